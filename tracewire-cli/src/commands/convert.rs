@@ -1,0 +1,53 @@
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use clap::error::ErrorKind;
+use clap::{Args, ValueEnum};
+use tracewire::{OutputFile, Result};
+
+use crate::console::Console;
+use crate::reading::ReadArgs;
+
+#[derive(Debug, Args)]
+pub(crate) struct ConvertArgs {
+    /// Where to write; `-` is standard output.
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// The format to write [default: by the ending of OUT].
+    #[arg(long, value_name = "FORMAT")]
+    to: Option<Target>,
+    /// Replace OUT if it exists.
+    #[arg(short, long)]
+    force: bool,
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Target {
+    /// JSON Lines: one object per event.
+    Jsonl,
+}
+
+impl Target {
+    fn of(output: &Path) -> Option<Self> {
+        match output.extension()?.to_str()? {
+            "jsonl" | "ndjson" => Some(Self::Jsonl),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) fn run(args: &ConvertArgs, console: &Console) -> Result<()> {
+    let Some(target) = args.to.or_else(|| Target::of(&args.output)) else {
+        let message = "the ending of the output names no format; give one with --to\n";
+        clap::Error::raw(ErrorKind::MissingRequiredArgument, message).exit();
+    };
+    let to_terminal = args.output == Path::new("-") && io::stdout().is_terminal();
+    let (traces, mut job) = args.read.open(console, !to_terminal)?;
+    let mut output = OutputFile::create(&args.output, args.force, &args.read.paths)?;
+    match target {
+        Target::Jsonl => traces.write_jsonl(&mut job, &mut output)?,
+    }
+    output.finish()
+}

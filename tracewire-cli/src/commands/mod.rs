@@ -1,0 +1,37 @@
+//! One module per command.
+
+mod convert;
+mod print;
+mod summaries;
+
+use clap::Subcommand;
+use tracewire::Result;
+
+use crate::console::Console;
+use crate::reading::ReadArgs;
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Print the events in each format's familiar text.
+    Print(print::PrintArgs),
+    /// Count the events.
+    Count(ReadArgs),
+    /// Decode every field, and hold the trace to its format's rules.
+    Check(ReadArgs),
+    /// Show the format, producer, time range, streams, event classes and losses.
+    Info(summaries::InfoArgs),
+    /// Write the events in another format.
+    Convert(convert::ConvertArgs),
+}
+
+impl Command {
+    pub(crate) fn run(&self, console: &Console) -> Result<()> {
+        match self {
+            Self::Print(args) => print::run(args, console),
+            Self::Count(args) => summaries::count(args, console),
+            Self::Check(args) => summaries::check(args, console),
+            Self::Info(args) => summaries::info(args, console),
+            Self::Convert(args) => convert::run(args, console),
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! The `tracewire` command: arguments, messages and exit codes. The work is the library's.
+
+mod commands;
+mod console;
+mod reading;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Command;
+use crate::console::{Console, ConsoleArgs};
+
+/// Print, check and convert traces: CTF, Fuchsia's FXT, LLVM's XRay and apitrace.
+///
+/// The format is found from the content. A directory is searched for traces, and `-` is standard
+/// input.
+#[derive(Debug, Parser)]
+#[command(name = "tracewire", version, after_long_help = EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    console: ConsoleArgs,
+}
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  All was read. Warnings go to standard error.
+  1  Nothing could be read or written, or `check` found a violation.
+  2  Wrong usage.
+  3  The input is damaged. All that could be read was delivered.";
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let console = Console::new(cli.console);
+    let outcome = cli.command.run(&console);
+    console.finish(outcome)
+}

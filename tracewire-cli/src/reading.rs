@@ -1,0 +1,119 @@
+//! The arguments of every command that reads events.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::Args;
+use tracewire::{Format, Job, OpenOptions, Progress, Result, Selection, TimeBound, Traces};
+
+use crate::console::Console;
+
+#[derive(Debug, Args)]
+pub(crate) struct ReadArgs {
+    /// Trace files, directories to search for traces, or `-` for standard input.
+    #[arg(required = true, value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) input: InputArgs,
+    #[command(flatten)]
+    pub(crate) selection: SelectionArgs,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Input")]
+pub(crate) struct InputArgs {
+    /// Read the input as this format, whatever it looks like.
+    #[arg(long, value_name = "FORMAT")]
+    from: Option<Format>,
+    /// Threads to use [default: all cores]. The output never depends on it.
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Change a limit on the input, by the name that its refusal gives.
+    #[arg(long, value_name = "NAME=N", value_parser = parse_limit)]
+    set_limit: Vec<(String, u64)>,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Choosing events")]
+pub(crate) struct SelectionArgs {
+    /// Leave out earlier events: SECONDS.NANOS, [DATE ]HH:MM:SS.NANOS, or +1.5s from the start.
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
+    begin: Option<TimeBound>,
+    /// Leave out later events.
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
+    end: Option<TimeBound>,
+    /// Both at once: BEGIN,END or [BEGIN,END].
+    #[arg(long, value_name = "RANGE", value_parser = parse_range, allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["begin", "end"])]
+    timerange: Option<(TimeBound, TimeBound)>,
+    /// Stop after this many events.
+    #[arg(long, value_name = "N")]
+    limit: Option<u64>,
+    /// Read and show times of day in UTC, not in local time.
+    #[arg(long)]
+    pub(crate) clock_gmt: bool,
+}
+
+impl ReadArgs {
+    /// Opens the inputs. The progress bar is for work that leaves the terminal otherwise quiet.
+    pub(crate) fn open<'a>(
+        &self,
+        console: &'a Console,
+        show_progress: bool,
+    ) -> Result<(Traces, Job<'a>)> {
+        let progress = Progress::default();
+        if show_progress {
+            console.watch(progress.clone());
+        }
+        let traces = Traces::open(&self.paths, self.input.options()?.progress(progress))?;
+        let mut job = Job::new(|notice| console.notice(notice));
+        job.select(self.selection.to_selection());
+        if let Some(threads) = self.input.jobs {
+            job.threads(threads);
+        }
+        Ok((traces, job))
+    }
+}
+
+impl InputArgs {
+    pub(crate) fn options(&self) -> Result<OpenOptions> {
+        let mut options = OpenOptions::new();
+        if let Some(format) = self.from {
+            options.format(format);
+        }
+        for (name, value) in &self.set_limit {
+            options.set_limit(name, *value)?;
+        }
+        Ok(options)
+    }
+}
+
+impl SelectionArgs {
+    fn to_selection(&self) -> Selection {
+        let mut selection = Selection::default();
+        selection.utc(self.clock_gmt);
+        let (begin, end) = self.timerange.unzip();
+        if let Some(time) = self.begin.or(begin) {
+            selection.begin(time);
+        }
+        if let Some(time) = self.end.or(end) {
+            selection.end(time);
+        }
+        if let Some(events) = self.limit {
+            selection.limit(events);
+        }
+        selection
+    }
+}
+
+fn parse_limit(text: &str) -> Result<(String, u64), String> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=N")?;
+    Ok((name.to_owned(), value.parse().map_err(|cause| format!("{value:?}: {cause}"))?))
+}
+
+fn parse_range(text: &str) -> Result<(TimeBound, TimeBound), String> {
+    let inside = text.strip_prefix('[').and_then(|text| text.strip_suffix(']')).unwrap_or(text);
+    let (begin, end) = inside.split_once(',').ok_or("expected BEGIN,END")?;
+    let parse = |time: &str| time.parse().map_err(|cause| format!("{time:?}: {cause}"));
+    Ok((parse(begin)?, parse(end)?))
+}

@@ -1,0 +1,4 @@
+//! Runs the `tracewire` binary as a user would. One module per format or topic.
+
+mod support;
+mod usage;

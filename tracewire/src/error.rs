@@ -1,0 +1,62 @@
+use std::fmt::{self, Display};
+use std::io;
+use std::path::Path;
+
+/// A failure that ends the work. Damage that can be skipped is a [`Notice`](crate::Notice).
+#[derive(Debug)]
+pub struct Error(Box<(ErrorKind, String)>);
+
+/// What an [`Error`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The request makes no sense, or not for this input.
+    Usage,
+    /// An input cannot be read.
+    Input,
+    /// An output cannot be written.
+    Output,
+    /// Whoever read the output has stopped reading it.
+    OutputClosed,
+}
+
+impl Error {
+    /// What the error is about.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.0
+    }
+
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl Display) -> Self {
+        Self(Box::new((kind, message.to_string())))
+    }
+
+    pub(crate) fn usage(message: impl Display) -> Self {
+        Self::new(ErrorKind::Usage, message)
+    }
+
+    pub(crate) fn input(path: &Path, cause: impl Display) -> Self {
+        Self::new(ErrorKind::Input, format_args!("{}: {cause}", path.display()))
+    }
+
+    pub(crate) fn output(path: &Path, cause: impl Display) -> Self {
+        Self::new(ErrorKind::Output, format_args!("cannot write {}: {cause}", path.display()))
+    }
+}
+
+/// Takes the error for one of writing: errors of reading always come with their path.
+impl From<io::Error> for Error {
+    fn from(cause: io::Error) -> Self {
+        let closed = cause.kind() == io::ErrorKind::BrokenPipe;
+        let kind = if closed { ErrorKind::OutputClosed } else { ErrorKind::Output };
+        Self::new(kind, format_args!("cannot write the output: {cause}"))
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.1)
+    }
+}
+
+impl std::error::Error for Error {}

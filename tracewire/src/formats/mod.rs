@@ -1,0 +1,98 @@
+//! The table of formats. Each has a module here that makes its reader a [`Source`].
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::input::Input;
+use crate::source::Source;
+use crate::{Error, OpenOptions, Result};
+
+/// The formats that this build reads.
+pub(crate) const DRIVERS: &[Driver] = &[];
+
+/// A trace format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// The Common Trace Format, of any version.
+    Ctf,
+    /// Fuchsia's trace format.
+    Fxt,
+    /// LLVM's XRay logs.
+    Xray,
+    /// apitrace's files.
+    Apitrace,
+}
+
+impl Format {
+    /// The name that `--from` takes.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ctf => "ctf",
+            Self::Fxt => "fxt",
+            Self::Xray => "xray",
+            Self::Apitrace => "apitrace",
+        }
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let mut formats = DRIVERS.iter().map(|driver| driver.format);
+        formats
+            .find(|format| format.name() == name)
+            .ok_or_else(|| Error::usage(format!("expected one of {}", names())))
+    }
+}
+
+/// How sure a driver is that an input is in its format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Likeness {
+    None,
+    /// There is no magic number, but the first bytes make sense.
+    Plausible,
+    /// The magic number is there.
+    Certain,
+}
+
+/// What the rest of the crate knows of a format.
+pub(crate) struct Driver {
+    pub(crate) format: Format,
+    /// Judges the first 4 KiB of an input.
+    pub(crate) sniff: fn(&[u8]) -> Likeness,
+    pub(crate) open: fn(Input, &OpenOptions) -> Result<Box<dyn Source>>,
+    /// The names that [`OpenOptions::set_limit`] takes for it, in kebab case.
+    pub(crate) limits: &'static [&'static str],
+}
+
+/// The driver for `input`: the one asked for, or else the surest, or the first of equals.
+pub(crate) fn detect(input: &mut Input, options: &OpenOptions) -> Result<&'static Driver> {
+    if let Some(format) = options.format {
+        let driver = DRIVERS.iter().find(|driver| driver.format == format);
+        return driver.ok_or_else(|| Error::usage(format!("this build does not read {format}")));
+    }
+    let head = input.head()?;
+    if head.is_empty() {
+        return Err(Error::input(input.path(), "the input is empty"));
+    }
+    let judged = DRIVERS.iter().rev().map(|driver| ((driver.sniff)(head), driver));
+    match judged.max_by_key(|(likeness, _)| *likeness) {
+        Some((Likeness::Plausible | Likeness::Certain, driver)) => Ok(driver),
+        _ => Err(Error::input(
+            input.path(),
+            format_args!("not a trace of a known format ({}); --from names the format", names()),
+        )),
+    }
+}
+
+fn names() -> String {
+    DRIVERS.iter().map(|driver| driver.format.name()).collect::<Vec<_>>().join(", ")
+}

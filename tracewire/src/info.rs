@@ -1,0 +1,209 @@
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
+
+use crate::export::json::{close, push_object, push_string, push_wide};
+use crate::source::{Source, is_counted};
+use crate::text::{printable, push_seconds};
+use crate::{Event, Format, Job, Notice, Result, Value};
+
+/// Beyond these, names and losses are only counted, so that a hostile file cannot fill memory.
+const MAX_CLASSES: usize = 100_000;
+const MAX_LOSSES: usize = 1_000;
+
+/// A summary of one trace. `Display` lays it out for people.
+#[derive(Clone, Debug)]
+pub struct Info {
+    pub(crate) path: PathBuf,
+    pub(crate) format: Format,
+    pub(crate) version: Option<String>,
+    pub(crate) producer: Option<String>,
+    /// What only this format has, under snake-case keys.
+    pub(crate) details: Vec<(String, Detail)>,
+    pub(crate) events: u64,
+    pub(crate) times: Option<(i128, i128)>,
+    /// Stream files, threads or providers, each with its number of events.
+    pub(crate) streams: Vec<(String, u64)>,
+    pub(crate) classes: BTreeMap<String, u64>,
+    losses: Vec<Notice>,
+    loss_count: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Detail {
+    Number(i128),
+    Text(String),
+}
+
+impl Info {
+    pub(crate) fn new(path: &Path, format: Format) -> Self {
+        Self {
+            path: path.to_owned(),
+            format,
+            version: None,
+            producer: None,
+            details: Vec::new(),
+            events: 0,
+            times: None,
+            streams: Vec::new(),
+            classes: BTreeMap::new(),
+            losses: Vec::new(),
+            loss_count: 0,
+        }
+    }
+
+    /// Reads `source` and fills in the events, times, classes and losses. `also` sees each event.
+    pub(crate) fn tally(
+        &mut self,
+        source: &mut impl Source,
+        job: &mut Job<'_>,
+        mut also: impl FnMut(&Event<'_>),
+    ) -> Result<()> {
+        let mut seen = Self::new(&self.path, self.format);
+        let selection = job.selection.clone();
+        let mut listening = Job::new(|notice| {
+            self.add_notice(notice);
+            job.report(notice);
+        });
+        let events = listening.select(selection).each_event(source, |event| {
+            if is_counted(event) {
+                seen.add_event(event);
+                also(event);
+            }
+            Ok(())
+        })?;
+        drop(listening);
+        job.spend(events);
+        (self.events, self.times, self.classes) = (events, seen.times, seen.classes);
+        Ok(())
+    }
+
+    fn add_event(&mut self, event: &Event<'_>) {
+        if let Some(time) = event.time {
+            self.add_time(time);
+            self.add_time(time + event.duration.unwrap_or(0));
+        }
+        let name = event.name.unwrap_or(event.kind.name());
+        if let Some(count) = self.classes.get_mut(name) {
+            *count += 1;
+        } else {
+            let name = if self.classes.len() < MAX_CLASSES { name } else { "(others)" };
+            *self.classes.entry(name.to_owned()).or_default() += 1;
+        }
+    }
+
+    pub(crate) fn add_time(&mut self, time: i128) {
+        let (begin, end) = self.times.unwrap_or((time, time));
+        self.times = Some((begin.min(time), end.max(time)));
+    }
+
+    pub(crate) fn add_notice(&mut self, notice: &Notice) {
+        if notice.as_event().is_some() {
+            self.loss_count += 1;
+            if self.losses.len() < MAX_LOSSES {
+                self.losses.push(notice.clone());
+            }
+        }
+    }
+
+    /// The trace's format.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The number of events.
+    pub fn events(&self) -> u64 {
+        self.events
+    }
+
+    /// The whole summary as one JSON object, on one line.
+    pub fn to_json(&self) -> String {
+        let mut out = vec![b'{'];
+        for (key, detail) in self.facts(Detail::Number) {
+            push_string(&mut out, key);
+            out.push(b':');
+            match detail {
+                Detail::Number(number) => push_wide(&mut out, number),
+                Detail::Text(text) => push_string(&mut out, &text),
+            }
+            out.push(b',');
+        }
+        for (key, rows) in self.tables() {
+            push_string(&mut out, key);
+            out.extend_from_slice(b":[");
+            for (name, events) in rows {
+                let name = Value::Text(name.as_bytes());
+                push_object(&mut out, &[("name", name), ("events", Value::Unsigned(events))]);
+                out.push(b',');
+            }
+            close(&mut out, b']');
+            out.push(b',');
+        }
+        out.extend_from_slice(b"\"losses\":[");
+        for loss in &self.losses {
+            push_object(&mut out, loss);
+            out.push(b',');
+        }
+        close(&mut out, b']');
+        out.push(b'}');
+        String::from_utf8_lossy(&out).into_owned()
+    }
+
+    /// The single values, with nanoseconds as `time` shows them.
+    fn facts(&self, time: fn(i128) -> Detail) -> Vec<(&str, Detail)> {
+        let text = |key, text: Option<String>| text.map(|text| (key, Detail::Text(text)));
+        let identity = [
+            text("path", Some(self.path.display().to_string())),
+            text("format", Some(self.format.to_string())),
+            text("version", self.version.clone()),
+            text("producer", self.producer.clone()),
+        ];
+        let mut facts: Vec<_> = identity.into_iter().flatten().collect();
+        facts.extend(self.details.iter().map(|(key, detail)| (key.as_str(), detail.clone())));
+        if let Some((begin, end)) = self.times {
+            facts.extend([("begin", time(begin)), ("end", time(end))]);
+            facts.push(("duration", time(end - begin)));
+        }
+        facts.push(("events", Detail::Number(self.events.into())));
+        facts.push(("loss_count", Detail::Number(self.loss_count.into())));
+        facts
+    }
+
+    fn tables(&self) -> [(&str, Vec<(&str, u64)>); 2] {
+        let streams = self.streams.iter().map(|(name, events)| (name.as_str(), *events));
+        let classes = self.classes.iter().map(|(name, events)| (name.as_str(), *events));
+        [("streams", streams.collect()), ("event_classes", classes.collect())]
+    }
+}
+
+impl Display for Info {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let facts = self.facts(|nanos| {
+            let mut text = Vec::new();
+            push_seconds(&mut text, nanos);
+            Detail::Text(format!("{} s", text.escape_ascii()))
+        });
+        let label = |key: &str| printable(&key.replace('_', " ")).into_owned() + ":";
+        let width = facts.iter().map(|(key, _)| key.len() + 1).max().unwrap_or(0);
+        for (key, detail) in &facts {
+            match detail {
+                Detail::Number(number) => writeln!(f, "{:width$} {number}", label(key))?,
+                Detail::Text(text) => writeln!(f, "{:width$} {}", label(key), printable(text))?,
+            }
+        }
+        let width = self.events.to_string().len() + 2;
+        for (key, rows) in self.tables().iter().filter(|(_, rows)| !rows.is_empty()) {
+            writeln!(f, "{}", label(key))?;
+            for (name, events) in rows {
+                writeln!(f, "{events:width$}  {}", printable(name))?;
+            }
+        }
+        if !self.losses.is_empty() {
+            writeln!(f, "losses:")?;
+        }
+        for loss in &self.losses {
+            writeln!(f, "  {}", printable(loss.message.lines().next().unwrap_or_default()))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,162 @@
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::ops::{ControlFlow, RangeInclusive};
+
+use crate::source::{Item, Source};
+use crate::{Error, Event, Notice, Result, TimeBound};
+
+/// Which events are wanted. The default is all of them.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    begin: Option<TimeBound>,
+    end: Option<TimeBound>,
+    limit: Option<u64>,
+    utc: bool,
+}
+
+impl Selection {
+    /// Leaves out events before `time`.
+    pub fn begin(&mut self, time: TimeBound) -> &mut Self {
+        self.begin = Some(time);
+        self
+    }
+
+    /// Leaves out events after `time`.
+    pub fn end(&mut self, time: TimeBound) -> &mut Self {
+        self.end = Some(time);
+        self
+    }
+
+    /// Stops after `events` events, over all inputs.
+    pub fn limit(&mut self, events: u64) -> &mut Self {
+        self.limit = Some(events);
+        self
+    }
+
+    /// Reads times of day as UTC, not as local time.
+    pub fn utc(&mut self, utc: bool) -> &mut Self {
+        self.utc = utc;
+        self
+    }
+
+    pub(crate) fn has_time_range(&self) -> bool {
+        self.begin.is_some() || self.end.is_some()
+    }
+
+    /// The times wanted, in a trace that starts at `start`.
+    pub(crate) fn time_range(&self, start: i128) -> Result<RangeInclusive<i128>> {
+        let resolve = |bound: Option<TimeBound>, open| {
+            bound.map_or(Ok(open), |bound| bound.resolve(start, self.utc))
+        };
+        let range = resolve(self.begin, i128::MIN)?..=resolve(self.end, i128::MAX)?;
+        if range.is_empty() {
+            return Err(Error::usage("the time range ends before it begins"));
+        }
+        Ok(range)
+    }
+}
+
+/// One pass over the inputs: which events, on how many threads, and who hears the notices.
+pub struct Job<'a> {
+    pub(crate) selection: Selection,
+    pub(crate) threads: usize,
+    report: Box<dyn FnMut(&Notice) + 'a>,
+}
+
+impl<'a> Job<'a> {
+    /// A job over all events, on all cores. `report` is called with each notice.
+    pub fn new(report: impl FnMut(&Notice) + 'a) -> Self {
+        let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        Self { selection: Selection::default(), threads, report: Box::new(report) }
+    }
+
+    /// Chooses the events.
+    pub fn select(&mut self, selection: Selection) -> &mut Self {
+        self.selection = selection;
+        self
+    }
+
+    /// Uses at most `threads` threads. The result never depends on it.
+    pub fn threads(&mut self, threads: NonZeroUsize) -> &mut Self {
+        self.threads = threads.get();
+        self
+    }
+
+    pub(crate) fn report(&mut self, notice: &Notice) {
+        (self.report)(notice);
+    }
+
+    /// Whether every event is wanted.
+    pub(crate) fn takes_all(&self) -> bool {
+        !self.selection.has_time_range() && self.selection.limit.is_none()
+    }
+
+    /// How many more events are wanted.
+    pub(crate) fn events_left(&self) -> u64 {
+        self.selection.limit.unwrap_or(u64::MAX)
+    }
+
+    /// Counts `events` against the limit.
+    pub(crate) fn spend(&mut self, events: u64) {
+        self.selection.limit = self.selection.limit.map(|left| left.saturating_sub(events));
+    }
+
+    /// Gives `visit` the selected events of `source` and a mark for each loss, and reports the
+    /// notices. Returns the number of events, marks aside.
+    pub(crate) fn each_event(
+        &mut self,
+        source: &mut (impl Source + ?Sized),
+        mut visit: impl FnMut(&Event<'_>) -> Result<()>,
+    ) -> Result<u64> {
+        let (wanted, limit) = (self.selection.clone(), self.events_left());
+        let mut times = TimeFilter { selection: &wanted, range: None };
+        let mut count = 0;
+        if limit > 0 {
+            source.scan(&wanted, &mut |item| {
+                match item {
+                    Item::Event(event) if times.admits(event)? => {
+                        visit(event)?;
+                        count += 1;
+                    }
+                    Item::Event(_) => {}
+                    Item::Notice(notice) => {
+                        self.report(notice);
+                        notice.as_event().map_or(Ok(()), |mark| visit(&mark))?;
+                    }
+                    Item::Start(time) => times.range = Some(wanted.time_range(time)?),
+                }
+                Ok(if count < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+            })?;
+        }
+        self.spend(count);
+        Ok(count)
+    }
+}
+
+impl fmt::Debug for Job<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { selection, threads, .. } = self;
+        f.debug_struct("Job").field("selection", selection).field("threads", threads).finish()
+    }
+}
+
+/// Applies a time range, which may count from the trace's first event.
+struct TimeFilter<'a> {
+    selection: &'a Selection,
+    range: Option<RangeInclusive<i128>>,
+}
+
+impl TimeFilter<'_> {
+    #[inline]
+    fn admits(&mut self, event: &Event<'_>) -> Result<bool> {
+        if !self.selection.has_time_range() {
+            return Ok(true);
+        }
+        let time = event.time.ok_or_else(crate::time::no_clock)?;
+        let range = match &self.range {
+            Some(range) => range,
+            None => self.range.insert(self.selection.time_range(time)?),
+        };
+        Ok(range.contains(&time))
+    }
+}

@@ -1,0 +1,42 @@
+//! One view of every trace format: find out what a file is, choose events, print and export them.
+//!
+//! [`Traces::open`] detects the format of each path. A [`Job`] says which events are wanted and
+//! where [`Notice`]s go: warnings, data that the tracer lost, and damage that was skipped. Each
+//! method of [`Traces`] then reads the inputs once.
+//!
+//! Each format is a feature of this crate, and all are on by default.
+#![allow(dead_code)]
+
+mod error;
+mod event;
+mod export;
+mod formats;
+mod info;
+mod input;
+mod job;
+mod notice;
+mod options;
+mod output;
+mod progress;
+mod source;
+mod text;
+mod time;
+mod traces;
+mod value;
+
+pub use error::{Error, ErrorKind};
+pub use event::{Event, Kind};
+pub use formats::Format;
+pub use info::Info;
+pub use job::{Job, Selection};
+pub use notice::{Notice, Severity};
+pub use options::OpenOptions;
+pub use output::OutputFile;
+pub use progress::Progress;
+pub use text::{PrintOptions, printable};
+pub use time::TimeBound;
+pub use traces::Traces;
+pub use value::{Fields, Labels, Value};
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,0 +1,53 @@
+use std::collections::BTreeMap;
+
+use crate::formats::DRIVERS;
+use crate::{Error, Format, Progress, Result};
+
+/// How to open inputs. An option that belongs to one format has no effect on the others.
+#[derive(Clone, Debug, Default)]
+pub struct OpenOptions {
+    pub(crate) format: Option<Format>,
+    pub(crate) progress: Progress,
+    limits: BTreeMap<&'static str, u64>,
+}
+
+impl OpenOptions {
+    /// Detects each format from the content, with the default limits.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads every input as `format`, whatever it looks like.
+    pub fn format(&mut self, format: Format) -> &mut Self {
+        self.format = Some(format);
+        self
+    }
+
+    /// Counts the bytes read in `progress`.
+    pub fn progress(&mut self, progress: Progress) -> &mut Self {
+        self.progress = progress;
+        self
+    }
+
+    /// Changes a limit, by the name that its refusal gives, in every format that has it.
+    ///
+    /// # Errors
+    ///
+    /// If no format has a limit of that name.
+    pub fn set_limit(&mut self, name: &str, value: u64) -> Result<&mut Self> {
+        let mut names: Vec<_> = DRIVERS.iter().flat_map(|driver| driver.limits).copied().collect();
+        let Some(known) = names.iter().find(|known| **known == name) else {
+            names.sort_unstable();
+            names.dedup();
+            let names = names.join(", ");
+            return Err(Error::usage(format!("there is no limit `{name}`; there are: {names}")));
+        };
+        self.limits.insert(known, value);
+        Ok(self)
+    }
+
+    /// The user's value for one of a driver's limits.
+    pub(crate) fn limit(&self, name: &str) -> Option<u64> {
+        self.limits.get(name).copied()
+    }
+}

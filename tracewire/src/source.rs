@@ -1,0 +1,80 @@
+use std::hint::black_box;
+use std::io::Write;
+use std::ops::ControlFlow;
+
+use crate::text::{self, Buffered};
+use crate::{Event, Fields, Info, Job, Kind, Notice, PrintOptions, Result, Selection, Value};
+
+/// What a [`Source`] finds.
+#[derive(Debug)]
+pub(crate) enum Item<'a> {
+    Event(&'a Event<'a>),
+    Notice(&'a Notice),
+    /// The time of the first event, from a source that is about to skip past it.
+    Start(i128),
+}
+
+/// Takes items, and says whether it wants more.
+pub(crate) type Sink<'a> = dyn FnMut(Item<'_>) -> Result<ControlFlow<()>> + 'a;
+
+/// Appends the text of one event. It keeps no state, so any thread may format any event.
+pub(crate) type LineFormat = fn(&Event<'_>, &mut Vec<u8>);
+
+/// An open input of one format. It is read once, by one of these methods.
+///
+/// Only `scan` and `info` are required. A format overrides the rest where it has its own text or
+/// a faster way; [`Job::takes_all`] says when a shortcut may ignore the selection.
+pub(crate) trait Source: Send {
+    /// Hands `sink` every event and notice, in order. It may leave out events that `wanted`
+    /// excludes, but need not. An error means that nothing can be read; damage is a notice.
+    fn scan(&mut self, wanted: &Selection, sink: &mut Sink<'_>) -> Result<()>;
+
+    /// Describes the input; [`Info::tally`] does the counting.
+    fn info(&mut self, job: &mut Job<'_>) -> Result<Vec<Info>>;
+
+    fn count(&mut self, job: &mut Job<'_>) -> Result<u64> {
+        job.each_event(self, |_| Ok(()))
+    }
+
+    /// Counts, and decodes every field on the way.
+    fn check(&mut self, job: &mut Job<'_>) -> Result<u64> {
+        job.each_event(self, |event| {
+            event.context.into_iter().chain(event.fields).for_each(decode_all);
+            Ok(())
+        })
+    }
+
+    fn print(&mut self, job: &mut Job<'_>, _: &PrintOptions, out: &mut dyn Write) -> Result<()> {
+        self.write_lines(job, text::event_line, out)
+    }
+
+    /// Writes the selected events and the losses as `format` has them.
+    fn write_lines(
+        &mut self,
+        job: &mut Job<'_>,
+        format: LineFormat,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        let mut out = Buffered::new(out);
+        let read = job.each_event(self, |event| out.append(|line| format(event, line)));
+        out.flush()?;
+        read.map(drop)
+    }
+}
+
+/// Whether `event` counts as one; the marks of losses do not.
+pub(crate) fn is_counted(event: &Event<'_>) -> bool {
+    event.kind != Kind::Loss
+}
+
+fn decode_all(fields: &dyn Fields) {
+    fields.for_each(&mut |_, mut value| {
+        while let Value::Variant(_, option) = value {
+            value = *option;
+        }
+        match black_box(value) {
+            Value::Struct(inner) | Value::Array(inner) => decode_all(inner),
+            _ => {}
+        }
+    });
+}

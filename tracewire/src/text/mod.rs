@@ -1,0 +1,22 @@
+//! Text for people: the pieces that every format's printer is made of.
+
+mod buffered;
+mod line;
+mod numbers;
+mod options;
+
+use std::borrow::Cow;
+
+pub(crate) use buffered::Buffered;
+pub(crate) use line::event_line;
+pub(crate) use numbers::{push_decimal, push_seconds};
+pub use options::PrintOptions;
+
+/// `text` with its control characters spelled out, so that a trace cannot steer a terminal.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(char::is_control) {
+        return text.into();
+    }
+    let spell = |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
+    text.chars().map(spell).collect()
+}

@@ -1,0 +1,84 @@
+use std::fmt;
+use std::io::Write;
+use std::path::Path;
+
+use crate::export::jsonl;
+use crate::input::Input;
+use crate::source::Source;
+use crate::{Event, Info, Job, OpenOptions, PrintOptions, Result, formats};
+
+/// Open inputs of any formats. Each method reads them once, one input after the other.
+///
+/// The methods fail if nothing can be read or written. Damage that can be skipped goes to the
+/// [`Job`] as a notice instead.
+pub struct Traces {
+    sources: Vec<Box<dyn Source>>,
+}
+
+impl Traces {
+    /// Opens files, directories and, for `-`, standard input.
+    ///
+    /// # Errors
+    ///
+    /// If a path cannot be read, or holds no trace of a known format.
+    pub fn open(paths: &[impl AsRef<Path>], options: &OpenOptions) -> Result<Self> {
+        let mut sources = Vec::new();
+        for path in paths {
+            let mut input = Input::open(path.as_ref(), &options.progress)?;
+            let driver = formats::detect(&mut input, options)?;
+            sources.push((driver.open)(input, options)?);
+        }
+        Ok(Self { sources })
+    }
+
+    /// Calls `visit` with each selected event, and with a [`Kind::Loss`](crate::Kind::Loss) mark
+    /// wherever data is missing.
+    pub fn for_each(
+        self,
+        job: &mut Job<'_>,
+        mut visit: impl FnMut(&Event<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.each(|source| job.each_event(source, &mut visit)).map(drop)
+    }
+
+    /// Counts the selected events.
+    pub fn count(self, job: &mut Job<'_>) -> Result<u64> {
+        Ok(self.each(|source| source.count(job))?.iter().sum())
+    }
+
+    /// Decodes every field of the selected events, and counts them. Each violation of the
+    /// format's rules is a notice of [`Severity::Damage`](crate::Severity::Damage).
+    pub fn check(self, job: &mut Job<'_>) -> Result<u64> {
+        Ok(self.each(|source| source.check(job))?.iter().sum())
+    }
+
+    /// Summarises each trace.
+    pub fn info(self, job: &mut Job<'_>) -> Result<Vec<Info>> {
+        Ok(self.each(|source| source.info(job))?.concat())
+    }
+
+    /// Writes each format's familiar text. `out` needs no buffer.
+    pub fn print(
+        self,
+        job: &mut Job<'_>,
+        options: &PrintOptions,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        self.each(|source| source.print(job, options, out)).map(drop)
+    }
+
+    /// Writes one JSON object per line for each event and loss. `out` needs no buffer.
+    pub fn write_jsonl(self, job: &mut Job<'_>, out: &mut dyn Write) -> Result<()> {
+        self.each(|source| source.write_lines(job, jsonl::line, out)).map(drop)
+    }
+
+    fn each<T>(self, mut read: impl FnMut(&mut dyn Source) -> Result<T>) -> Result<Vec<T>> {
+        self.sources.into_iter().map(|mut source| read(source.as_mut())).collect()
+    }
+}
+
+impl fmt::Debug for Traces {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Traces").field("inputs", &self.sources.len()).finish()
+    }
+}

@@ -1,0 +1,47 @@
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use wait4::Wait4;
+
+/// The runs of one command.
+#[derive(Debug)]
+pub(crate) struct Timing {
+    seconds: Vec<f64>,
+    peak_bytes: u64,
+}
+
+impl Timing {
+    pub(crate) const fn new() -> Self {
+        Self { seconds: Vec::new(), peak_bytes: 0 }
+    }
+
+    /// Runs `command` once more, and notes its wall time and resident memory.
+    pub(crate) fn add_run(&mut self, command: &mut Command) -> Result<()> {
+        command.stdin(Stdio::null()).stdout(Stdio::null());
+        let start = Instant::now();
+        let done = command.spawn().with_context(|| format!("cannot run {command:?}"))?.wait4()?;
+        self.seconds.push(start.elapsed().as_secs_f64());
+        ensure!(done.status.success(), "{command:?} ended with {}", done.status);
+        self.peak_bytes = self.peak_bytes.max(done.rusage.maxrss);
+        Ok(())
+    }
+
+    pub(crate) fn median_seconds(&self) -> f64 {
+        median(self.seconds.clone())
+    }
+
+    pub(crate) fn peak_megabytes(&self) -> f64 {
+        self.peak_bytes as f64 / 1e6
+    }
+
+    /// The median of the ratios within each round, which cancels slow spells of the machine.
+    pub(crate) fn speed_up_over(&self, peer: &Self) -> f64 {
+        median(self.seconds.iter().zip(&peer.seconds).map(|(ours, peer)| peer / ours).collect())
+    }
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
+}

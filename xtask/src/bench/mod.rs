@@ -1,0 +1,78 @@
+//! Benchmarks: we and the peer run in turn, and the table gives median ratios and peak memory.
+
+mod measure;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::Result;
+
+use crate::{choose, project};
+pub(crate) use measure::Timing;
+
+type Group = fn(&Bench) -> Result<()>;
+
+const GROUPS: &[(&str, Group)] = &[];
+
+/// What a group of benchmarks works with.
+#[derive(Debug)]
+pub(crate) struct Bench {
+    /// The optimised `tracewire`.
+    pub(crate) tracewire: PathBuf,
+    rounds: u32,
+}
+
+impl Bench {
+    /// The path of a large input. `record` makes it at the path given, unless an earlier run has.
+    ///
+    /// Inputs are kept in `TRACEWIRE_BENCH_INPUTS`, or else under `target`.
+    pub(crate) fn input(
+        &self,
+        name: &str,
+        record: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<PathBuf> {
+        let kept = env::var_os("TRACEWIRE_BENCH_INPUTS").map(PathBuf::from);
+        let folder = kept.map_or_else(|| project::cache("bench"), Ok)?;
+        let path = folder.join(name);
+        if !path.exists() {
+            eprintln!("recording {name}");
+            let draft = tempfile::tempdir_in(&folder)?;
+            record(&draft.path().join(name))?;
+            fs::rename(draft.path().join(name), &path)?;
+        }
+        Ok(path)
+    }
+
+    /// Runs the commands in turn, round after round, with their output thrown away.
+    pub(crate) fn time<const N: usize>(&self, mut commands: [Command; N]) -> Result<[Timing; N]> {
+        let mut timings = [const { Timing::new() }; N];
+        for _ in 0..self.rounds {
+            for (command, timing) in commands.iter_mut().zip(&mut timings) {
+                timing.add_run(command)?;
+            }
+        }
+        Ok(timings)
+    }
+
+    /// Prints a row of the table. `goal` is the least speed-up that the project promises.
+    pub(crate) fn row(&self, what: &str, ours: &Timing, peer_name: &str, peer: &Timing, goal: f64) {
+        let ratio = ours.speed_up_over(peer);
+        println!(
+            "| {what} | {:.3} s | {:.0} MB | {peer_name} | {:.3} s | {:.0} MB | {ratio:.2} | {goal}{} |",
+            ours.median_seconds(),
+            ours.peak_megabytes(),
+            peer.median_seconds(),
+            peer.peak_megabytes(),
+            if ratio < goal { " (missed)" } else { "" },
+        );
+    }
+}
+
+pub(crate) fn run(groups: &[String], rounds: u32) -> Result<()> {
+    let groups = choose(GROUPS, groups)?;
+    let bench = Bench { tracewire: project::build_tracewire()?, rounds };
+    println!("| Ours | Time | Memory | Peer | Time | Memory | Times as fast | Goal |");
+    println!("|---|--:|--:|---|--:|--:|--:|--:|");
+    groups.iter().try_for_each(|(_, group)| group(&bench))
+}

@@ -1,0 +1,52 @@
+//! Checks against real tracers and real readers. A missing tool is a failure, never a skip.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use crate::{choose, project};
+
+type Group = fn(&mut Interop) -> Result<()>;
+
+const GROUPS: &[(&str, Group)] = &[];
+
+/// What a group of checks works with.
+#[derive(Debug)]
+pub(crate) struct Interop {
+    /// The optimised `tracewire`.
+    pub(crate) tracewire: PathBuf,
+    /// A directory for this group's files, removed afterwards.
+    pub(crate) scratch: PathBuf,
+    passed: u32,
+    failed: u32,
+}
+
+impl Interop {
+    /// Runs one check and notes how it went.
+    pub(crate) fn check(&mut self, name: &str, check: impl FnOnce(&Self) -> Result<()>) {
+        match check(self) {
+            Ok(()) => {
+                println!("ok    {name}");
+                self.passed += 1;
+            }
+            Err(error) => {
+                println!("FAIL  {name}: {error:#}");
+                self.failed += 1;
+            }
+        }
+    }
+}
+
+pub(crate) fn run(groups: &[String]) -> Result<()> {
+    let groups = choose(GROUPS, groups)?;
+    let tracewire = project::build_tracewire()?;
+    let mut interop = Interop { tracewire, scratch: PathBuf::new(), passed: 0, failed: 0 };
+    for (_, group) in groups {
+        let scratch = tempfile::tempdir()?;
+        interop.scratch = scratch.path().to_owned();
+        group(&mut interop)?;
+    }
+    println!("interop: {} passed, {} failed", interop.passed, interop.failed);
+    ensure!(interop.failed == 0, "some checks failed");
+    Ok(())
+}

@@ -1,0 +1,46 @@
+//! `cargo xtask`: the project's benchmarks, and the checks that need other tools.
+#![allow(dead_code)]
+
+mod bench;
+mod interop;
+mod project;
+
+use anyhow::{Result, bail};
+use clap::Parser;
+
+#[derive(Debug, Parser)]
+#[command(name = "cargo xtask")]
+enum Task {
+    /// Record large traces with the real tracers, then time us and the peers in turn.
+    Bench {
+        /// The groups to run [default: all].
+        groups: Vec<String>,
+        /// How many times to run each command.
+        #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+        rounds: u32,
+    },
+    /// Hold what we read and write against the real tools.
+    Interop {
+        /// The groups to run [default: all].
+        groups: Vec<String>,
+    },
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Bench { groups, rounds } => bench::run(&groups, rounds),
+        Task::Interop { groups } => interop::run(&groups),
+    }
+}
+
+/// The entries of `table` that `names` asks for; all if it is empty.
+fn choose<'a, T>(table: &'a [(&str, T)], names: &[String]) -> Result<Vec<&'a (&'a str, T)>> {
+    let known: Vec<_> = table.iter().map(|(name, _)| *name).collect();
+    if let Some(name) = names.iter().find(|name| !known.contains(&name.as_str())) {
+        bail!("there is no group `{name}`; there are: {}", known.join(", "));
+    }
+    Ok(table
+        .iter()
+        .filter(|(name, _)| names.is_empty() || names.iter().any(|it| it == name))
+        .collect())
+}

@@ -1,0 +1,63 @@
+//! Where things are, and how to run them.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+/// The top of the repository.
+pub(crate) fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new("."))
+}
+
+/// Cargo's output directory.
+pub(crate) fn target() -> PathBuf {
+    env::var_os("CARGO_TARGET_DIR").map_or_else(|| root().join("target"), PathBuf::from)
+}
+
+/// A directory under `target` that outlives the run.
+pub(crate) fn cache(name: &str) -> Result<PathBuf> {
+    let path = target().join("xtask").join(name);
+    fs::create_dir_all(&path).with_context(|| format!("cannot create {}", path.display()))?;
+    Ok(path)
+}
+
+/// A path in the material that lies beside the repository: the corpus and the judges' scripts.
+pub(crate) fn shared(path: &str) -> Result<PathBuf> {
+    let path = root().join("../shared").join(path);
+    path.canonicalize().with_context(|| format!("{} is needed", path.display()))
+}
+
+pub(crate) fn command(program: impl AsRef<OsStr>, args: &[&dyn AsRef<OsStr>]) -> Command {
+    let mut command = Command::new(program);
+    command.args(args);
+    command
+}
+
+/// Cargo, run at the top of the repository.
+pub(crate) fn cargo(args: &[&str]) -> Command {
+    let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    command.args(args).current_dir(root());
+    command
+}
+
+/// Builds the optimised `tracewire` and returns its path.
+pub(crate) fn build_tracewire() -> Result<PathBuf> {
+    output(&mut cargo(&["build", "--release", "--package", "tracewire-cli"]))?;
+    Ok(target().join("release/tracewire"))
+}
+
+/// Runs `command` and returns its standard output. It must succeed.
+pub(crate) fn output(command: &mut Command) -> Result<Vec<u8>> {
+    let done = command.output().with_context(|| format!("cannot run {command:?}"))?;
+    let errors = String::from_utf8_lossy(&done.stderr);
+    ensure!(done.status.success(), "{command:?} ended with {}:\n{errors}", done.status);
+    Ok(done.stdout)
+}
+
+/// The same as text.
+pub(crate) fn text(command: &mut Command) -> Result<String> {
+    Ok(String::from_utf8_lossy(&output(command)?).into_owned())
+}
