@@ -1,0 +1,60 @@
+const MIB: usize = 1 << 20;
+
+/// How much memory a trace may make a reader hold. The defaults are far above real traces.
+///
+/// ```
+/// use fuchsia_trace::{Limits, read::Options};
+///
+/// let options = Options::new().limits(Limits::new().record_bytes(1 << 30));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    pub(crate) record_bytes: usize,
+    pub(crate) table_bytes: usize,
+    pub(crate) label_bytes: usize,
+    pub(crate) blob_bytes: usize,
+}
+
+impl Limits {
+    /// The default limits.
+    #[must_use]
+    pub const fn new() -> Self {
+        Self {
+            record_bytes: 256 * MIB,
+            table_bytes: 256 * MIB,
+            label_bytes: 16 * MIB,
+            blob_bytes: 1024 * MIB,
+        }
+    }
+
+    /// The size of one large record: 256 MiB. A bigger one is skipped and reported.
+    #[must_use]
+    pub const fn record_bytes(self, record_bytes: usize) -> Self {
+        Self { record_bytes, ..self }
+    }
+
+    /// The string and thread tables of all providers together: 256 MiB. More is an error.
+    #[must_use]
+    pub const fn table_bytes(self, table_bytes: usize) -> Self {
+        Self { table_bytes, ..self }
+    }
+
+    /// The labels of kernel and userspace objects: 16 MiB. Past it, older labels are forgotten, and
+    /// that is reported once. The records themselves are still delivered.
+    #[must_use]
+    pub const fn label_bytes(self, label_bytes: usize) -> Self {
+        Self { label_bytes, ..self }
+    }
+
+    /// All that one [`Blobs`](crate::read::Blobs) holds: 1 GiB. More is an error.
+    #[must_use]
+    pub const fn blob_bytes(self, blob_bytes: usize) -> Self {
+        Self { blob_bytes, ..self }
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self::new()
+    }
+}

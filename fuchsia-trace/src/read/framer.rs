@@ -1,0 +1,168 @@
+//! Finds where each record starts and ends, and finds the records again after damage.
+
+use super::damage::{Damage, Fault};
+use super::input::Bytes;
+use super::probe::{self, RUN_BYTES};
+use super::{Item, Options, RawRecord};
+use crate::error::Cause;
+use crate::layout::{WORD_BYTES, large, record};
+use crate::write::encode::Dialect;
+use crate::{ByteOrder, Error, MAX_RECORD_BYTES};
+
+#[derive(Debug)]
+pub(super) struct Framer<I> {
+    input: I,
+    dialect: Dialect,
+    order_known: bool,
+    max_record_bytes: usize,
+}
+
+/// A record that lies whole at the front of the input.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Frame {
+    pub(super) header: u64,
+    pub(super) size_bytes: usize,
+}
+
+impl<I> Framer<I> {
+    pub(super) fn new(input: I, options: Options) -> Self {
+        let order = options.order.unwrap_or(ByteOrder::Little);
+        Self {
+            input,
+            dialect: Dialect { order, numbering: options.numbering },
+            order_known: options.order.is_some(),
+            max_record_bytes: options.limits.record_bytes.max(MAX_RECORD_BYTES),
+        }
+    }
+
+    pub(super) fn byte_order(&self) -> Option<ByteOrder> {
+        self.order_known.then_some(self.dialect.order)
+    }
+}
+
+impl<I: Bytes> Framer<I> {
+    #[inline(always)]
+    pub(super) fn consume(&mut self, size_bytes: usize) {
+        self.input.consume(size_bytes);
+    }
+
+    #[inline(always)]
+    pub(super) fn record(&self, frame: Frame) -> RawRecord<'_> {
+        let bytes = &self.input.data()[..frame.size_bytes];
+        RawRecord::new(frame.header, bytes, self.input.offset_bytes(), self.dialect)
+    }
+
+    /// The next record, if it is an event that is already in memory.
+    #[inline(always)]
+    pub(super) fn buffered_event(&self) -> Option<Frame> {
+        let data = self.input.data();
+        let header = self.dialect.order.u64_from(*data.first_chunk()?);
+        let size_bytes = record::SIZE.get(header) as usize * WORD_BYTES;
+        let whole = size_bytes != 0 && size_bytes <= data.len();
+        (self.order_known && record::TYPE.get(header) == record::EVENT && whole)
+            .then_some(Frame { header, size_bytes })
+    }
+
+    /// Brings the next record into memory without consuming it, or consumes the damage before it.
+    pub(super) fn peek(&mut self) -> Result<Option<Item<Frame>>, Error> {
+        let start = self.input.offset_bytes();
+        let data = self.input.fill(WORD_BYTES)?;
+        let Some(&word) = data.first_chunk() else { return self.skip_zeros(start) };
+        // Files of either order may have been concatenated, so any magic record counts.
+        match probe::magic_order(&word) {
+            Some(order) => (self.dialect.order, self.order_known) = (order, true),
+            None if !self.order_known => self.guess_order()?,
+            None => {}
+        }
+        let header = self.dialect.order.u64_from(word);
+        let claimed_bytes = probe::size_bytes(header);
+        let size_bytes = usize::try_from(claimed_bytes).unwrap_or(usize::MAX);
+        let over_limit = size_bytes > self.max_record_bytes;
+        let fault = if header == 0 {
+            return self.skip_zeros(start);
+        } else if size_bytes == 0 {
+            self.resynchronize(header)?
+        } else if !over_limit && self.input.fill(size_bytes)?.len() >= size_bytes {
+            return Ok(Some(Item::Record(Frame { header, size_bytes })));
+        } else if is_strange_large(header) {
+            // Garbage, most likely, and its size would swallow the rest of the trace.
+            self.resynchronize(header)?
+        } else if self.skip(claimed_bytes)? {
+            Fault::RecordOverLimit { limit_bytes: self.max_record_bytes }
+        } else {
+            Fault::Cut { record_bytes: Some(claimed_bytes) }
+        };
+        Ok(Some(self.skipped_since(start, fault)))
+    }
+
+    fn skipped_since(&self, start: u64, fault: Fault) -> Item<Frame> {
+        Item::Damage(Damage::new(fault, start, self.input.offset_bytes() - start))
+    }
+
+    #[cold]
+    fn guess_order(&mut self) -> Result<(), Error> {
+        let order = probe::likelier_order(self.input.fill(RUN_BYTES)?, self.dialect.numbering);
+        self.dialect.order = order.ok_or_else(|| Error::new(Cause::NotFxt, 0))?;
+        self.order_known = true;
+        Ok(())
+    }
+
+    /// Skips so many bytes, and says whether there were that many.
+    fn skip(&mut self, mut left: u64) -> Result<bool, Error> {
+        while left > 0 {
+            let step = self.input.fill(1)?.len().min(usize::try_from(left).unwrap_or(usize::MAX));
+            if step == 0 {
+                break;
+            }
+            self.input.consume(step);
+            left -= step as u64;
+        }
+        Ok(left == 0)
+    }
+
+    /// Skips zero words, and a last part of a word.
+    #[cold]
+    fn skip_zeros(&mut self, start: u64) -> Result<Option<Item<Frame>>, Error> {
+        loop {
+            let (words, part) = self.input.fill(WORD_BYTES)?.as_chunks::<WORD_BYTES>();
+            let zeros = words.iter().take_while(|&&word| word == [0; WORD_BYTES]).count();
+            if words.is_empty() {
+                let (size_bytes, cut) = (part.len(), part.iter().any(|&byte| byte != 0));
+                self.input.consume(size_bytes);
+                return Ok(
+                    cut.then(|| self.skipped_since(start, Fault::Cut { record_bytes: None }))
+                );
+            } else if zeros == 0 {
+                return Ok(Some(self.skipped_since(start, Fault::ZeroWords)));
+            }
+            self.input.consume(zeros * WORD_BYTES);
+        }
+    }
+
+    /// Skips to the next run of sound records, or to the end. It tries every byte, since lost bytes
+    /// shift the words that follow them.
+    #[cold]
+    fn resynchronize(&mut self, header: u64) -> Result<Fault, Error> {
+        self.input.consume(1);
+        loop {
+            let data = self.input.fill(2 * RUN_BYTES)?;
+            let at_end = data.len() < 2 * RUN_BYTES;
+            let candidates = if at_end { data.len() } else { RUN_BYTES };
+            let found = (0..candidates).find(|&at| {
+                // The same view whatever has been buffered, so that a pipe reads as a slice does.
+                probe::starts_run(&data[at..data.len().min(at + RUN_BYTES)], self.dialect)
+            });
+            self.input.consume(found.unwrap_or(candidates));
+            if found.is_some() || at_end {
+                return Ok(Fault::LostFraming { header });
+            }
+        }
+    }
+}
+
+/// Whether a header is that of a large record other than a blob of a known format.
+fn is_strange_large(header: u64) -> bool {
+    const RESERVED_FROM_BIT: u32 = 44;
+    let blob = large::TYPE.get(header) == large::BLOB && large::FORMAT.get(header) <= large::BARE;
+    record::TYPE.get(header) == record::LARGE && !(blob && header >> RESERVED_FROM_BIT == 0)
+}

@@ -1,0 +1,96 @@
+//! Tells records from other bytes, where no magic number or earlier record vouches for them.
+
+use super::RawRecord;
+use super::damage::{Damage, Fault};
+use super::raw::Contents;
+use crate::layout::{MAGIC_RECORD, WORD_BYTES, large, record};
+use crate::write::encode::{Dialect, Encoder};
+use crate::{ByteOrder, MAX_RECORD_BYTES, Numbering};
+
+/// So many sound records in a row are no accident.
+const RUN: usize = 3;
+/// Enough bytes to hold such a run.
+pub(super) const RUN_BYTES: usize = RUN * MAX_RECORD_BYTES;
+/// How many records are looked at to choose a byte order.
+const SAMPLE: usize = 16;
+const ORDERS: [ByteOrder; 2] = [ByteOrder::Little, ByteOrder::Big];
+
+/// The byte order of the trace that starts with `prefix`, or `None` if it does not look like FXT.
+///
+/// Eight bytes suffice for a trace with the magic number. Without it, a few whole records are needed.
+#[must_use]
+pub fn detect(prefix: &[u8]) -> Option<ByteOrder> {
+    magic_order(prefix).or_else(|| {
+        let numbering = Numbering::Current;
+        likelier_order(prefix, numbering).filter(|&order| {
+            let dialect = Dialect { order, numbering };
+            starts_run(prefix, dialect) || sound_in_sample(prefix, dialect) > RUN
+        })
+    })
+}
+
+pub(super) fn magic_order(data: &[u8]) -> Option<ByteOrder> {
+    ORDERS.into_iter().find(|order| data.starts_with(&order.u64_bytes(MAGIC_RECORD)))
+}
+
+/// The order in which more of the first records are sound; `None` if none is in either.
+pub(super) fn likelier_order(data: &[u8], numbering: Numbering) -> Option<ByteOrder> {
+    match ORDERS.map(|order| sound_in_sample(data, Dialect { order, numbering })) {
+        [0, 0] => None,
+        [little, big] if little >= big => Some(ByteOrder::Little),
+        _ => Some(ByteOrder::Big),
+    }
+}
+
+/// Whether `data` starts with a run of sound records, or holds nothing else but a tail of zeros.
+pub(super) fn starts_run(data: &[u8], dialect: Dialect) -> bool {
+    let sound = records(data, dialect).take(RUN).take_while(is_sound);
+    let (count, size_bytes) =
+        sound.fold((0, 0), |(n, size), raw| (n + 1, size + raw.bytes().len()));
+    count == RUN
+        || count > 0 && data[size_bytes..].iter().take(MAX_RECORD_BYTES).all(|&byte| byte == 0)
+}
+
+/// Decodes `raw`, unless a run of sound records starts in the bytes that its contents do not account
+/// for. Such a run shows that its header is garbage or its size too big, so the damage ends there.
+pub(super) fn decode_trusted<'a>(raw: &RawRecord<'a>) -> Result<Contents<'a>, Damage> {
+    let (contents, explained_bytes) = raw.explain();
+    if explained_bytes == raw.bytes().len() {
+        return contents;
+    }
+    // The last word explained may be no part of the record: an instant's scope is optional.
+    let run = (explained_bytes.saturating_sub(WORD_BYTES).max(1)..raw.bytes().len()).find(|&at| {
+        records(&raw.bytes()[at..], raw.dialect()).take(RUN).take_while(is_sound).count() == RUN
+    });
+    let fault = Fault::LostFraming { header: raw.header() };
+    run.map_or(contents, |at| Err(Damage::new(fault, raw.offset_bytes(), at as u64)))
+}
+
+/// The size that a header claims for its record.
+#[inline(always)]
+pub(super) fn size_bytes(header: u64) -> u64 {
+    let field = if record::TYPE.get(header) == record::LARGE { large::SIZE } else { record::SIZE };
+    field.get(header) * WORD_BYTES as u64
+}
+
+fn sound_in_sample(data: &[u8], dialect: Dialect) -> usize {
+    let zero_words = data.as_chunks().0.iter().take_while(|&&word| word == [0; WORD_BYTES]).count();
+    records(&data[zero_words * WORD_BYTES..], dialect).take(SAMPLE).filter(is_sound).count()
+}
+
+fn records(mut data: &[u8], dialect: Dialect) -> impl Iterator<Item = RawRecord<'_>> {
+    core::iter::from_fn(move || {
+        let header = dialect.order.u64_from(*data.first_chunk()?);
+        let size = usize::try_from(size_bytes(header)).ok().filter(|&size| size > 0)?;
+        Some(RawRecord::new(header, data.split_off(..size)?, 0, dialect))
+    })
+}
+
+/// Whether the record's contents call for just the header that it has: its size is exact and its
+/// reserved bits are zero.
+fn is_sound(raw: &RawRecord<'_>) -> bool {
+    raw.decode().is_ok_and(|(body, arguments)| {
+        let header = Encoder::new(&mut [], raw.dialect()).record(&body, arguments.flatten());
+        header.is_ok_and(|header| header == raw.header())
+    })
+}

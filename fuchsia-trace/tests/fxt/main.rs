@@ -1,0 +1,7 @@
+//! Tests through the public API. `bytes` holds the crate to words assembled from the specification.
+
+mod bytes;
+mod damage;
+mod support;
+mod tables;
+mod writing;
