@@ -2,6 +2,8 @@
 
 use trace_bits::WordField;
 
+/// The word that opens a file, in the file's byte order.
+pub const MAGIC_RECORD: u64 = 0x0016_5478_4604_0010;
 /// The most arguments that a record can have.
 pub const MAX_ARGUMENTS: usize = 15;
 /// The size of the biggest record, large blobs aside.
@@ -15,7 +17,6 @@ pub(crate) const MAX_RECORD_WORDS: usize = 4095;
 pub(crate) const MAX_STRING_INDEX: u16 = 0x7fff;
 /// Set in a string reference whose other bits are the length of an inline string.
 pub(crate) const INLINE_STRING: u64 = 0x8000;
-pub(crate) const MAGIC_RECORD: u64 = 0x0016_5478_4604_0010;
 /// The tick rate of a provider that states none.
 pub(crate) const NANOSECONDS_PER_SECOND: u64 = 1_000_000_000;
 

@@ -65,7 +65,7 @@ pub use body::{Body, Frames};
 pub use codes::{BlobType, KernelObjectType, Scope, ThreadState};
 pub use error::{Error, ErrorKind};
 pub use event_kind::{EventKind, Numbering};
-pub use layout::{MAX_ARGUMENTS, MAX_RECORD_BYTES, MAX_STRING_BYTES};
+pub use layout::{MAGIC_RECORD, MAX_ARGUMENTS, MAX_RECORD_BYTES, MAX_STRING_BYTES};
 #[cfg(feature = "std")]
 pub use limits::Limits;
 pub use reference::{StringIndex, StringRef, Thread, ThreadIndex, ThreadRef};

@@ -31,6 +31,9 @@ pub(crate) struct InputArgs {
     /// Change a limit on the input, by the name that its refusal gives.
     #[arg(long, value_name = "NAME=N", value_parser = parse_limit)]
     set_limit: Vec<(String, u64)>,
+    /// FXT: read async and flow events as the 2018 specification numbers them.
+    #[arg(long)]
+    fxt_2018: bool,
 }
 
 #[derive(Debug, Args)]
@@ -81,6 +84,7 @@ impl InputArgs {
         if let Some(format) = self.from {
             options.format(format);
         }
+        options.fxt_2018(self.fxt_2018);
         for (name, value) in &self.set_limit {
             options.set_limit(name, *value)?;
         }

@@ -8,6 +8,7 @@ use crate::{Error, Format, Progress, Result};
 pub struct OpenOptions {
     pub(crate) format: Option<Format>,
     pub(crate) progress: Progress,
+    pub(crate) fxt_2018: bool,
     limits: BTreeMap<&'static str, u64>,
 }
 
@@ -20,6 +21,12 @@ impl OpenOptions {
     /// Reads every input as `format`, whatever it looks like.
     pub fn format(&mut self, format: Format) -> &mut Self {
         self.format = Some(format);
+        self
+    }
+
+    /// FXT: reads event types as the 2018 specification numbers them.
+    pub fn fxt_2018(&mut self, enabled: bool) -> &mut Self {
+        self.fxt_2018 = enabled;
         self
     }
 

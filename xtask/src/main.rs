@@ -3,6 +3,7 @@
 
 mod bench;
 mod interop;
+mod no_std;
 mod project;
 
 use anyhow::{Result, bail};
@@ -24,12 +25,15 @@ enum Task {
         /// The groups to run [default: all].
         groups: Vec<String>,
     },
+    /// Link each crate under tests/no-std with neither `std` nor an allocator.
+    NoStd,
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Bench { groups, rounds } => bench::run(&groups, rounds),
         Task::Interop { groups } => interop::run(&groups),
+        Task::NoStd => no_std::run(),
     }
 }
 

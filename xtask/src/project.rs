@@ -49,6 +49,26 @@ pub(crate) fn build_tracewire() -> Result<PathBuf> {
     Ok(target().join("release/tracewire"))
 }
 
+/// Builds an optimised example of `package` and returns its path.
+pub(crate) fn build_example(package: &str, name: &str) -> Result<PathBuf> {
+    output(&mut cargo(&["build", "--release", "--package", package, "--example", name]))?;
+    Ok(target().join("release/examples").join(name))
+}
+
+/// Installs a Python package, without its dependencies, in a directory of its own, and returns that.
+pub(crate) fn python_package(requirement: &str) -> Result<PathBuf> {
+    let folder = cache("python")?;
+    let path = folder.join(requirement);
+    if !path.exists() {
+        let draft = tempfile::tempdir_in(&folder)?;
+        let into = draft.path().join("package");
+        let mut pip = command("python3", &[&"-m", &"pip", &"install", &"--no-deps", &"--target"]);
+        output(pip.arg(&into).arg(requirement))?;
+        fs::rename(into, &path)?;
+    }
+    Ok(path)
+}
+
 /// Runs `command` and returns its standard output. It must succeed.
 pub(crate) fn output(command: &mut Command) -> Result<Vec<u8>> {
     let done = command.output().with_context(|| format!("cannot run {command:?}"))?;

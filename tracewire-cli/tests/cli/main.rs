@@ -1,4 +1,5 @@
 //! Runs the `tracewire` binary as a user would. One module per format or topic.
 
+mod fxt;
 mod support;
 mod usage;

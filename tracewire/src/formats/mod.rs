@@ -1,5 +1,8 @@
 //! The table of formats. Each has a module here that makes its reader a [`Source`].
 
+#[cfg(feature = "fxt")]
+mod fxt;
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -8,7 +11,10 @@ use crate::source::Source;
 use crate::{Error, OpenOptions, Result};
 
 /// The formats that this build reads.
-pub(crate) const DRIVERS: &[Driver] = &[];
+pub(crate) const DRIVERS: &[Driver] = &[
+    #[cfg(feature = "fxt")]
+    fxt::DRIVER,
+];
 
 /// A trace format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

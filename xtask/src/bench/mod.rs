@@ -1,5 +1,6 @@
 //! Benchmarks: we and the peer run in turn, and the table gives median ratios and peak memory.
 
+mod fxt;
 mod measure;
 
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ pub(crate) use measure::Timing;
 
 type Group = fn(&Bench) -> Result<()>;
 
-const GROUPS: &[(&str, Group)] = &[];
+const GROUPS: &[(&str, Group)] = &[("fxt", fxt::run)];
 
 /// What a group of benchmarks works with.
 #[derive(Debug)]

@@ -1,5 +1,8 @@
 //! Checks against real tracers and real readers. A missing tool is a failure, never a skip.
 
+mod fxt;
+mod perfetto;
+
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -8,7 +11,7 @@ use crate::{choose, project};
 
 type Group = fn(&mut Interop) -> Result<()>;
 
-const GROUPS: &[(&str, Group)] = &[];
+const GROUPS: &[(&str, Group)] = &[("fxt", fxt::run)];
 
 /// What a group of checks works with.
 #[derive(Debug)]

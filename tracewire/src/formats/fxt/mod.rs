@@ -1,0 +1,170 @@
+//! Fuchsia's trace format, plain or gzipped.
+
+mod events;
+mod gzip;
+mod summary;
+
+use std::io::{Read, Write};
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use fuchsia_trace::read::{self, Damage, DamageKind, Reader, Record};
+use fuchsia_trace::{Limits, MAGIC_RECORD, Numbering};
+
+use super::{Driver, Likeness};
+use crate::input::Input;
+use crate::source::{Item, Sink, Source};
+use crate::{
+    Error, Format, Info, Job, Notice, OpenOptions, PrintOptions, Result, Selection, Severity, text,
+};
+use summary::Summary;
+
+pub(super) const DRIVER: Driver = Driver {
+    format: Format::Fxt,
+    sniff,
+    open,
+    limits: &["record-bytes", "table-bytes", "label-bytes", gzip::LIMIT],
+};
+
+fn sniff(head: &[u8]) -> Likeness {
+    let head = gzip::unpack_head(head);
+    match read::detect(&head) {
+        None => Likeness::None,
+        Some(order) if head.starts_with(&order.u64_bytes(MAGIC_RECORD)) => Likeness::Certain,
+        Some(_) => Likeness::Plausible,
+    }
+}
+
+fn open(mut input: Input, options: &OpenOptions) -> Result<Box<dyn Source>> {
+    let bytes = |name| options.limit(name).map(|it| usize::try_from(it).unwrap_or(usize::MAX));
+    let mut limits = Limits::new();
+    limits = bytes("record-bytes").map_or(limits, |it| limits.record_bytes(it));
+    limits = bytes("table-bytes").map_or(limits, |it| limits.table_bytes(it));
+    limits = bytes("label-bytes").map_or(limits, |it| limits.label_bytes(it));
+    let numbering = if options.fxt_2018 { Numbering::Of2018 } else { Numbering::Current };
+
+    let (path, gzipped) = (input.path().to_owned(), gzip::is_gzip(input.head()?));
+    let mut bytes = input.into_reader();
+    if gzipped {
+        bytes = gzip::unpack(bytes, options.limit(gzip::LIMIT));
+    }
+    let reader = Reader::new(bytes, read::Options::new().limits(limits).numbering(numbering));
+    Ok(Box::new(Fxt { path, reader, gzipped, summary: Summary::default(), show_labels: false }))
+}
+
+struct Fxt {
+    path: PathBuf,
+    reader: Reader<read::Stream<Box<dyn Read + Send>>>,
+    gzipped: bool,
+    summary: Summary,
+    /// Only text for people has them: in exports a field's type must not depend on its value.
+    show_labels: bool,
+}
+
+impl Fxt {
+    /// Hands `visit` each record that is an event, and each notice.
+    #[inline(always)]
+    fn walk(
+        &mut self,
+        mut visit: impl FnMut(Result<&Record<'_>, Notice>) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        loop {
+            let flow = match self.reader.next() {
+                Ok(Some(read::Item::Record(record))) if events::is_event(&record) => {
+                    visit(Ok(&record))?
+                }
+                Ok(Some(read::Item::Record(record))) => {
+                    self.summary.add(record);
+                    continue;
+                }
+                Ok(Some(read::Item::Damage(damage))) => visit(Err(self.notice(damage)))?,
+                Ok(None) => return Ok(()),
+                Err(error) => return visit(Err(self.last_notice(&error)?)).map(drop),
+            };
+            if flow.is_break() {
+                return Ok(());
+            }
+        }
+    }
+
+    #[cold]
+    fn notice(&self, damage: Damage) -> Notice {
+        let severity = match damage.kind() {
+            DamageKind::BufferFull => Severity::Loss,
+            // The format lets a newer producer add types, and Fuchsia's reader accepts the zeros.
+            DamageKind::UnknownRecord
+            | DamageKind::UnknownArgument
+            | DamageKind::ZeroWords
+            | DamageKind::LabelsForgotten => Severity::Warning,
+            _ => Severity::Damage,
+        };
+        let mut notice = Notice::new(severity, &self.path, self.reword(damage));
+        let start = damage.offset_bytes();
+        notice.skipped_bytes = Some(start..start + damage.size_bytes());
+        notice
+    }
+
+    /// An error after the first record is damage: what came before it has been delivered.
+    #[cold]
+    fn last_notice(&self, error: &fuchsia_trace::Error) -> Result<Notice> {
+        let message = self.reword(error);
+        if self.reader.byte_order().is_none() {
+            return Err(Error::input(&self.path, message));
+        }
+        Ok(Notice::new(
+            Severity::Damage,
+            &self.path,
+            format_args!("{message}; the rest is skipped"),
+        ))
+    }
+
+    /// Spells limits as `--set-limit` does, and says what the offset counts.
+    fn reword(&self, message: impl ToString) -> String {
+        let message = message.to_string().replace("_bytes`", "-bytes`");
+        if self.gzipped { message.replacen("offset", "unpacked offset", 1) } else { message }
+    }
+}
+
+impl Source for Fxt {
+    fn scan(&mut self, _: &Selection, sink: &mut Sink<'_>) -> Result<()> {
+        let show_labels = self.show_labels;
+        self.walk(|found| match found {
+            Ok(record) => events::view(record, show_labels, |event| sink(Item::Event(event))),
+            Err(notice) => sink(Item::Notice(&notice)),
+        })
+    }
+
+    fn count(&mut self, job: &mut Job<'_>) -> Result<u64> {
+        if !job.takes_all() {
+            return job.each_event(self, |_| Ok(()));
+        }
+        let mut count = 0;
+        self.walk(|found| {
+            match found {
+                Ok(_) => count += 1,
+                Err(notice) => job.report(&notice),
+            }
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(count)
+    }
+
+    /// The reader decodes every argument before it delivers a record.
+    fn check(&mut self, job: &mut Job<'_>) -> Result<u64> {
+        self.count(job)
+    }
+
+    fn print(&mut self, job: &mut Job<'_>, _: &PrintOptions, out: &mut dyn Write) -> Result<()> {
+        self.show_labels = true;
+        self.write_lines(job, text::event_line, out)
+    }
+
+    fn info(&mut self, job: &mut Job<'_>) -> Result<Vec<Info>> {
+        let mut info = Info::new(&self.path, Format::Fxt);
+        let mut threads = summary::Threads::default();
+        info.tally(self, job, |event| threads.add(event))?;
+        info.streams = threads.into_streams(self.reader.labels());
+        self.summary.describe(&mut info, self.reader.byte_order(), self.gzipped);
+        Ok(vec![info])
+    }
+}

@@ -1,0 +1,26 @@
+use anyhow::{Result, ensure};
+
+use super::Bench;
+use crate::project::{build_example, command, output, text};
+
+pub(super) fn run(bench: &Bench) -> Result<()> {
+    let writer = build_example("fuchsia-trace", "write_speed")?;
+    let trace = bench.input("events.fxt", |path| {
+        output(&mut command(&writer, &[&"interned", &path])).map(drop)
+    })?;
+    let count = || command(&bench.tracewire, &[&"count", &trace]);
+    ensure!(text(&mut count())? == "10000000\n", "the count is wrong");
+    let [ours, cat] = bench.time([count(), command("cat", &[&trace])])?;
+    bench.row("FXT `count`", &ours, "`cat`", &cat, 0.2);
+
+    let scratch = tempfile::tempdir()?;
+    let file = scratch.path().join("events.fxt");
+    output(&mut command(&writer, &[&"plain", &file]))?;
+    output(&mut command("cmp", &[&trace, &file]))?;
+    for (place, path) in [("to a file", file.as_path()), ("to `/dev/null`", "/dev/null".as_ref())] {
+        let [ours, plain] =
+            bench.time(["interned", "plain"].map(|way| command(&writer, &[&way, &path])))?;
+        bench.row(&format!("FXT writing {place}"), &ours, "plain loop", &plain, 0.5);
+    }
+    Ok(())
+}
