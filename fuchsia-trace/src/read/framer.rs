@@ -9,6 +9,9 @@ use crate::layout::{WORD_BYTES, large, record};
 use crate::write::encode::Dialect;
 use crate::{ByteOrder, Error, MAX_RECORD_BYTES};
 
+/// One garbage word in 16 looks like a large record's header, so an unknown type gets little trust.
+const MAX_STRANGE_BYTES: usize = 1 << 20;
+
 #[derive(Debug)]
 pub(super) struct Framer<I> {
     input: I,
@@ -55,12 +58,19 @@ impl<I: Bytes> Framer<I> {
     /// The next record, if it is an event that is already in memory.
     #[inline(always)]
     pub(super) fn buffered_event(&self) -> Option<Frame> {
-        let data = self.input.data();
-        let header = self.dialect.order.u64_from(*data.first_chunk()?);
-        let size_bytes = record::SIZE.get(header) as usize * WORD_BYTES;
-        let whole = size_bytes != 0 && size_bytes <= data.len();
-        (self.order_known && record::TYPE.get(header) == record::EVENT && whole)
-            .then_some(Frame { header, size_bytes })
+        event_frame(self.input.data(), self.byte_order()?)
+    }
+
+    /// Consumes the events that are already in memory for as long as `accept` does, and counts them.
+    #[inline(always)]
+    pub(super) fn skip_events(&mut self, accept: impl Fn(RawRecord<'_>) -> bool) -> u64 {
+        let (count, size_bytes) = match self.dialect {
+            _ if !self.order_known => return 0,
+            Dialect::USUAL => leading_events(self.input.data(), Dialect::USUAL, accept),
+            dialect => leading_events(self.input.data(), dialect, accept),
+        };
+        self.input.consume(size_bytes);
+        count
     }
 
     /// Brings the next record into memory without consuming it, or consumes the damage before it.
@@ -77,22 +87,35 @@ impl<I: Bytes> Framer<I> {
         let header = self.dialect.order.u64_from(word);
         let claimed_bytes = probe::size_bytes(header);
         let size_bytes = usize::try_from(claimed_bytes).unwrap_or(usize::MAX);
-        let over_limit = size_bytes > self.max_record_bytes;
+        let limit_bytes =
+            if is_strange_large(header) { MAX_STRANGE_BYTES } else { self.max_record_bytes };
         let fault = if header == 0 {
             return self.skip_zeros(start);
         } else if size_bytes == 0 {
             self.resynchronize(header)?
-        } else if !over_limit && self.input.fill(size_bytes)?.len() >= size_bytes {
+        } else if size_bytes <= limit_bytes && self.input.fill(size_bytes)?.len() >= size_bytes {
             return Ok(Some(Item::Record(Frame { header, size_bytes })));
         } else if is_strange_large(header) {
             // Garbage, most likely, and its size would swallow the rest of the trace.
             self.resynchronize(header)?
+        } else if let Some(at) = self.run_in_cut_record(header) {
+            self.input.consume(at);
+            Fault::LostFraming { header }
         } else if self.skip(claimed_bytes)? {
-            Fault::RecordOverLimit { limit_bytes: self.max_record_bytes }
+            Fault::RecordOverLimit { limit_bytes }
         } else {
             Fault::Cut { record_bytes: Some(claimed_bytes) }
         };
         Ok(Some(self.skipped_since(start, fault)))
+    }
+
+    /// Sound records inside one that passes the end show that its header is garbage, unless it is a
+    /// blob, which may hold a trace.
+    fn run_in_cut_record(&self, header: u64) -> Option<usize> {
+        match record::TYPE.get(header) {
+            record::BLOB | record::LARGE => None,
+            _ => probe::find_run(self.input.data(), 1, self.dialect),
+        }
     }
 
     fn skipped_since(&self, start: u64, fault: Fault) -> Item<Frame> {
@@ -101,7 +124,10 @@ impl<I: Bytes> Framer<I> {
 
     #[cold]
     fn guess_order(&mut self) -> Result<(), Error> {
-        let order = probe::likelier_order(self.input.fill(RUN_BYTES)?, self.dialect.numbering);
+        let (data, numbering) = (self.input.fill(RUN_BYTES)?, self.dialect.numbering);
+        let data = &data[..data.len().min(RUN_BYTES)];
+        let order = probe::likelier_order(data, numbering)
+            .or_else(|| probe::order_of_first_run(data, numbering));
         self.dialect.order = order.ok_or_else(|| Error::new(Cause::NotFxt, 0))?;
         self.order_known = true;
         Ok(())
@@ -158,6 +184,30 @@ impl<I: Bytes> Framer<I> {
             }
         }
     }
+}
+
+#[inline(always)]
+fn event_frame(data: &[u8], order: ByteOrder) -> Option<Frame> {
+    let header = order.u64_from(*data.first_chunk()?);
+    let size_bytes = record::SIZE.get(header) as usize * WORD_BYTES;
+    let whole = size_bytes != 0 && size_bytes <= data.len();
+    (record::TYPE.get(header) == record::EVENT && whole).then_some(Frame { header, size_bytes })
+}
+
+/// The number and total size of the events at the front of `data` that `accept` accepts.
+#[inline(always)]
+fn leading_events(
+    data: &[u8],
+    dialect: Dialect,
+    accept: impl Fn(RawRecord<'_>) -> bool,
+) -> (u64, usize) {
+    let (mut count, mut rest) = (0, data);
+    while let Some(Frame { header, size_bytes }) = event_frame(rest, dialect.order)
+        && accept(RawRecord::new(header, &rest[..size_bytes], 0, dialect))
+    {
+        (count, rest) = (count + 1, &rest[size_bytes..]);
+    }
+    (count, data.len() - rest.len())
 }
 
 /// Whether a header is that of a large record other than a blob of a known format.

@@ -59,11 +59,23 @@ pub(super) fn decode_trusted<'a>(raw: &RawRecord<'a>) -> Result<Contents<'a>, Da
         return contents;
     }
     // The last word explained may be no part of the record: an instant's scope is optional.
-    let run = (explained_bytes.saturating_sub(WORD_BYTES).max(1)..raw.bytes().len()).find(|&at| {
-        records(&raw.bytes()[at..], raw.dialect()).take(RUN).take_while(is_sound).count() == RUN
-    });
+    let from = explained_bytes.saturating_sub(WORD_BYTES).max(1);
+    let run = find_run(raw.bytes(), from, raw.dialect());
     let fault = Fault::LostFraming { header: raw.header() };
     run.map_or(contents, |at| Err(Damage::new(fault, raw.offset_bytes(), at as u64)))
+}
+
+/// The order of the first run of sound records, for a trace whose start is damaged. A later run in
+/// the other order may be those same records, shifted by seven bytes.
+pub(super) fn order_of_first_run(data: &[u8], numbering: Numbering) -> Option<ByteOrder> {
+    let run = |order| Some((find_run(data, 0, Dialect { order, numbering })?, order));
+    ORDERS.into_iter().filter_map(run).min_by_key(|(at, _)| *at).map(|(_, order)| order)
+}
+
+/// The first position from `from` on at which a run of sound records starts.
+pub(super) fn find_run(data: &[u8], from: usize, dialect: Dialect) -> Option<usize> {
+    (from..data.len())
+        .find(|&at| records(&data[at..], dialect).take(RUN).take_while(is_sound).count() == RUN)
 }
 
 /// The size that a header claims for its record.

@@ -89,6 +89,20 @@ impl<I: Input> Reader<I> {
         Ok(Some(item))
     }
 
+    /// Passes over some of the [`Body::Event`]s that come next, perhaps none, and returns how many.
+    ///
+    /// It checks them as [`next`](Self::next) does and stops before anything else, damage included.
+    /// Calling the two in turn is the quick way to count events, or to get at the other records.
+    #[inline(never)]
+    pub fn skip_events(&mut self) -> u64 {
+        self.framer.consume(mem::take(&mut self.lent_bytes));
+        let (provider, labels) = (&self.tables.current, &self.labels);
+        self.framer.skip_events(
+            #[inline(always)]
+            |raw| resolve::plain_event(raw, provider, labels).is_some(),
+        )
+    }
+
     /// Moves to the next thing to deliver, and takes in what records define on the way.
     #[inline(never)]
     fn advance(&mut self) -> Result<Option<Item<Frame>>, Error> {

@@ -77,7 +77,12 @@ impl Storage for Buffer<'_> {
 
     #[inline(always)]
     fn spare(&mut self, _: usize) -> Result<&mut [Word], Error> {
-        Ok(&mut self.words[self.used_words..])
+        Ok(self.free())
+    }
+
+    #[inline(always)]
+    fn free(&mut self) -> &mut [Word] {
+        &mut self.words[self.used_words..]
     }
 
     #[inline(always)]

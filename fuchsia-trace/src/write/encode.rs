@@ -19,6 +19,11 @@ pub(crate) struct Dialect {
     pub(crate) numbering: Numbering,
 }
 
+impl Dialect {
+    /// That of every known producer. Code that is inlined with it as a constant is much shorter.
+    pub(crate) const USUAL: Self = Self { order: ByteOrder::Little, numbering: Numbering::Current };
+}
+
 /// Stores the words that fit and counts them all, so that one pass both measures and writes.
 pub(crate) struct Encoder<'a> {
     words: &'a mut [Word],

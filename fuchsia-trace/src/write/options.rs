@@ -17,7 +17,7 @@ impl<'a> Options<'a> {
     #[must_use]
     pub const fn new() -> Self {
         Self {
-            dialect: Dialect { order: ByteOrder::Little, numbering: Numbering::Current },
+            dialect: Dialect::USUAL,
             ticks_per_second: NANOSECONDS_PER_SECOND,
             provider: 1,
             provider_name: "fuchsia-trace",

@@ -1,5 +1,6 @@
 //! A [`Writer`]'s method for each type of record.
 
+use core::hint;
 use core::ops::Range;
 
 use super::{Sink, Writer};
@@ -20,6 +21,28 @@ impl<S: Sink> Writer<S> {
         thread: impl Into<ThreadRef>,
         category: impl Into<StringRef<'a>>,
         name: impl Into<StringRef<'a>>,
+        arguments: &[Argument<'_>],
+    ) -> Result<(), Error> {
+        let (thread, category, name) = (thread.into(), category.into(), name.into());
+        if let (ThreadRef::Indexed(thread), Some(category), Some(name), []) =
+            (thread, category.index(), name.index(), arguments)
+        {
+            let (thread, category, name) = (thread.into(), category.into(), name.into());
+            if self.sink.put_short(&Body::Event { kind, ticks, thread, category, name }) {
+                return Ok(());
+            }
+        }
+        hint::cold_path();
+        self.intern_event(ticks, &(kind, thread, category, name), arguments)
+    }
+
+    /// Out of line, so that a call of [`event`](Self::event) inlines only a few stores. The tuple is
+    /// a copy made on this path alone, which lets the quick path keep its parts in registers.
+    #[inline(never)]
+    fn intern_event(
+        &mut self,
+        ticks: u64,
+        &(kind, thread, category, name): &(EventKind, ThreadRef, StringRef<'_>, StringRef<'_>),
         arguments: &[Argument<'_>],
     ) -> Result<(), Error> {
         let thread = self.intern_thread(thread)?;

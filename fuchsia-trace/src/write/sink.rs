@@ -20,6 +20,9 @@ pub(super) trait Storage {
     /// The space after the last record: `size_words` of it if that can be had.
     fn spare(&mut self, size_words: usize) -> Result<&mut [Word], Error>;
 
+    /// The space after the last record, as it is.
+    fn free(&mut self) -> &mut [Word];
+
     /// Makes the first words of the spare space a part of the trace.
     fn commit(&mut self, size_words: usize);
 
@@ -58,6 +61,19 @@ pub(super) trait Storage {
         // The caller's buffer may be dumped whole after a crash, and must then end in zeros.
         spare[..size_words.min(free_words)].fill([0; WORD_BYTES]);
         Err(self.refusal(cause))
+    }
+
+    /// The quick way for an event with only indexed references and no arguments, which has at most
+    /// three words. If it returns false, nothing was done.
+    #[inline(always)]
+    fn put_short(&mut self, body: &Body<'_>) -> bool {
+        if self.dialect() != Dialect::USUAL {
+            return false;
+        }
+        let Some(words) = self.free().first_chunk_mut::<3>() else { return false };
+        let mut encoder = Encoder::new(words, Dialect::USUAL);
+        let size_words = encoder.record(body, core::iter::empty()).map(|_| encoder.size_words());
+        size_words.map(|size_words| self.commit(size_words)).is_ok()
     }
 
     /// [`put`](Self::put), out of line, for the records that define things.

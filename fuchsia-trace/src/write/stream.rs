@@ -193,10 +193,15 @@ impl<W: Write> Storage for Stream<W> {
 
     #[inline(always)]
     fn spare(&mut self, size_words: usize) -> Result<&mut [Word], Error> {
-        if self.words.get(self.used_words..).is_none_or(|spare| spare.len() < size_words) {
+        if self.free().len() < size_words {
             self.make_room(size_words)?;
         }
-        Ok(&mut self.words[self.used_words..][..size_words])
+        Ok(&mut self.free()[..size_words])
+    }
+
+    #[inline(always)]
+    fn free(&mut self) -> &mut [Word] {
+        &mut self.words[self.used_words..]
     }
 
     #[inline(always)]

@@ -92,6 +92,15 @@ fn records_are_found_again_after_garbage_of_any_length() {
 }
 
 #[test]
+fn a_trace_is_found_after_a_boot_banner() {
+    for order in [ByteOrder::Little, ByteOrder::Big] {
+        let bytes = written(write::Options::new().byte_order(order), everything);
+        let contents = read(&[&b"booting...\r\n"[..], &bytes].concat());
+        assert_eq!((contents.damage, contents.lines), (vec![(LostFraming, 0, 12)], lines(&bytes)));
+    }
+}
+
+#[test]
 fn a_size_that_swallows_later_records_is_not_taken_for_an_extension() {
     let contents = read(&trace(&[&[W(0x144)][..], &[EVENT; 6].concat()[1..]].concat()));
     assert_eq!((contents.damage, contents.lines.len()), (vec![(LostFraming, 8, 32)], 5));

@@ -73,11 +73,26 @@ impl Read for Trickle<'_> {
     }
 }
 
-/// Reads `bytes` both in place and as a stream, which must agree.
+/// Reads `bytes` in place, as a stream and by skipping, which must agree.
 pub(crate) fn read_with(bytes: &[u8], options: Options) -> Contents {
     let contents = drain(Reader::from_slice(bytes, options)).expect("the slice reads");
     assert_eq!(drain(Reader::new(Trickle(bytes), options)).expect("the stream reads"), contents);
+    let events = contents.lines.iter().filter(|line| line.starts_with("Event ")).count();
+    assert_eq!(count_by_skipping(bytes, options), (events as u64, contents.damage.len()));
     contents
+}
+
+/// The numbers of events and of damage.
+fn count_by_skipping(bytes: &[u8], options: Options) -> (u64, usize) {
+    let (mut reader, mut events, mut damage) = (Reader::from_slice(bytes, options), 0, 0);
+    loop {
+        events += reader.skip_events();
+        match reader.next().expect("it reads") {
+            Some(Item::Record(it)) => events += u64::from(matches!(it.body(), Body::Event { .. })),
+            Some(Item::Damage(_)) => damage += 1,
+            None => return (events, damage),
+        }
+    }
 }
 
 pub(crate) fn read(bytes: &[u8]) -> Contents {

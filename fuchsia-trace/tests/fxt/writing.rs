@@ -88,6 +88,24 @@ fn a_repeated_event_takes_only_its_own_words() {
 }
 
 #[test]
+fn interned_references_give_the_same_bytes_as_their_strings() {
+    let kinds = [INSTANT, EventKind::DurationEnd, EventKind::Counter(1), EventKind::FlowEnd(2)];
+    let old = Options::new().numbering(Numbering::Of2018);
+    for options in [Options::new(), old, Options::new().byte_order(ByteOrder::Big)] {
+        // Enough of them to fill the writer's buffer.
+        let mut events = (0..10_000).zip(kinds.into_iter().cycle());
+        let interned = written(options, |w| {
+            let (thread, category, name) = (w.intern_thread(MAIN)?, w.intern("c")?, w.intern("n")?);
+            events.clone().try_for_each(|(n, kind)| w.event(kind, n, thread, category, name, &[]))
+        });
+        let by_name = written(options, |w| {
+            events.try_for_each(|(n, kind)| w.event(kind, n, MAIN, "c", "n", &[]))
+        });
+        assert!(interned == by_name);
+    }
+}
+
+#[test]
 fn a_refused_record_says_why_and_leaves_no_trace() {
     use ErrorKind::*;
     let (long, half) = ("x".repeat(32_001), "x".repeat(20_000));

@@ -47,7 +47,7 @@ pub(super) fn view<T>(
     let names;
     match *record.body() {
         Body::Event { kind, category, name, .. } => {
-            names = [category, name].map(lossy);
+            names = [lossy(category), lossy(name)];
             (event.category, event.name) = (Some(&*names[0]), Some(&*names[1]));
             (event.kind, event.id) = kind_and_id(kind);
         }

@@ -61,28 +61,30 @@ struct Fxt {
     show_labels: bool,
 }
 
+enum Found<'a> {
+    Event(&'a Record<'a>),
+    Notice(&'a Notice),
+}
+
 impl Fxt {
-    /// Hands `visit` each record that is an event, and each notice.
+    /// Reads one item. `visit` gets it if it is an event or a notice.
     #[inline(always)]
-    fn walk(
+    fn step(
         &mut self,
-        mut visit: impl FnMut(Result<&Record<'_>, Notice>) -> Result<ControlFlow<()>>,
-    ) -> Result<()> {
-        loop {
-            let flow = match self.reader.next() {
-                Ok(Some(read::Item::Record(record))) if events::is_event(&record) => {
-                    visit(Ok(&record))?
-                }
-                Ok(Some(read::Item::Record(record))) => {
-                    self.summary.add(record);
-                    continue;
-                }
-                Ok(Some(read::Item::Damage(damage))) => visit(Err(self.notice(damage)))?,
-                Ok(None) => return Ok(()),
-                Err(error) => return visit(Err(self.last_notice(&error)?)).map(drop),
-            };
-            if flow.is_break() {
-                return Ok(());
+        mut visit: impl FnMut(Found<'_>) -> Result<ControlFlow<()>>,
+    ) -> Result<ControlFlow<()>> {
+        match self.reader.next() {
+            Ok(Some(read::Item::Record(record))) if events::is_event(&record) => {
+                visit(Found::Event(&record))
+            }
+            Ok(Some(read::Item::Record(record))) => {
+                self.summary.add(record);
+                Ok(ControlFlow::Continue(()))
+            }
+            Ok(Some(read::Item::Damage(damage))) => visit(Found::Notice(&self.notice(damage))),
+            Ok(None) => Ok(ControlFlow::Break(())),
+            Err(error) => {
+                visit(Found::Notice(&self.last_notice(&error)?)).map(|_| ControlFlow::Break(()))
             }
         }
     }
@@ -128,25 +130,32 @@ impl Fxt {
 impl Source for Fxt {
     fn scan(&mut self, _: &Selection, sink: &mut Sink<'_>) -> Result<()> {
         let show_labels = self.show_labels;
-        self.walk(|found| match found {
-            Ok(record) => events::view(record, show_labels, |event| sink(Item::Event(event))),
-            Err(notice) => sink(Item::Notice(&notice)),
-        })
+        let mut visit = |found: Found<'_>| match found {
+            Found::Event(record) => {
+                events::view(record, show_labels, |event| sink(Item::Event(event)))
+            }
+            Found::Notice(notice) => sink(Item::Notice(notice)),
+        };
+        while self.step(&mut visit)?.is_continue() {}
+        Ok(())
     }
 
     fn count(&mut self, job: &mut Job<'_>) -> Result<u64> {
         if !job.takes_all() {
             return job.each_event(self, |_| Ok(()));
         }
-        let mut count = 0;
-        self.walk(|found| {
+        let (mut visited, mut skipped) = (0, 0);
+        let mut visit = |found: Found<'_>| {
             match found {
-                Ok(_) => count += 1,
-                Err(notice) => job.report(&notice),
+                Found::Event(_) => visited += 1,
+                Found::Notice(notice) => job.report(notice),
             }
             Ok(ControlFlow::Continue(()))
-        })?;
-        Ok(count)
+        };
+        while self.step(&mut visit)?.is_continue() {
+            skipped += self.reader.skip_events();
+        }
+        Ok(visited + skipped)
     }
 
     /// The reader decodes every argument before it delivers a record.
