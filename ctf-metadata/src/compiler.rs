@@ -1,0 +1,126 @@
+use trace_bits::ByteOrder;
+
+use crate::diagnostic::Fault;
+use crate::source::Source;
+use crate::{Diagnostic, Error, ErrorKind, Limits, Metadata, ctf2, tsdl};
+
+/// A mistake that is repeated for every event should not bury the others.
+const MAX_WARNINGS: usize = 20;
+
+/// Compiles metadata of any version, with options.
+#[derive(Clone, Debug)]
+pub struct Compiler {
+    file_name: String,
+    limits: Limits,
+    native_order: ByteOrder,
+}
+
+/// What a [`Compiler`] made of valid metadata.
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    metadata: Metadata,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Default for Compiler {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Compiler {
+    /// A compiler with the default limits, whose messages call the file `metadata`.
+    pub fn new() -> Self {
+        let (limits, native_order) = (Limits::default(), ByteOrder::Little);
+        Self { file_name: "metadata".into(), limits, native_order }
+    }
+
+    /// What messages call the file.
+    #[must_use]
+    pub fn with_file_name(self, name: impl Into<String>) -> Self {
+        Self { file_name: name.into(), ..self }
+    }
+
+    /// Replaces the default limits.
+    #[must_use]
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// The byte order of a CTF 1.6 trace whose metadata is plain text, which cannot state it. It
+    /// is that of the magic number in the trace's packets; the default is little-endian.
+    #[must_use]
+    pub fn with_native_order(self, native_order: ByteOrder) -> Self {
+        Self { native_order, ..self }
+    }
+
+    /// Compiles the content of a metadata file.
+    ///
+    /// # Errors
+    ///
+    /// If it is not valid, or passes a limit. The error holds the first few mistakes.
+    pub fn compile(&self, content: impl AsRef<[u8]>) -> Result<Compiled, Error> {
+        let (content, file) = (content.as_ref(), &self.file_name);
+        if content.len() as u64 > self.limits.size_bytes {
+            let limit = self.limits.size_bytes;
+            let message = format!("the file is too big: the limit `metadata-size` is {limit}");
+            return Err(Error::new(&[Fault::placeless(message).kind(ErrorKind::Limit)], file, ""));
+        }
+        let mut warnings = Vec::new();
+        let source = Source::decode(content, &mut warnings)
+            .map_err(|fault| Error::new(&[fault], file, ""))?;
+        let compiled = if source.is_json() {
+            ctf2::compile(&source.text, &self.limits).map_err(|fault| vec![fault])
+        } else {
+            tsdl::compile(&source, self.native_order, &self.limits, &mut warnings)
+        };
+        let metadata = compiled.map_err(|faults| Error::new(&faults, file, &source.text))?;
+        if warnings.len() > MAX_WARNINGS {
+            let more = warnings.drain(MAX_WARNINGS..).count();
+            warnings.push(Fault::placeless(format_args!("{more} more warnings are not shown")));
+        }
+        let warnings = warnings.iter().map(|fault| fault.render(file, &source.text)).collect();
+        Ok(Compiled { metadata, warnings })
+    }
+}
+
+impl Compiled {
+    /// The model.
+    pub fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    /// The model, without the warnings.
+    pub fn into_metadata(self) -> Metadata {
+        self.metadata
+    }
+
+    /// What was ignored or looks like a mistake.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+}
+
+impl Metadata {
+    /// Compiles the content of a metadata file with the default [`Compiler`], and drops warnings.
+    ///
+    /// # Errors
+    ///
+    /// If it is not valid, or passes a limit.
+    pub fn parse(content: impl AsRef<[u8]>) -> Result<Self, Error> {
+        Compiler::new().compile(content).map(Compiled::into_metadata)
+    }
+}
+
+/// Returns printed metadata if it compiles. That catches what no single field shows, such as two
+/// names that have become one, and the mistakes in a model that was put together by hand.
+pub(crate) fn verified(text: String, language: &str) -> Result<String, Error> {
+    let limits =
+        Limits::default().with_depth(u64::MAX).with_fields(u64::MAX).with_size_bytes(u64::MAX);
+    match Compiler::new().with_limits(limits).with_file_name("<printed>").compile(&text) {
+        Ok(_) => Ok(text),
+        Err(error) => {
+            Err(Error::inexpressible(format!("{language} cannot express this metadata: {error}")))
+        }
+    }
+}

@@ -1,0 +1,39 @@
+/// Bounds on what metadata may ask of the compiler. The defaults are far above real traces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    pub(crate) depth: u64,
+    pub(crate) fields: u64,
+    pub(crate) size_bytes: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { depth: 64, fields: 1 << 20, size_bytes: 1 << 28 }
+    }
+}
+
+impl Limits {
+    /// `depth`: how deeply types may nest. The default is 64. Types are walked by recursion, so
+    /// values above 256 count as 256.
+    #[must_use]
+    pub fn with_depth(self, levels: u64) -> Self {
+        Self { depth: levels.min(256), ..self }
+    }
+
+    /// `fields`: the fields of all classes together, with aliases expanded. The default is 2^20.
+    #[must_use]
+    pub fn with_fields(self, fields: u64) -> Self {
+        Self { fields, ..self }
+    }
+
+    /// `metadata-size`: the size of the metadata file. The default is 256 MiB.
+    #[must_use]
+    pub fn with_size_bytes(self, size_bytes: u64) -> Self {
+        Self { size_bytes, ..self }
+    }
+
+    /// The most bytes that a metadata file may have.
+    pub fn size_bytes(&self) -> u64 {
+        self.size_bytes
+    }
+}

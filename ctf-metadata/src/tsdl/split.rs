@@ -1,0 +1,118 @@
+//! One quick pass before the grammar: blanks out comments, bounds the nesting, and cuts the text
+//! into top-level declarations. Parsing those one at a time bounds memory, and lets one run
+//! report several errors.
+
+use crate::Limits;
+use crate::declared::too_deep;
+use crate::diagnostic::{Fault, Result, Span};
+
+/// A block, an enum's container and a parenthesised value add brackets that are not type levels.
+const EXTRA_BRACKETS: u64 = 4;
+
+#[derive(Debug)]
+pub(super) struct Split {
+    /// The text with every comment and all white space as spaces, at the same offsets.
+    pub(super) code: String,
+    pub(super) declarations: Vec<Span>,
+}
+
+pub(super) fn split(text: &str, limits: &Limits) -> Result<Split> {
+    let mut code = text.as_bytes().to_vec();
+    let mut declarations = Vec::new();
+    let mut open: Vec<usize> = Vec::new();
+    let mut start = None;
+    let mut at = 0;
+    while let Some(&byte) = code.get(at) {
+        let here = at..at + 1;
+        if let Some(length) = blank_length(text, at)? {
+            code[at..at + length].fill(b' ');
+            at += length;
+            continue;
+        }
+        let first = *start.get_or_insert(at);
+        match byte {
+            b'"' | b'\'' => at = closing_quote(&code, at)?,
+            b'{' | b'(' | b'[' if open.len() as u64 >= limits.depth + EXTRA_BRACKETS => {
+                return Err(too_deep(&here, limits));
+            }
+            b'{' | b'(' | b'[' => open.push(at),
+            b'}' | b')' | b']' => check_closes(&code, open.pop(), here)?,
+            b';' if open.is_empty() => {
+                declarations.push(first..at + 1);
+                start = None;
+            }
+            b'#' => {
+                return Err(Fault::new(&here, "TSDL has no preprocessor")
+                    .help("comments start with `//` or `/*`"));
+            }
+            0 => return Err(nul(at)),
+            _ => {}
+        }
+        at += 1;
+    }
+    if let Some(&at) = open.last() {
+        let bracket = char::from(code[at]);
+        return Err(Fault::new(&(at..at + 1), format_args!("this `{bracket}` is never closed")));
+    }
+    // Whole characters were replaced, so the text is still valid.
+    let code = String::from_utf8_lossy(&code).into_owned();
+    declarations.extend(start.map(|start| start..code.trim_end().len()));
+    Ok(Split { code, declarations })
+}
+
+/// The length of the comment or white space at `at`, if there is one.
+fn blank_length(text: &str, at: usize) -> Result<Option<usize>> {
+    Ok(match text.as_bytes()[at..] {
+        [b' ' | b'\t' | b'\n' | b'\x0b' | b'\x0c', ..] => Some(1),
+        [b'/', b'/', ..] => Some(text[at..].find('\n').unwrap_or(text.len() - at)),
+        [b'/', b'*', ..] => match text[at + 2..].find("*/") {
+            Some(inside) => Some(inside + 4),
+            None => return Err(Fault::new(&(at..at + 2), "this comment is never closed")),
+        },
+        // Pasted text brings no-break spaces, and joined files bring byte order marks.
+        [0xc0..=0xff, ..] => {
+            let blank = |c: &char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}');
+            text[at..].chars().next().filter(blank).map(char::len_utf8)
+        }
+        _ => None,
+    })
+}
+
+fn closing_quote(code: &[u8], opening: usize) -> Result<usize> {
+    let mut at = opening + 1;
+    loop {
+        match code.get(at) {
+            Some(&byte) if byte == code[opening] => return Ok(at),
+            Some(b'\\') => at += 2,
+            Some(0) => return Err(nul(at)),
+            Some(b'\n') | None => {
+                return Err(Fault::new(
+                    &(opening..opening + 1),
+                    "this quote is not closed on its line",
+                ));
+            }
+            Some(_) => at += 1,
+        }
+    }
+}
+
+fn check_closes(code: &[u8], opening: Option<usize>, here: Span) -> Result<()> {
+    let found = char::from(code[here.start]);
+    let Some(opening) = opening else {
+        return Err(Fault::new(&here, format_args!("this `{found}` closes nothing")));
+    };
+    let wanted = match code[opening] {
+        b'{' => '}',
+        b'(' => ')',
+        _ => ']',
+    };
+    if found == wanted {
+        return Ok(());
+    }
+    Err(Fault::new(&here, format_args!("expected `{wanted}`, found `{found}`"))
+        .related(&(opening..opening + 1), "to close this"))
+}
+
+fn nul(at: usize) -> Fault {
+    Fault::new(&(at..at + 1), "the text holds a NUL character")
+}
