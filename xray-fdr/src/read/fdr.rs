@@ -1,0 +1,279 @@
+//! The grammar of flight data recorder logs, and the way back into it after damage.
+
+use std::io::Read;
+
+use super::fdr_layout::{function, metadata};
+use super::input::Input;
+use super::loss::Cause;
+use super::preamble::{opening_byte, skip_to_buffer, version_1_buffer_size};
+use super::{Action, Loss, Record, RecordItem};
+use crate::wire::{self, FUNCTION_BYTES, Fields, METADATA_BYTES, kind};
+use crate::{Error, Header, Limits, Thread};
+
+/// What the grammar allows next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Expect {
+    Buffer,
+    NewBuffer,
+    WallClock,
+    PidOrCpu,
+    Cpu,
+    Body,
+    Filler,
+}
+
+impl Expect {
+    const fn description(self) -> &'static str {
+        match self {
+            Self::Buffer | Self::Filler => "the start of a buffer",
+            Self::NewBuffer => "a NewBuffer record",
+            Self::WallClock => "a WallClock record",
+            Self::PidOrCpu => "a Pid or NewCPUId record",
+            Self::Cpu => "a NewCPUId record",
+            Self::Body => "a record of a buffer's body",
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct FdrParser {
+    header: Header,
+    max_payload_bytes: usize,
+    expect: Expect,
+    buffer_end_bytes: u64,
+    thread: Option<Thread>,
+    takes_argument: bool,
+    saw_typed_event: bool,
+}
+
+impl FdrParser {
+    pub(super) fn new(header: Header, limits: &Limits) -> Self {
+        Self {
+            header,
+            max_payload_bytes: limits.max_payload_bytes(),
+            expect: Expect::Buffer,
+            buffer_end_bytes: 0,
+            thread: None,
+            takes_argument: false,
+            saw_typed_event: false,
+        }
+    }
+
+    pub(super) fn thread(&self) -> Option<Thread> {
+        self.thread
+    }
+
+    /// The common case alone: a function record that is in the window and has no arguments.
+    #[inline]
+    pub(super) fn plain_function<R: Read>(
+        &mut self,
+        input: &mut Input<R>,
+    ) -> Option<(Action, u32, u32)> {
+        let order = self.header.byte_order();
+        let (record, rest) = input.window.data().split_first_chunk()?;
+        if self.expect != Expect::Body
+            || self.buffer_end_bytes - input.offset_bytes() < FUNCTION_BYTES as u64
+            || wire::metadata_kind(record[0], order).is_some()
+            || *rest.first()? == wire::metadata_byte(kind::CALL_ARGUMENT, order)
+        {
+            return None;
+        }
+        let (code, function_id, delta_ticks) = wire::unpack_function(record, order);
+        let action = Action::from_code(code)?;
+        input.window.consume(FUNCTION_BYTES);
+        self.takes_argument = false;
+        Some((action, function_id, delta_ticks))
+    }
+
+    /// Takes the next record if it is a whole argument of the entry just read.
+    pub(super) fn argument<R: Read>(&mut self, input: &mut Input<R>) -> Result<Option<u64>, Error> {
+        let order = self.header.byte_order();
+        if self.buffer_end_bytes - input.offset_bytes() < METADATA_BYTES as u64 {
+            return Ok(None);
+        }
+        let value = (input.fill(METADATA_BYTES)?.first_chunk::<METADATA_BYTES>())
+            .filter(|record| record[0] == wire::metadata_byte(kind::CALL_ARGUMENT, order))
+            .map(|record| Fields::new(record, order).u64(1));
+        if value.is_some() {
+            input.window.consume(METADATA_BYTES);
+        }
+        Ok(value)
+    }
+
+    pub(super) fn next<'a, R: Read>(
+        &mut self,
+        input: &'a mut Input<R>,
+    ) -> Result<Option<RecordItem<'a>>, Error> {
+        if let Some(cause) = self.leave_finished_buffer(input)? {
+            return self.recover(input, cause);
+        }
+        let offset_bytes = input.offset_bytes();
+        if self.expect == Expect::Buffer {
+            if input.fill(1)?.is_empty() {
+                return Ok(None);
+            }
+            self.buffer_end_bytes = u64::MAX;
+            self.saw_typed_event = false;
+        }
+        let (mut record, size) = match self.frame(input)? {
+            Ok(framed) => framed,
+            Err(cause) => return self.recover(input, cause),
+        };
+        if matches!(record, Record::CallArgument { .. })
+            && self.expect == Expect::Body
+            && !self.takes_argument
+        {
+            // The time is still known, so the rest of the buffer is good.
+            let size_bytes = input.window.consume(size).len() as u64;
+            let (cause, thread) = (Cause::StrayArgument, self.thread);
+            return Ok(Some(RecordItem::Loss(Loss { offset_bytes, size_bytes, cause, thread })));
+        }
+        if !self.accept(&record, offset_bytes) {
+            let (expected, found) = (self.expect.description(), record.description());
+            return self.recover(input, Cause::Unexpected { expected, found });
+        }
+        let bytes = input.window.consume(size);
+        if let Record::CustomEvent { data, .. } = &mut record {
+            *data = &bytes[METADATA_BYTES..];
+        }
+        Ok(Some(RecordItem::Record(record)))
+    }
+
+    /// Steps out of a buffer that has no more records, and tells if it ended badly.
+    fn leave_finished_buffer<R: Read>(
+        &mut self,
+        input: &mut Input<R>,
+    ) -> Result<Option<Cause>, Error> {
+        if self.expect == Expect::Buffer {
+            return Ok(None);
+        }
+        let left = self.buffer_end_bytes - input.offset_bytes();
+        let expected = match self.expect {
+            Expect::Filler if self.buffer_end_bytes == u64::MAX => None,
+            Expect::Filler => match input.window.skip(left) {
+                Ok(skipped) if skipped == left => None,
+                Ok(_) => return Ok(Some(early_end(input, Cause::CutBuffer))),
+                Err(error) => return Err(Error::from(error).at(input.offset_bytes())),
+            },
+            _ if left > 0 => return Ok(None),
+            Expect::NewBuffer | Expect::WallClock => Some(self.expect.description()),
+            _ if self.header.version() == 1 => Some(Record::EndOfBuffer.description()),
+            _ => None,
+        };
+        self.expect = Expect::Buffer;
+        Ok(expected.map(|expected| Cause::Unexpected { expected, found: "the buffer's end" }))
+    }
+
+    /// Decodes the next record and finds its size, without taking it. Event data is left empty.
+    fn frame<R: Read>(
+        &self,
+        input: &mut Input<R>,
+    ) -> Result<Result<(Record<'static>, usize), Cause>, Error> {
+        let order = self.header.byte_order();
+        let left = self.buffer_end_bytes - input.offset_bytes();
+        let overrun = Cause::Overrun { after_typed_event: self.saw_typed_event };
+        let Some(&first_byte) = input.fill(1)?.first() else {
+            return Ok(Err(early_end(input, Cause::CutBuffer)));
+        };
+        if self.expect == Expect::Buffer && first_byte != opening_byte(&self.header) {
+            let expected = self.expect.description();
+            return Ok(Err(Cause::Unexpected { expected, found: "other bytes" }));
+        }
+        let kind = wire::metadata_kind(first_byte, order);
+        let fixed_size = if kind.is_some() { METADATA_BYTES } else { FUNCTION_BYTES };
+        if left < fixed_size as u64 {
+            return Ok(Err(overrun));
+        }
+        let data = input.fill(fixed_size)?;
+        let decoded = match kind {
+            Some(kind) => data.first_chunk().map(|bytes| metadata(kind, bytes, &self.header)),
+            None => data.first_chunk().map(|bytes| function(bytes, order)),
+        };
+        let (record, payload_size) = match decoded {
+            Some(Ok(decoded)) => decoded,
+            Some(Err(cause)) => return Ok(Err(cause)),
+            None => return Ok(Err(early_end(input, Cause::CutRecord))),
+        };
+        let size = fixed_size + payload_size;
+        if left < size as u64 {
+            return Ok(Err(overrun));
+        }
+        if payload_size > self.max_payload_bytes {
+            let what = format!("an event has {payload_size} bytes of data, more");
+            let error = Error::limit("max_payload_bytes", self.max_payload_bytes, &what);
+            return Err(error.at(input.offset_bytes()));
+        }
+        if input.fill(size)?.len() < size {
+            return Ok(Err(early_end(input, Cause::CutRecord)));
+        }
+        Ok(Ok((record, size)))
+    }
+
+    /// Moves the grammar on, if it allows `record` here.
+    fn accept(&mut self, record: &Record<'_>, offset_bytes: u64) -> bool {
+        let is_version_1 = self.header.version() == 1;
+        self.expect = match (self.expect, *record) {
+            (Expect::Buffer, Record::BufferExtents { size_bytes }) => {
+                let body_bytes = offset_bytes + METADATA_BYTES as u64;
+                self.buffer_end_bytes = body_bytes.saturating_add(size_bytes);
+                self.thread = None;
+                if size_bytes == 0 { Expect::Buffer } else { Expect::NewBuffer }
+            }
+            (Expect::Buffer | Expect::NewBuffer, Record::NewBuffer { thread_id }) => {
+                if is_version_1 {
+                    let size_bytes = version_1_buffer_size(&self.header);
+                    self.buffer_end_bytes = offset_bytes.saturating_add(size_bytes);
+                }
+                self.thread = Some(Thread { id: thread_id, process_id: None });
+                Expect::WallClock
+            }
+            (Expect::WallClock, Record::WallClock { .. }) if is_version_1 => Expect::Cpu,
+            (Expect::WallClock, Record::WallClock { .. }) => Expect::PidOrCpu,
+            (Expect::PidOrCpu, Record::Pid { process_id }) => {
+                self.thread =
+                    self.thread.map(|thread| Thread { process_id: Some(process_id), ..thread });
+                Expect::Cpu
+            }
+            (Expect::PidOrCpu | Expect::Cpu | Expect::Body, Record::NewCpu { .. }) => Expect::Body,
+            (Expect::Cpu | Expect::Body, Record::EndOfBuffer) if is_version_1 => Expect::Filler,
+            (Expect::Body, Record::CustomEvent { event_type, .. }) => {
+                self.saw_typed_event |= event_type.is_some();
+                Expect::Body
+            }
+            (
+                Expect::Body,
+                Record::Function { .. } | Record::CallArgument { .. } | Record::TscWrap { .. },
+            ) => Expect::Body,
+            _ => return false,
+        };
+        self.takes_argument = match record {
+            Record::Function { action, .. } => action.is_entry(),
+            other => matches!(other, Record::CallArgument { .. }),
+        };
+        true
+    }
+
+    /// Skips to the next buffer. Times are sums of deltas, so nothing nearer can be trusted; nor
+    /// can the stated size of this buffer, which may be what was damaged.
+    #[cold]
+    fn recover<R: Read>(
+        &mut self,
+        input: &mut Input<R>,
+        cause: Cause,
+    ) -> Result<Option<RecordItem<'static>>, Error> {
+        let offset_bytes = input.offset_bytes();
+        let between_buffers = self.expect == Expect::Buffer;
+        self.expect = Expect::Buffer;
+        let skipped = skip_to_buffer(input, &self.header)?;
+        if between_buffers && skipped.is_zero_tail && skipped.size_bytes > 0 {
+            return Ok(None);
+        }
+        let (size_bytes, thread) = (skipped.size_bytes, self.thread);
+        Ok(Some(RecordItem::Loss(Loss { offset_bytes, size_bytes, cause, thread })))
+    }
+}
+
+/// Why the data ran out: a cut at the end of the file, or the next buffer starting too soon.
+fn early_end<R>(input: &Input<R>, cut: Cause) -> Cause {
+    if input.ends_file { cut } else { Cause::ShortBuffer }
+}

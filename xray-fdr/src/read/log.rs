@@ -1,0 +1,105 @@
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Events;
+use super::index::{self, Lane};
+use super::storage::Storage;
+use crate::{Error, Header, Limits, Thread};
+
+/// A log whose threads and buffers have been found. It holds 32 bytes per buffer and none of the
+/// records, and a clone shares them.
+///
+/// Opening fails if the input cannot be read, has no XRay header or passes a limit. Damage after
+/// the header is reported later, among the events.
+#[derive(Clone, Debug)]
+pub struct Log<'a> {
+    pub(super) storage: Storage<'a>,
+    pub(super) header: Header,
+    pub(super) limits: Limits,
+    pub(super) lanes: Arc<[Lane]>,
+}
+
+impl<'a> Log<'a> {
+    /// Opens the file or named pipe at `path`.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::open_with_limits(path, Limits::default())
+    }
+
+    /// As [`open`](Self::open), with other limits.
+    pub fn open_with_limits(path: impl AsRef<Path>, limits: Limits) -> Result<Self, Error> {
+        let file = File::open(path)?;
+        if file.metadata()?.is_file() {
+            Self::new(Storage::from_file(file)?, limits)
+        } else {
+            Self::from_reader_with_limits(file, limits)
+        }
+    }
+
+    /// Reads a log in memory, borrowed or owned.
+    pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'a) -> Result<Self, Error> {
+        Self::from_bytes_with_limits(bytes, Limits::default())
+    }
+
+    /// As [`from_bytes`](Self::from_bytes), with other limits.
+    pub fn from_bytes_with_limits(
+        bytes: impl AsRef<[u8]> + Send + Sync + 'a,
+        limits: Limits,
+    ) -> Result<Self, Error> {
+        Self::new(Storage::from_bytes(bytes), limits)
+    }
+
+    /// Reads a pipe to its end, into a temporary file: the earliest event may be the last to come.
+    pub fn from_reader(reader: impl Read) -> Result<Self, Error> {
+        Self::from_reader_with_limits(reader, Limits::default())
+    }
+
+    /// As [`from_reader`](Self::from_reader), with other limits.
+    pub fn from_reader_with_limits(mut reader: impl Read, limits: Limits) -> Result<Self, Error> {
+        let mut header = Vec::new();
+        reader.by_ref().take(Header::SIZE_BYTES as u64).read_to_end(&mut header)?;
+        Header::parse(&header)?;
+        let copy = tempfile::tempfile().and_then(|mut copy| {
+            copy.write_all(&header)?;
+            io::copy(&mut reader, &mut copy)?;
+            Ok(copy)
+        });
+        let copy = copy.map_err(|error| {
+            io::Error::new(error.kind(), format!("copying the log to a temporary file: {error}"))
+        })?;
+        Self::new(Storage::from_file(copy)?, limits)
+    }
+
+    fn new(storage: Storage<'a>, limits: Limits) -> Result<Self, Error> {
+        let mut start = storage.input(0..storage.size_bytes, Header::SIZE_BYTES);
+        let header = Header::parse(start.fill(Header::SIZE_BYTES)?)?;
+        let lanes = index::lanes(&storage, &header, &limits)?.into();
+        Ok(Self { storage, header, limits, lanes })
+    }
+
+    /// The log's header.
+    #[must_use]
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The threads that the log names, by ascending id.
+    pub fn threads(&self) -> impl Iterator<Item = Thread> {
+        self.lanes.iter().filter_map(|lane| lane.thread)
+    }
+
+    /// All events, merged by time; at equal times the lower thread id comes first. A thread's own
+    /// order is kept even where its clock steps back.
+    #[must_use]
+    pub fn events(&self) -> Events<'a> {
+        Events::merged(self.clone())
+    }
+
+    /// All events of one thread, then all of the next. This is the quicker way to work that treats
+    /// threads apart, as [`analysis`](crate::analysis) does.
+    #[must_use]
+    pub fn events_by_thread(&self) -> Events<'a> {
+        Events::by_thread(self.clone())
+    }
+}
