@@ -34,6 +34,9 @@ pub(crate) struct InputArgs {
     /// FXT: read async and flow events as the 2018 specification numbers them.
     #[arg(long)]
     fxt_2018: bool,
+    /// XRay: the instrumented program, or llvm-xray's YAML map of it, for function names.
+    #[arg(long, value_name = "FILE")]
+    binary: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]
@@ -85,6 +88,9 @@ impl InputArgs {
             options.format(format);
         }
         options.fxt_2018(self.fxt_2018);
+        if let Some(path) = &self.binary {
+            options.xray_binary(path);
+        }
         for (name, value) in &self.set_limit {
             options.set_limit(name, *value)?;
         }
@@ -93,7 +99,7 @@ impl InputArgs {
 }
 
 impl SelectionArgs {
-    fn to_selection(&self) -> Selection {
+    pub(crate) fn to_selection(&self) -> Selection {
         let mut selection = Selection::default();
         selection.utc(self.clock_gmt);
         let (begin, end) = self.timerange.unzip();

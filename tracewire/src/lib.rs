@@ -23,6 +23,8 @@ mod text;
 mod time;
 mod traces;
 mod value;
+#[cfg(feature = "xray")]
+pub mod xray;
 
 pub use error::{Error, ErrorKind};
 pub use event::{Event, Kind};

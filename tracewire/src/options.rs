@@ -9,6 +9,7 @@ pub struct OpenOptions {
     pub(crate) format: Option<Format>,
     pub(crate) progress: Progress,
     pub(crate) fxt_2018: bool,
+    pub(crate) xray_binary: Option<std::path::PathBuf>,
     limits: BTreeMap<&'static str, u64>,
 }
 
@@ -27,6 +28,12 @@ impl OpenOptions {
     /// FXT: reads event types as the 2018 specification numbers them.
     pub fn fxt_2018(&mut self, enabled: bool) -> &mut Self {
         self.fxt_2018 = enabled;
+        self
+    }
+
+    /// XRay: names functions from this instrumented program, or from llvm-xray's YAML map of it.
+    pub fn xray_binary(&mut self, path: impl Into<std::path::PathBuf>) -> &mut Self {
+        self.xray_binary = Some(path.into());
         self
     }
 

@@ -3,6 +3,7 @@
 mod convert;
 mod print;
 mod summaries;
+mod xray;
 
 use clap::Subcommand;
 use tracewire::Result;
@@ -22,6 +23,9 @@ pub(crate) enum Command {
     Info(summaries::InfoArgs),
     /// Write the events in another format.
     Convert(convert::ConvertArgs),
+    /// Analyse an LLVM XRay log.
+    #[command(subcommand)]
+    Xray(xray::XrayCommand),
 }
 
 impl Command {
@@ -32,6 +36,7 @@ impl Command {
             Self::Check(args) => summaries::check(args, console),
             Self::Info(args) => summaries::info(args, console),
             Self::Convert(args) => convert::run(args, console),
+            Self::Xray(command) => command.run(console),
         }
     }
 }

@@ -3,3 +3,4 @@
 mod fxt;
 mod support;
 mod usage;
+mod xray;

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "fxt")]
 mod fxt;
+#[cfg(feature = "xray")]
+pub(crate) mod xray;
 
 use std::fmt;
 use std::str::FromStr;
@@ -14,6 +16,8 @@ use crate::{Error, OpenOptions, Result};
 pub(crate) const DRIVERS: &[Driver] = &[
     #[cfg(feature = "fxt")]
     fxt::DRIVER,
+    #[cfg(feature = "xray")]
+    xray::DRIVER,
 ];
 
 /// A trace format.

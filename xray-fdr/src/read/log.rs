@@ -29,7 +29,11 @@ impl<'a> Log<'a> {
 
     /// As [`open`](Self::open), with other limits.
     pub fn open_with_limits(path: impl AsRef<Path>, limits: Limits) -> Result<Self, Error> {
-        let file = File::open(path)?;
+        Self::from_file_with_limits(File::open(path)?, limits)
+    }
+
+    /// As [`open_with_limits`](Self::open_with_limits), for a file that is open already.
+    pub fn from_file_with_limits(file: File, limits: Limits) -> Result<Self, Error> {
         if file.metadata()?.is_file() {
             Self::new(Storage::from_file(file)?, limits)
         } else {

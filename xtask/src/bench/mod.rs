@@ -2,6 +2,7 @@
 
 mod fxt;
 mod measure;
+mod xray;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -14,7 +15,7 @@ pub(crate) use measure::Timing;
 
 type Group = fn(&Bench) -> Result<()>;
 
-const GROUPS: &[(&str, Group)] = &[("fxt", fxt::run)];
+const GROUPS: &[(&str, Group)] = &[("fxt", fxt::run), ("xray", xray::run)];
 
 /// What a group of benchmarks works with.
 #[derive(Debug)]

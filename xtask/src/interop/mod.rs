@@ -2,6 +2,7 @@
 
 mod fxt;
 mod perfetto;
+mod xray;
 
 use std::path::PathBuf;
 
@@ -11,7 +12,7 @@ use crate::{choose, project};
 
 type Group = fn(&mut Interop) -> Result<()>;
 
-const GROUPS: &[(&str, Group)] = &[("fxt", fxt::run)];
+const GROUPS: &[(&str, Group)] = &[("fxt", fxt::run), ("xray", xray::run)];
 
 /// What a group of checks works with.
 #[derive(Debug)]
