@@ -19,7 +19,7 @@ impl<K, V> Default for Table<K, V> {
 
 impl<K: Copy + Eq + Hash, V: Default> Table<K, V> {
     /// The value of `key`; `None` if the key is new and there are `max_keys` already.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn entry(&mut self, key: K, max_keys: usize) -> Option<&mut V> {
         if self.entries.get(self.latest).is_none_or(|(latest, _)| *latest != key) {
             self.latest = self.find_or_insert(key, max_keys)?;

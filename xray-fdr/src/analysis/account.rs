@@ -31,7 +31,7 @@ impl AccountBuilder {
     /// # Errors
     ///
     /// If a limit is passed.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, item: &Item<'_>) -> Result<(), Error> {
         self.stacks.push(item, |call| {
             self.functions.entry(call.function_id()).or_default().push(call.duration_ticks());

@@ -130,7 +130,7 @@ impl CallStacks {
     /// # Errors
     ///
     /// If a limit is passed.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, item: &Item<'_>, mut ended: impl FnMut(Call)) -> Result<(), Error> {
         let thread = match item {
             Item::Event(event) => event.thread,
@@ -208,7 +208,7 @@ impl Stack {
         self.frames.last().is_some_and(|frame| frame.function_id == function_id)
     }
 
-    #[inline]
+    #[inline(always)]
     fn pop(&mut self, thread: Thread, ending: Ending, counts: &mut CallCounts) -> Option<Call> {
         let Frame { function_id, entry_ticks } = self.frames.pop()?;
         let depth = self.frames.len();

@@ -44,7 +44,7 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn item(&self) -> Item<'_> {
         let (kind, cpu) = match self.head {
             Head::Function { action, function_id } if action.is_entry() => {
@@ -62,7 +62,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// Moves to the next item, and tells if there is one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn advance(&mut self, log: &Log<'a>) -> Result<bool, Error> {
         self.arguments.clear();
         let plain = self.records.as_mut().and_then(Records::plain_function);

@@ -57,7 +57,7 @@ impl<'a> Events<'a> {
     ///
     /// If the file cannot be read or a limit is passed. Damage is not an error.
     #[expect(clippy::should_implement_trait, reason = "items borrow from the reader")]
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self) -> Result<Option<Item<'_>>, Error> {
         if let Some(mut current) = self.current {
             let decoder = &mut self.decoders[current];

@@ -64,7 +64,7 @@ impl FdrParser {
     }
 
     /// The common case alone: a function record that is in the window and has no arguments.
-    #[inline]
+    #[inline(always)]
     pub(super) fn plain_function<R: Read>(
         &mut self,
         input: &mut Input<R>,

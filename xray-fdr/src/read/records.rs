@@ -100,7 +100,7 @@ impl<R: Read> Records<R> {
 
     /// The action, id and delta of the next record, if it is an FDR function record that needs
     /// neither input nor arguments.
-    #[inline]
+    #[inline(always)]
     pub(super) fn plain_function(&mut self) -> Option<(Action, u32, u32)> {
         match &mut self.parser {
             Parser::Basic(_) => None,
