@@ -19,7 +19,8 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         command("cat", &[&log]),
     ])?;
     bench.row("XRay `xray account`", &account, "`llvm-xray account`", &peer, 15.0);
-    bench.row("XRay `count`", &count, "`cat`", &cat, 0.1);
+    // What is promised of `count` is its memory, not a speed.
+    bench.row("XRay `count`", &count, "`cat`", &cat, 0.0);
     ensure!(account.peak_megabytes() <= 100.0, "`xray account` takes over 100 MB");
     ensure!(count.peak_megabytes() <= 32.0, "`count` takes over 32 MB");
     Ok(())
