@@ -64,6 +64,12 @@ impl<R> Window<R> {
     pub fn get_ref(&self) -> &R {
         &self.reader
     }
+
+    /// Empties the window and lends the reader, which the caller must move to `offset_bytes`.
+    pub fn restart_at(&mut self, offset_bytes: u64) -> &mut R {
+        (self.start, self.end, self.buffer_offset_bytes) = (0, 0, offset_bytes);
+        &mut self.reader
+    }
 }
 
 impl<R: Read> Window<R> {
@@ -102,6 +108,11 @@ impl<R: Read> Window<R> {
             self.buffer_offset_bytes += self.start as u64;
             self.end -= self.start;
             self.start = 0;
+        }
+        // One huge record should not keep its memory for the rest of the input.
+        if self.buffer.len() / 8 > length.max(self.read_bytes) {
+            self.buffer.truncate(length.max(self.read_bytes));
+            self.buffer.shrink_to_fit();
         }
         while self.end < length {
             if self.end == self.buffer.len() {

@@ -1,0 +1,479 @@
+//! Runs framing steps over bytes. It does no I/O, and says how much it needs if there are too few.
+
+use std::fmt;
+use std::sync::Arc;
+
+use ctf_metadata::Role;
+use trace_bits::{ByteOrder, mask, varint};
+
+use crate::plan::{ABSENT, Op, Program, RareOp, Step, StreamPlan, Target, UNSET};
+
+/// The bytes in reach. Positions are bits from the start of `data`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Input<'a> {
+    pub(crate) data: &'a [u8],
+    /// No field may pass it. It is not beyond `data`.
+    pub(crate) limit_bits: u64,
+    /// The position of `data` in its packet, from which alignment counts.
+    pub(crate) bias_bits: u64,
+}
+
+impl Input<'_> {
+    #[inline(always)]
+    fn align(&self, position: u64, alignment_mask: u64) -> u64 {
+        position + (position.wrapping_add(self.bias_bits).wrapping_neg() & alignment_mask)
+    }
+
+    /// The whole bytes from `position`, which is on a byte, to the limit.
+    #[inline(always)]
+    fn bytes_from(&self, position: u64) -> &[u8] {
+        self.data.get((position / 8) as usize..(self.limit_bits / 8) as usize).unwrap_or_default()
+    }
+}
+
+/// Framing has failed, and [`Framer::fault`] says why. It is empty so that results fit registers.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stopped;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Fault {
+    pub(crate) cause: Cause,
+    field: Arc<str>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Cause {
+    /// The field ends at this position at least.
+    Overrun(u64),
+    UnknownId(u64),
+    #[default]
+    NoBits,
+    NoOption(i128),
+    BadLength(i128),
+    PartialUnit(i128),
+    AbsentSelector,
+    HugeVarint,
+    OrderChange,
+    TooManyElements(u64),
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let field = &self.field;
+        match self.cause {
+            Cause::Overrun(_) => write!(f, "`{field}` runs past the end"),
+            Cause::UnknownId(id) => write!(f, "no event has the id {id} ({id:#x})"),
+            Cause::NoBits => write!(f, "the event takes no space, so it would repeat for ever"),
+            Cause::NoOption(tag) => write!(f, "`{field}` has no option for the tag {tag}"),
+            Cause::BadLength(length) => write!(f, "`{field}` has the length {length}"),
+            Cause::PartialUnit(length) => {
+                write!(f, "the length {length} of `{field}` cuts a code unit")
+            }
+            Cause::AbsentSelector => write!(f, "`{field}` depends on a field that is absent"),
+            Cause::HugeVarint => write!(f, "`{field}` needs more than 64 bits"),
+            Cause::OrderChange => write!(f, "`{field}` changes the byte order inside a byte"),
+            Cause::TooManyElements(limit) => {
+                write!(f, "`{field}` has too many elements: the limit `elements` is {limit}")
+            }
+        }
+    }
+}
+
+/// The value of a field that has a role. For a UUID or a digest, it is the position.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Special {
+    pub(crate) role: Role,
+    pub(crate) value: u64,
+    pub(crate) size_bits: u64,
+}
+
+/// The state of decoding one stream.
+#[derive(Debug)]
+pub(crate) struct Framer {
+    tape: Vec<u64>,
+    tape_length: usize,
+    registers: Vec<i128>,
+    max_elements: u64,
+    pub(crate) clock: u64,
+    /// The width of the latest timestamp that the steps have loaded.
+    pub(crate) clock_bits: u32,
+    event_id: u64,
+    /// The packet's fields with roles.
+    pub(crate) specials: Vec<Special>,
+    order: ByteOrder,
+    expects_missing_flags: bool,
+    pub(crate) fault: Fault,
+}
+
+/// An event that has been framed.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Framed {
+    /// The place of its class in the stream's.
+    pub(crate) class: usize,
+    pub(crate) ticks: u64,
+    /// Where its header ends.
+    pub(crate) body_bits: u64,
+    pub(crate) end_bits: u64,
+}
+
+impl Framer {
+    pub(crate) fn new(max_elements: u64) -> Self {
+        Self {
+            tape: Vec::new(),
+            tape_length: 0,
+            registers: Vec::new(),
+            max_elements,
+            clock: 0,
+            clock_bits: 64,
+            event_id: 0,
+            specials: Vec::new(),
+            order: ByteOrder::Little,
+            expects_missing_flags: false,
+            fault: Fault::default(),
+        }
+    }
+
+    /// What the latest program has found.
+    #[inline]
+    pub(crate) fn tape(&self) -> &[u64] {
+        &self.tape[..self.tape_length]
+    }
+
+    /// Frames the event at `start`. The clock may have moved even if it fails.
+    #[inline(always)]
+    pub(crate) fn event(
+        &mut self,
+        plan: &StreamPlan,
+        input: Input<'_>,
+        start: u64,
+    ) -> Result<Framed, Stopped> {
+        let (id, body_bits) = match self.short_header(plan, input, start) {
+            Some(header) => header,
+            None => self.any_header(plan, input, start)?,
+        };
+        let ticks = self.clock;
+        let Some(class) = plan.place_of(id) else {
+            return Err(self.stop(Cause::UnknownId(id), None));
+        };
+        let end_bits = self.program(&plan.class(class).program, input, body_bits)?;
+        if end_bits == start {
+            return Err(self.stop(Cause::NoBits, None));
+        }
+        Ok(Framed { class, ticks, body_bits, end_bits })
+    }
+
+    #[inline(always)]
+    fn short_header(
+        &mut self,
+        plan: &StreamPlan,
+        input: Input<'_>,
+        start: u64,
+    ) -> Option<(u64, u64)> {
+        let header = plan.short_header.as_ref()?;
+        let start = input.align(start, header.alignment_mask);
+        let end = start + header.size_bits;
+        let id = match &header.id {
+            Some((offset, field)) => field.read(input.data, start + offset)?,
+            None => plan.default_id,
+        };
+        if id > header.max_id || end > input.limit_bits {
+            return None;
+        }
+        if let Some((offset, field)) = &header.timestamp {
+            self.clock =
+                advance_clock(self.clock, field.read(input.data, start + offset)?, field.mask());
+            self.clock_bits = field.size_bits();
+        }
+        Some((id, end))
+    }
+
+    #[inline(never)]
+    fn any_header(
+        &mut self,
+        plan: &StreamPlan,
+        input: Input<'_>,
+        start: u64,
+    ) -> Result<(u64, u64), Stopped> {
+        (self.event_id, self.expects_missing_flags) = (plan.default_id, false);
+        let end = self.program(&plan.event_header, input, start)?;
+        Ok((self.event_id, end))
+    }
+
+    /// Runs `program` from `start` on a fresh tape, and returns where it ends.
+    #[inline(always)]
+    pub(crate) fn program(
+        &mut self,
+        program: &Program,
+        input: Input<'_>,
+        start: u64,
+    ) -> Result<u64, Stopped> {
+        self.set_tape_length(program.slots);
+        self.steps(&program.steps, input, 0, start)
+    }
+
+    #[inline(always)]
+    fn set_tape_length(&mut self, length: usize) {
+        if self.tape.len() < length {
+            self.tape.resize(length, 0);
+        }
+        self.tape_length = length;
+    }
+
+    /// `base` is where on the tape the steps' slots start.
+    #[inline(always)]
+    fn steps(
+        &mut self,
+        steps: &[Step],
+        input: Input<'_>,
+        base: usize,
+        mut position: u64,
+    ) -> Result<u64, Stopped> {
+        let mut run = position;
+        for step in steps {
+            match step.op {
+                Op::Run { slot, alignment_mask, size_bits } => {
+                    run = input.align(position, alignment_mask);
+                    position = run + size_bits;
+                    self.tape[base + slot] = run;
+                }
+                Op::Load { offset_bits, ref integer, target } => {
+                    let value = integer.value(input.data, run + offset_bits);
+                    self.store(target, value, integer.field.size_bits());
+                }
+                Op::Text { slot } => {
+                    run = input.align(position, 7);
+                    let bytes = input.bytes_from(run);
+                    let length = find_nul(bytes).unwrap_or(bytes.len()) as u64;
+                    position = run + 8 * (length + 1);
+                    self.tape[base + slot..][..2].copy_from_slice(&[run, length]);
+                }
+                Op::Sequence { slot, register, alignment_mask, stride_bits, padding_bits } => {
+                    let count = self.count(register, step)?;
+                    run = input.align(position, alignment_mask);
+                    position = run.saturating_add(
+                        count.saturating_mul(stride_bits).saturating_sub(padding_bits),
+                    );
+                    self.tape[base + slot..][..2].copy_from_slice(&[run, count]);
+                }
+                Op::Rare(ref op) => position = self.rare(op, step, input, base, [run, position])?,
+            }
+            if position > input.limit_bits {
+                return Err(self.overrun(step, input.limit_bits.saturating_sub(run), position));
+            }
+        }
+        Ok(position)
+    }
+
+    #[inline(never)]
+    fn nested(
+        &mut self,
+        steps: &[Step],
+        input: Input<'_>,
+        base: usize,
+        position: u64,
+    ) -> Result<u64, Stopped> {
+        self.steps(steps, input, base, position)
+    }
+
+    #[inline(never)]
+    fn rare(
+        &mut self,
+        op: &RareOp,
+        step: &Step,
+        input: Input<'_>,
+        base: usize,
+        [run, position]: [u64; 2],
+    ) -> Result<u64, Stopped> {
+        match *op {
+            RareOp::Loop { slot, register, ref body, least_bits } => {
+                let count = self.count(register, step)?;
+                let least_end = position.saturating_add(count.saturating_mul(least_bits));
+                if least_end > input.limit_bits {
+                    return Ok(least_end);
+                }
+                let first = self.reserve(count, body.slots, step)?;
+                self.tape[base + slot..][..2].copy_from_slice(&[(first - base) as u64, count]);
+                return (0..count as usize).try_fold(position, |position, index| {
+                    self.nested(&body.steps, input, first + index * body.slots, position)
+                });
+            }
+            RareOp::Choice { slot, register, ref cases, ref bodies, is_optional } => {
+                let tag = self.register(register);
+                match cases.iter().find(|case| case.values.contains(&tag)) {
+                    Some(case) => {
+                        self.tape[base + slot] = case.body as u64;
+                        return self.nested(&bodies[case.body], input, base, position);
+                    }
+                    None if tag == UNSET => {
+                        return Err(self.stop(Cause::AbsentSelector, Some(step)));
+                    }
+                    None if is_optional => self.tape[base + slot] = ABSENT,
+                    None => return Err(self.stop(Cause::NoOption(tag), Some(step))),
+                }
+            }
+            RareOp::WideText { slot, unit_bytes } => {
+                let start = input.align(position, 7);
+                let units = input.bytes_from(start).chunks_exact(unit_bytes);
+                let length = unit_bytes
+                    * units.take_while(|unit| unit.iter().any(|&byte| byte != 0)).count();
+                self.tape[base + slot..][..2].copy_from_slice(&[start, length as u64]);
+                return Ok(start + 8 * (length + unit_bytes) as u64);
+            }
+            RareOp::WholeUnits { register, unit_bytes } => {
+                let length = self.count(register, step)?;
+                if !length.is_multiple_of(unit_bytes) {
+                    return Err(self.stop(Cause::PartialUnit(length.into()), Some(step)));
+                }
+            }
+            RareOp::Varint { slot, is_signed, ref targets } => {
+                let start = input.align(position, 7);
+                let bytes = input.bytes_from(start);
+                let decoded = match is_signed {
+                    true => {
+                        varint::decode_signed(bytes).map(|(value, length)| (value.into(), length))
+                    }
+                    false => varint::decode_unsigned(bytes)
+                        .map(|(value, length)| (i128::from(value), length)),
+                };
+                let (value, length) = match decoded {
+                    Ok(decoded) => decoded,
+                    Err(varint::Error::Cut) => return Ok(start + 8 * (bytes.len() as u64 + 1)),
+                    Err(_) => return Err(self.stop(Cause::HugeVarint, Some(step))),
+                };
+                self.tape[base + slot] = value as u64;
+                targets
+                    .iter()
+                    .for_each(|&target| self.store(target, value, (7 * length).min(64) as u32));
+                return Ok(start + 8 * length as u64);
+            }
+            RareOp::Set { register, value } => self.store(Target::Register(register), value, 64),
+            RareOp::Mark { offset_bits, size_bits, role } => {
+                self.specials.push(Special { role, value: run + offset_bits, size_bits });
+            }
+            RareOp::Order { offset_bits, order } => {
+                if std::mem::replace(&mut self.order, order) != order
+                    && !(run + offset_bits).is_multiple_of(8)
+                {
+                    return Err(self.stop(Cause::OrderChange, Some(step)));
+                }
+            }
+            RareOp::KeepInUnit { unit_bits, size_bits } => {
+                let next_unit = input.align(position, unit_bits - 1);
+                if position.saturating_add(size_bits) > next_unit {
+                    return Ok(next_unit);
+                }
+            }
+            RareOp::ExpectMissingFlags => self.expects_missing_flags = true,
+            RareOp::MissingFlags { slot, count, flag, alignment_mask } => {
+                let flags = &mut self.tape[base + slot..][..count];
+                flags.fill(0);
+                if std::mem::take(&mut self.expects_missing_flags) {
+                    return Ok(flags.iter_mut().fold(
+                        input.align(position, alignment_mask),
+                        |position, value| {
+                            let start = input.align(position, alignment_mask);
+                            *value = flag.read(input.data, start).unwrap_or(0);
+                            start + u64::from(flag.size_bits())
+                        },
+                    ));
+                }
+            }
+        }
+        Ok(position)
+    }
+
+    /// Makes room on the tape for `count` elements, and returns where it starts.
+    fn reserve(&mut self, count: u64, slots: usize, step: &Step) -> Result<usize, Stopped> {
+        // An element without slots takes one all the same, so that it counts.
+        let first = self.tape_length;
+        let length = count.saturating_mul(slots.max(1) as u64).saturating_add(first as u64);
+        match usize::try_from(length) {
+            Ok(length) if length as u64 <= self.max_elements => self.set_tape_length(length),
+            _ => return Err(self.stop(Cause::TooManyElements(self.max_elements), Some(step))),
+        }
+        Ok(first)
+    }
+
+    #[inline(always)]
+    fn register(&self, register: usize) -> i128 {
+        self.registers.get(register).copied().unwrap_or(UNSET)
+    }
+
+    #[inline(always)]
+    fn count(&mut self, register: usize, step: &Step) -> Result<u64, Stopped> {
+        let value = self.register(register);
+        value.try_into().map_err(|_| {
+            self.stop(
+                if value == UNSET { Cause::AbsentSelector } else { Cause::BadLength(value) },
+                Some(step),
+            )
+        })
+    }
+
+    #[inline(always)]
+    fn store(&mut self, target: Target, value: i128, size_bits: u32) {
+        match target {
+            Target::Register(register) if register < self.registers.len() => {
+                self.registers[register] = value
+            }
+            _ => self.store_rarely(target, value, size_bits),
+        }
+    }
+
+    #[inline(never)]
+    fn store_rarely(&mut self, target: Target, value: i128, size_bits: u32) {
+        let raw = value as u64 & mask(size_bits);
+        match target {
+            Target::Register(register) => {
+                self.registers.resize(register, UNSET);
+                self.registers.push(value);
+            }
+            Target::Role(Role::EventClassId) => self.event_id = raw,
+            Target::Role(Role::Timestamp) => {
+                (self.clock, self.clock_bits) =
+                    (advance_clock(self.clock, raw, mask(size_bits)), size_bits);
+            }
+            Target::Role(role) => {
+                self.specials.push(Special { role, value: raw, size_bits: size_bits.into() })
+            }
+        }
+    }
+
+    #[cold]
+    fn overrun(&mut self, step: &Step, bits_in_reach: u64, end: u64) -> Stopped {
+        let mut fields = step.fields.iter();
+        let field = fields.clone().find(|(end, _)| *end > bits_in_reach).or(fields.next_back());
+        self.fault = Fault {
+            cause: Cause::Overrun(end),
+            field: field.map(|it| it.1.clone()).unwrap_or_default(),
+        };
+        Stopped
+    }
+
+    #[cold]
+    fn stop(&mut self, cause: Cause, step: Option<&Step>) -> Stopped {
+        let field = step.and_then(|step| step.fields.first());
+        self.fault = Fault { cause, field: field.map(|it| it.1.clone()).unwrap_or_default() };
+        Stopped
+    }
+}
+
+/// CTF 1.8 section 8: `low` replaces the clock's low bits, which have wrapped once if it is less.
+#[inline(always)]
+pub(crate) fn advance_clock(clock: u64, low: u64, mask: u64) -> u64 {
+    clock.wrapping_add(low.wrapping_sub(clock) & mask)
+}
+
+/// Strings in traces are short, so the first words are looked at before a call is paid for.
+#[inline(always)]
+pub(crate) fn find_nul(bytes: &[u8]) -> Option<usize> {
+    const ONES: u128 = u128::MAX / 0xff;
+    let Some((first, rest)) = bytes.split_first_chunk() else {
+        return bytes.iter().position(|&byte| byte == 0);
+    };
+    let word = u128::from_le_bytes(*first);
+    match word.wrapping_sub(ONES) & !word & (ONES << 7) {
+        0 => memchr::memchr(0, rest).map(|at| at + first.len()),
+        zeros => Some(zeros.trailing_zeros() as usize / 8),
+    }
+}

@@ -1,0 +1,57 @@
+//! Reads traces in the Common Trace Format, versions 1.6, 1.8 and 2.
+//!
+//! [`Trace::open`] finds the traces below a directory, joins rotated files and chunks, and compiles
+//! each event class into a few framing steps. Events come merged by exact time. They borrow from
+//! the reader's buffers, nothing is allocated for one, and a field is decoded only when asked for.
+//!
+//! ```
+//! # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/lttng");
+//! let trace = ctf_reader::Trace::open(path)?;
+//! // Looking a field up once is faster than `event.field("index")` each time.
+//! let tick = trace.classes().find(|class| class.name() == "sample:tick").ok_or("no such event")?;
+//! let index = tick.handle("index").ok_or("no such field")?;
+//!
+//! let mut sum = 0;
+//! let mut events = trace.events();
+//! while let Some(event) = events.next()? {
+//!     sum += event.get(&index).and_then(|field| field.as_u64()).unwrap_or(0);
+//! }
+//! assert!(sum > 0);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! - [`Trace::events`] is strict: it fails where data is missing. [`Trace::items`] recovers all
+//!   that it can, and has a [`Notice`] among the events for each loss and each piece of damage.
+//! - [`Trace::select`] reads a time range, found by binary search over packets, or one stream.
+//! - An [`Event`] has [`Field`]s, whose [`Value`]s may hold more fields.
+//! - [`OwnedEvent`] and [`Batch`] keep events, and can go to other threads.
+//! - [`OpenOptions`] reads bare streams, pipes and memory, and sets the [`Limits`].
+
+mod batch;
+mod class;
+mod error;
+mod event;
+mod events;
+mod frame;
+mod items;
+mod limits;
+mod notice;
+mod open;
+mod plan;
+mod stream;
+mod trace;
+mod value;
+
+pub use batch::{Batch, OwnedEvent};
+pub use class::{Class, FieldHandle};
+pub use ctf_metadata as metadata;
+pub use error::{Error, ErrorKind};
+pub use event::Event;
+pub use events::Events;
+pub use items::{Item, Items, Select};
+pub use limits::Limits;
+pub use notice::{Notice, NoticeKind};
+pub use open::OpenOptions;
+pub use stream::{Packet, Stream, StreamSource};
+pub use trace::{Recording, Trace};
+pub use value::{Array, Field, Struct, Text, Value, Wide};

@@ -1,0 +1,75 @@
+//! Finds trace directories: those that hold a file called `metadata`.
+
+use std::collections::HashSet;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::{Notice, NoticeKind, StreamSource};
+
+pub(super) const METADATA: &str = "metadata";
+
+#[derive(Debug)]
+pub(super) struct Directory {
+    pub(super) path: PathBuf,
+    pub(super) sources: Vec<StreamSource>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Search {
+    pub(super) found: Vec<Directory>,
+    pub(super) notices: Vec<Notice>,
+    /// Links may lead in a circle, and paths may be given twice.
+    visited: HashSet<PathBuf>,
+}
+
+impl Search {
+    /// Searches `top` and all below it, in the order of their names. Returns whether any holds a
+    /// trace, one that was found before included.
+    pub(super) fn below(&mut self, top: &Path) -> io::Result<bool> {
+        let (real, before) = (top.canonicalize()?, self.found.len());
+        let mut pending = self.visit(top)?;
+        while let Some(path) = pending.pop() {
+            match self.visit(&path) {
+                Ok(children) => pending.extend(children),
+                Err(cause) => self.notices.push(Notice::new(NoticeKind::Damage, &path, cause)),
+            }
+        }
+        let is_below = |directory: &Directory| {
+            directory.path.canonicalize().is_ok_and(|it| it.starts_with(&real))
+        };
+        Ok(self.found.len() > before || self.found.iter().any(is_below))
+    }
+
+    /// Returns the subdirectories, last first.
+    fn visit(&mut self, path: &Path) -> io::Result<Vec<PathBuf>> {
+        if !self.visited.insert(path.canonicalize()?) {
+            return Ok(Vec::new());
+        }
+        let mut entries =
+            path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+        entries.retain(|entry| {
+            entry.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
+        });
+        entries.sort();
+        let (mut children, files): (Vec<_>, Vec<_>) =
+            entries.into_iter().partition(|entry| entry.is_dir());
+        if path.join(METADATA).is_file() {
+            let mut sources = Vec::new();
+            // Opening a named pipe would wait for a writer.
+            for file in files
+                .iter()
+                .filter(|file| !file.ends_with(METADATA) && (file.is_file() || !file.exists()))
+            {
+                match StreamSource::file(file) {
+                    Ok(source) => {
+                        sources.extend((source.size_bytes() != Some(0)).then_some(source))
+                    }
+                    Err(cause) => self.notices.push(Notice::new(NoticeKind::Damage, file, cause)),
+                }
+            }
+            self.found.push(Directory { path: path.to_owned(), sources });
+        }
+        children.reverse();
+        Ok(children)
+    }
+}

@@ -1,0 +1,174 @@
+//! From paths to a [`Trace`].
+
+mod arrange;
+mod discover;
+mod recordings;
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use ctf_metadata::{ClockOrigin, Metadata};
+
+use crate::plan::TracePlan;
+use crate::{Error, ErrorKind, Limits, Notice, NoticeKind, Recording, Stream, StreamSource, Trace};
+use discover::{METADATA, Search};
+use recordings::{Loader, Part};
+
+/// How to open a [`Trace`].
+#[derive(Clone, Debug, Default)]
+pub struct OpenOptions {
+    settings: Settings,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Settings {
+    pub(crate) limits: Limits,
+    pub(crate) resync: bool,
+    pub(crate) is_ring: bool,
+    pub(crate) shift_nanos: i128,
+}
+
+impl fmt::Debug for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut settings = f.debug_struct("Settings");
+        settings
+            .field("limits", &self.limits)
+            .field("resync", &self.resync)
+            .field("is_ring", &self.is_ring);
+        settings.field("shift_nanos", &self.shift_nanos).finish_non_exhaustive()
+    }
+}
+
+impl OpenOptions {
+    /// The options of [`Trace::open`].
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Replaces the default limits.
+    #[must_use]
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.settings.limits = limits;
+        self
+    }
+
+    /// In a stream without packets, looks for the events again after damage. Those that it finds
+    /// are [marked as guessed](crate::Event::is_guessed).
+    #[must_use]
+    pub fn with_resync(mut self, resync: bool) -> Self {
+        self.settings.resync = resync;
+        self
+    }
+
+    /// Takes each file for a raw dump of a ring of packets, and reads its oldest packet first.
+    #[must_use]
+    pub fn with_ring(mut self, is_ring: bool) -> Self {
+        self.settings.is_ring = is_ring;
+        self
+    }
+
+    /// Adds `nanos` to every time.
+    #[must_use]
+    pub fn with_clock_offset(mut self, nanos: i128) -> Self {
+        self.settings.shift_nanos = nanos;
+        self
+    }
+
+    /// Opens every trace in and below the directories at `paths`, as one.
+    ///
+    /// # Errors
+    ///
+    /// If a path holds no trace, or none of the traces has valid metadata. A bad trace beside a
+    /// good one is only a [`Notice`].
+    pub fn open(&self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Trace, Error> {
+        let mut search = Search::default();
+        for path in paths {
+            let path = path.as_ref();
+            if !search.below(path).map_err(|cause| Error::new(ErrorKind::Io, path, cause))? {
+                let cause = "no CTF trace is in or below this directory: there is no file called `metadata`";
+                return Err(Error::new(ErrorKind::NoTrace, path, cause));
+            }
+        }
+        let mut loader = Loader::new(&self.settings.limits);
+        let (mut parts, mut errors) = (Vec::new(), Vec::new());
+        for mut directory in search.found {
+            match loader.load(&directory.path.join(METADATA), &mut directory.sources) {
+                Ok(metadata) => {
+                    parts.push((Recording { path: directory.path, metadata }, directory.sources))
+                }
+                Err(error) => errors.push(error),
+            }
+        }
+        if parts.is_empty() && !errors.is_empty() {
+            return Err(errors.swap_remove(0));
+        }
+        let skipped = errors.iter().map(|error| {
+            Notice::worded(NoticeKind::Damage, error.path(), format!("skipped a trace: {error}"))
+        });
+        let notices = search.notices.into_iter().chain(skipped).chain(loader.notices).collect();
+        Ok(self.assemble(recordings::join(parts), notices))
+    }
+
+    /// Opens streams that the metadata file at `metadata` describes, wherever they are.
+    ///
+    /// # Errors
+    ///
+    /// If the metadata cannot be read or is not valid.
+    pub fn open_streams(
+        &self,
+        metadata: impl AsRef<Path>,
+        sources: impl IntoIterator<Item = StreamSource>,
+    ) -> Result<Trace, Error> {
+        let (path, mut sources) = (metadata.as_ref(), Vec::from_iter(sources));
+        let mut loader = Loader::new(&self.settings.limits);
+        let recording =
+            Recording { metadata: loader.load(path, &mut sources)?, path: path.to_owned() };
+        Ok(self.assemble(vec![(recording, sources)], loader.notices))
+    }
+
+    /// The same with metadata that is compiled already.
+    pub fn open_with(
+        &self,
+        metadata: Metadata,
+        sources: impl IntoIterator<Item = StreamSource>,
+    ) -> Trace {
+        let recording = Recording { metadata: metadata.into(), path: METADATA.into() };
+        self.assemble(vec![(recording, Vec::from_iter(sources))], Vec::new())
+    }
+
+    fn assemble(&self, parts: Vec<Part>, mut notices: Vec<Notice>) -> Trace {
+        let settings = Arc::new(self.settings.clone());
+        let (mut plans, mut streams, mut classes) = (Vec::new(), Vec::new(), 0);
+        for (recording, sources) in parts {
+            let first_class = classes;
+            classes +=
+                recording.metadata().streams().iter().map(|it| it.events().len()).sum::<usize>();
+            let plan =
+                Arc::new(TracePlan::new(recording.into(), first_class, settings.shift_nanos));
+            streams.append(&mut arrange::arrange(&plan, &settings, sources));
+            plans.push(plan);
+        }
+        streams.iter_mut().enumerate().for_each(|(index, stream)| stream.index = index);
+        notices.extend(unrelated_clocks(&streams));
+        Trace { plans, streams, notices }
+    }
+}
+
+/// Times compare if their clocks count from one origin, are one clock, or are all nameless.
+fn unrelated_clocks(streams: &[Stream]) -> Option<Notice> {
+    let mut clocks = streams.iter().filter_map(|stream| {
+        let clock = stream.plan.stream(Some(stream.class_id()?))?.clock();
+        let uid = clock
+            .filter(|it| *it.origin() == ClockOrigin::Unknown)
+            .and_then(|it| it.identity().uid());
+        Some((stream, (clock.map(|it| it.origin()), uid)))
+    });
+    let (first, timeline) = clocks.next()?;
+    let (other, _) = clocks.find(|(_, other)| *other != timeline)?;
+    let what = format_args!(
+        "its clock cannot be related to that of {}, so the order between their events means nothing",
+        first.path().display()
+    );
+    Some(Notice::new(NoticeKind::Warning, other.path(), what))
+}

@@ -1,0 +1,125 @@
+//! Compiles each directory's metadata, and joins the directories that are parts of one recording.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use ctf_metadata::{ByteOrder, Compiler, Metadata, StreamClass, Version};
+
+use crate::stream::MAGIC;
+use crate::{Error, ErrorKind, Limits, Notice, NoticeKind, Recording, StreamSource};
+
+/// A recording, and its stream files.
+pub(super) type Part = (Recording, Vec<StreamSource>);
+
+pub(super) struct Loader<'a> {
+    limits: &'a Limits,
+    /// The chunks of a long session mostly repeat one metadata file.
+    compiled: HashMap<Vec<u8>, Arc<Metadata>>,
+    pub(super) notices: Vec<Notice>,
+}
+
+impl<'a> Loader<'a> {
+    pub(super) fn new(limits: &'a Limits) -> Self {
+        Self { limits, compiled: HashMap::new(), notices: Vec::new() }
+    }
+
+    /// Compiles the file at `path`, which describes `sources`.
+    pub(super) fn load(
+        &mut self,
+        path: &Path,
+        sources: &mut [StreamSource],
+    ) -> Result<Arc<Metadata>, Error> {
+        let mut content = Vec::new();
+        let most = self.limits.metadata.size_bytes().saturating_add(1);
+        let read = File::open(path).and_then(|file| file.take(most).read_to_end(&mut content));
+        read.map_err(|cause| Error::new(ErrorKind::Io, path, cause))?;
+        if let Some(metadata) = self.compiled.get(&content) {
+            return Ok(metadata.clone());
+        }
+        let compile = |order| {
+            let compiler = Compiler::new()
+                .with_file_name(path.display().to_string())
+                .with_limits(self.limits.metadata);
+            let compiled = compiler.with_native_order(order).compile(&content);
+            compiled.map_err(|cause| Error::worded(ErrorKind::Metadata, path, cause.to_string()))
+        };
+        let mut compiled = compile(ByteOrder::Little)?;
+        // CTF 1.6 in plain text leaves the byte order to the packets.
+        let is_old = compiled.metadata().version() == Version::V1_6;
+        if is_old
+            && sources.iter_mut().any(|source| source.first_word() == Some(MAGIC.to_be_bytes()))
+        {
+            compiled = compile(ByteOrder::Big)?;
+        }
+        let warnings = compiled.warnings().iter();
+        self.notices
+            .extend(warnings.map(|it| Notice::worded(NoticeKind::Warning, path, it.to_string())));
+        let metadata = Arc::new(compiled.into_metadata());
+        if !is_old {
+            self.compiled.insert(content, metadata.clone());
+        }
+        Ok(metadata)
+    }
+}
+
+/// Joins parts of one UUID under the fullest of their metadata, which grows during a session.
+/// The result is in the order that breaks ties between events: by UUID, and then by path.
+pub(super) fn join(mut parts: Vec<Part>) -> Vec<Part> {
+    let id = |recording: &Recording| {
+        let metadata = recording.metadata();
+        metadata
+            .uuid()
+            .map(|uuid| uuid.to_string())
+            .or(metadata.identity().uid().map(str::to_owned))
+    };
+    let classes = |recording: &Recording| {
+        recording.metadata().streams().iter().map(|it| 1 + it.events().len()).sum::<usize>()
+    };
+    parts.sort_by_cached_key(|(it, _)| {
+        (
+            id(it).is_none(),
+            id(it),
+            std::cmp::Reverse(id(it).map(|_| classes(it))),
+            it.path().to_owned(),
+        )
+    });
+    let mut joined: Vec<Part> = Vec::new();
+    for (recording, sources) in parts {
+        let own = id(&recording);
+        let mut kin =
+            joined.iter_mut().rev().take_while(|(other, _)| own.is_some() && id(other) == own);
+        match kin.find(|(other, _)| covers(other.metadata(), recording.metadata())) {
+            Some((_, others)) => others.extend(sources),
+            None => joined.push((recording, sources)),
+        }
+    }
+    joined
+}
+
+/// Whether `full` describes the streams of `part` as `part` does. Firmware may give every build
+/// the same UUID.
+fn covers(full: &Metadata, part: &Metadata) -> bool {
+    let covers_stream = |stream: &StreamClass| {
+        full.streams().iter().find(|other| other.id() == stream.id()).is_some_and(|other| {
+            let events: HashMap<_, _> =
+                other.events().iter().map(|event| (event.id(), event)).collect();
+            (
+                other.packet_context(),
+                other.event_header(),
+                other.common_context(),
+                full.clock_of(other),
+            ) == (
+                stream.packet_context(),
+                stream.event_header(),
+                stream.common_context(),
+                part.clock_of(stream),
+            ) && stream.events().iter().all(|event| events.get(&event.id()) == Some(&event))
+        })
+    };
+    std::ptr::eq(full, part)
+        || ((full.version(), full.packet_header()) == (part.version(), part.packet_header())
+            && part.streams().iter().all(covers_stream))
+}

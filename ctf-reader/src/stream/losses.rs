@@ -1,0 +1,99 @@
+//! What the counters of successive packets say was lost.
+
+use std::path::Path;
+
+use ctf_metadata::{Role, Version};
+use trace_bits::mask;
+
+use super::head::Head;
+use crate::{Notice, NoticeKind};
+
+/// The counters of the packet before.
+#[derive(Debug, Default)]
+pub(super) struct Losses {
+    stream: Option<(u64, Option<u64>)>,
+    discarded: Option<u64>,
+    sequence: Option<u64>,
+    end_time: Option<i128>,
+}
+
+impl Losses {
+    /// Damage has its own notice, so the packets that it costs are not reported again.
+    pub(super) fn forget_sequence(&mut self) {
+        self.sequence = None;
+    }
+
+    /// `is_first` is false if earlier packets exist but were not read.
+    pub(super) fn compare(
+        &mut self,
+        head: &Head,
+        path: &Path,
+        is_first: bool,
+    ) -> [Option<Notice>; 2] {
+        let now = Self {
+            stream: Some(head.stream_key()),
+            discarded: head.value(Role::DiscardedEvents),
+            sequence: head.value(Role::SequenceNumber),
+            end_time: head.end_time().or(head.begin_time()),
+        };
+        let before = Some(std::mem::replace(self, now))
+            .filter(|before| before.stream == self.stream)
+            .unwrap_or_default();
+        let width = |role| head.special(role).map_or(64, |special| special.size_bits);
+        let begin_time = before.end_time.or(head.begin_time());
+        let notice = |what: String, end_time| {
+            let times = begin_time
+                .zip(end_time)
+                .map(|(a, b)| format!(" between {} and {}", seconds(a), seconds(b)));
+            let mut notice = Notice::new(NoticeKind::Loss, path, what + &times.unwrap_or_default());
+            (notice.begin_time, notice.end_time) = (begin_time, end_time);
+            notice
+        };
+
+        let sequence_bits =
+            head.value(Role::SequenceNumberBits).filter(|&bits| bits > 0).unwrap_or(64);
+        let steps =
+            rise(before.sequence, self.sequence, sequence_bits.min(width(Role::SequenceNumber)));
+        let packets = steps.filter(|&steps| steps > 1).map(|steps| {
+            let mut notice =
+                notice(format!("lost {}", counted(steps - 1, "packet")), head.begin_time());
+            notice.lost_packets = Some(steps - 1);
+            notice
+        });
+
+        // CTF 1.6 counts up to the packet's first event, and later versions up to its end.
+        let is_old = head.plan.recording.metadata().version() == Version::V1_6;
+        let end_time = if is_old { head.begin_time() } else { head.end_time() };
+        let starts_stream = is_first && self.sequence.unwrap_or(0) == 0;
+        let earlier = before.discarded.or(starts_stream.then_some(0));
+        let events = match rise(earlier, self.discarded, width(Role::DiscardedEvents)) {
+            Some(count @ 1..) => {
+                let mut notice =
+                    notice(format!("the tracer discarded {}", counted(count, "event")), end_time);
+                notice.lost_events = Some(count);
+                Some(notice)
+            }
+            // The counter also covers packets that are not in this trace.
+            None if is_first && self.discarded > Some(0) => {
+                Some(notice("the tracer may have discarded events".into(), end_time))
+            }
+            _ => None,
+        };
+        [packets, events]
+    }
+}
+
+/// How far a counter that wraps has moved. A wide one that seems to leap has started again.
+fn rise(before: Option<u64>, now: Option<u64>, size_bits: u64) -> Option<u64> {
+    let all = mask(size_bits.min(64) as u32);
+    Some(now?.wrapping_sub(before?) & all).filter(|&rise| size_bits < 32 || rise <= all / 2)
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub(super) fn seconds(nanos: i128) -> String {
+    let (sign, nanos) = (if nanos < 0 { "-" } else { "" }, nanos.unsigned_abs());
+    format!("{sign}{}.{:09}", nanos / 1_000_000_000, nanos % 1_000_000_000)
+}

@@ -1,0 +1,136 @@
+//! Streams: their bytes, their packets, and the cursor that walks their events.
+
+mod cursor;
+mod head;
+mod losses;
+mod packet;
+mod packets;
+mod quirks;
+mod resync;
+mod seek;
+mod source;
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::open::Settings;
+use crate::plan::TracePlan;
+use crate::{Error, ErrorKind, Recording};
+pub(crate) use cursor::{Advance, Cursor};
+pub(crate) use head::{Head, HeadReader};
+pub use packet::Packet;
+use quirks::Quirks;
+pub(crate) use seek::last_packet_before;
+pub use source::StreamSource;
+pub(crate) use source::{Segment, move_to, skip_zeros};
+
+/// What every packet starts with, if it has a magic number.
+pub(crate) const MAGIC: u32 = 0xC1FC_1FC1;
+
+/// The events of one CPU, thread or channel, in one file or in several.
+#[derive(Clone)]
+pub struct Stream {
+    pub(crate) index: usize,
+    pub(crate) plan: Arc<TracePlan>,
+    settings: Arc<Settings>,
+    quirks: Quirks,
+    /// There is at least one.
+    segments: Arc<[Segment]>,
+    pub(crate) key: Option<(u64, Option<u64>)>,
+}
+
+impl Stream {
+    pub(crate) fn new(
+        plan: &Arc<TracePlan>,
+        settings: &Arc<Settings>,
+        key: Option<(u64, Option<u64>)>,
+        segments: Vec<Segment>,
+    ) -> Self {
+        let quirks = Quirks::of(plan.recording.metadata());
+        Self {
+            index: 0,
+            plan: plan.clone(),
+            settings: settings.clone(),
+            quirks,
+            segments: segments.into(),
+            key,
+        }
+    }
+
+    /// The recording that it is part of.
+    pub fn recording(&self) -> &Recording {
+        &self.plan.recording
+    }
+
+    /// Its first file.
+    pub fn path(&self) -> &Path {
+        self.segments[0].source.path()
+    }
+
+    /// The id of its class; `None` for a pipe, and for a file in which no packet was found.
+    pub fn class_id(&self) -> Option<u64> {
+        self.key.map(|(class_id, _)| class_id)
+    }
+
+    /// Its id within its class, if its packets give one.
+    pub fn id(&self) -> Option<u64> {
+        self.key?.1
+    }
+
+    /// The size of its packets together; `None` for a pipe.
+    pub fn size_bytes(&self) -> Option<u64> {
+        self.segments.iter().map(|it| (!it.is_pipe()).then(|| it.bytes.end - it.bytes.start)).sum()
+    }
+
+    /// From the beginning of its first packet to the end of its last. Where the tracer has left
+    /// that end out, or is known to get it wrong, it is the time of the last event.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or its packets do not say when they begin.
+    pub fn time_range(&self) -> Result<RangeInclusive<i128>, Error> {
+        let undated = || {
+            Error::new(
+                ErrorKind::Unsuited,
+                self.path(),
+                "the stream's packets do not say when they begin",
+            )
+        };
+        let begin = self.segments[0].begin_time.ok_or_else(undated)?;
+        let last =
+            last_packet_before(&self.heads(), &self.segments[self.segments.len() - 1], i128::MAX);
+        let last = last.map_err(|cause| Error::new(ErrorKind::Io, self.path(), cause))?;
+        if let Some(end) =
+            last.as_ref().and_then(Head::end_time).filter(|_| !self.quirks.ends_early)
+        {
+            return Ok(begin..=end);
+        }
+        let mut end =
+            last.as_ref().and_then(|head| head.end_time().or(head.begin_time())).unwrap_or(begin);
+        let mut cursor = Cursor::new(self, Some(i128::MAX), 64 * 1024, true);
+        loop {
+            match cursor.advance() {
+                Advance::Event => end = end.max(cursor.time()),
+                Advance::Notice | Advance::Waiting => cursor.notices.clear(),
+                Advance::Failed | Advance::End => return Ok(begin..=end),
+            }
+        }
+    }
+
+    fn heads(&self) -> HeadReader<'_> {
+        HeadReader { plan: &self.plan, limits: &self.settings.limits }
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut stream = f.debug_struct("Stream");
+        stream
+            .field("path", &self.path())
+            .field("class_id", &self.class_id())
+            .field("id", &self.id())
+            .finish()
+    }
+}

@@ -1,0 +1,78 @@
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::StreamSource;
+use crate::Struct;
+use crate::plan::StreamPlan;
+use crate::value::View;
+
+/// A packet: its place, its time and its context.
+pub struct Packet {
+    pub(crate) plan: Arc<StreamPlan>,
+    pub(super) source: Arc<StreamSource>,
+    pub(super) stream_index: usize,
+    pub(super) number: u64,
+    pub(super) offset_bytes: u64,
+    pub(super) begin_time: Option<i128>,
+    pub(super) end_time: Option<i128>,
+    /// The header and the context.
+    pub(super) data: Vec<u8>,
+    pub(super) tape: Vec<u64>,
+}
+
+impl Packet {
+    /// The place of its stream in [`Trace::streams`](crate::Trace::streams).
+    #[inline]
+    pub fn stream_index(&self) -> usize {
+        self.stream_index
+    }
+
+    /// How many packets of its stream this reading has met before it.
+    #[inline]
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// The file that holds it.
+    pub fn path(&self) -> &Path {
+        self.source.path()
+    }
+
+    /// Where in that file it starts.
+    pub fn offset_bytes(&self) -> u64 {
+        self.offset_bytes
+    }
+
+    /// When it begins, if the tracer says.
+    pub fn begin_time(&self) -> Option<i128> {
+        self.begin_time
+    }
+
+    /// When it ends, if the tracer says and is not known to get that wrong.
+    pub fn end_time(&self) -> Option<i128> {
+        self.end_time
+    }
+
+    /// The packet context.
+    #[inline]
+    pub fn context(&self) -> Option<Struct<'_>> {
+        self.plan
+            .packet_context_node
+            .as_ref()
+            .map(|node| Struct { members: node.members(), view: self.view() })
+    }
+
+    #[inline]
+    pub(crate) fn view(&self) -> View<'_> {
+        View { data: &self.data, tape: &self.tape, shift_bits: 0 }
+    }
+}
+
+impl fmt::Debug for Packet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut packet = f.debug_struct("Packet");
+        packet.field("path", &self.path()).field("offset_bytes", &self.offset_bytes);
+        packet.field("context", &self.context()).finish()
+    }
+}

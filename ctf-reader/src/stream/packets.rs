@@ -1,0 +1,252 @@
+//! How a cursor gets from packet to packet, over damage if need be.
+
+use std::io;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use ctf_metadata::Version;
+
+use super::Packet;
+use super::cursor::Cursor;
+use super::head::Head;
+use super::seek::last_packet_before;
+use super::source::{Segment, move_to, skip_zeros};
+use crate::Notice;
+
+/// The packet that a cursor is in.
+pub(super) struct OpenPacket {
+    pub(super) head: Head,
+    /// In the file. It is less than the packet claims if the packet is short.
+    pub(super) content_end_bits: u64,
+    /// Where the packet really ends.
+    end_bytes: u64,
+    /// Bytes are missing from it or after it, so its events must have times that fit.
+    pub(super) is_suspect: bool,
+    /// The times that its events can have.
+    pub(super) ticks: RangeInclusive<u64>,
+}
+
+impl OpenPacket {
+    pub(super) fn counts_bytes(&self) -> bool {
+        self.head.size.is_none() || self.head.plan.recording.metadata().version() == Version::V1_6
+    }
+}
+
+impl Cursor {
+    fn current_segment(&self) -> &Segment {
+        &self.window.get_ref().segment
+    }
+
+    /// Opens the next packet, or else skips damage, or else moves to the next segment.
+    pub(super) fn enter_packet(&mut self) -> io::Result<()> {
+        if let Some(time) = self.start_time.take() {
+            self.seek(time)?;
+        }
+        let offset = self.next_packet_bytes;
+        move_to(&mut self.window, offset)?;
+        if self.window.fill(1)?.is_empty() {
+            if offset < self.current_segment().bytes.end && !self.current_segment().is_pipe() {
+                return Err(io::Error::other("the file has shrunk"));
+            }
+            self.start_segment(self.segment + 1);
+            return Ok(());
+        }
+        match self.stream.heads().read(&mut self.window, &mut self.framer)? {
+            Ok(head) => self.open_packet(head),
+            Err(problem) => self.skip_to_packet(&problem),
+        }
+    }
+
+    fn seek(&mut self, time: i128) -> io::Result<()> {
+        let is_early = |segment: &&Segment| segment.begin_time.is_some_and(|begin| begin < time);
+        let Some(last) = self.stream.segments.iter().take_while(is_early).count().checked_sub(1)
+        else {
+            return Ok(());
+        };
+        if let Some(head) =
+            last_packet_before(&self.stream.heads(), &self.stream.segments[last], time)?
+        {
+            self.start_segment(last);
+            self.has_skipped_packets = last > 0 || head.offset_bytes > self.next_packet_bytes;
+            self.next_packet_bytes = head.offset_bytes;
+        }
+        Ok(())
+    }
+
+    fn start_segment(&mut self, index: usize) {
+        self.segment = index;
+        // At the end, an empty window gives back the buffer and the file.
+        let finished = || Segment { bytes: 0..0, ..self.current_segment().clone() };
+        let segment = self.stream.segments.get(index).cloned().unwrap_or_else(finished);
+        self.window = segment.window(self.buffer_bytes, self.keeps_file);
+        self.next_packet_bytes = segment.bytes.start;
+    }
+
+    pub(super) fn abandon_segment(&mut self, cause: &io::Error) {
+        let (offset, segment) = (self.window.offset_bytes(), self.current_segment());
+        let end = if segment.is_pipe() { offset } else { segment.bytes.end };
+        self.report_damage(Notice::damage(segment.source.path(), offset..end, cause));
+        self.open = None;
+        self.start_segment(self.segment + 1);
+    }
+
+    fn skip_to_packet(&mut self, problem: &str) -> io::Result<()> {
+        let start = self.window.offset_bytes();
+        if skip_zeros(&mut self.window)? {
+            self.start_segment(self.segment + 1);
+            return Ok(());
+        }
+        self.window.consume(usize::from(self.window.offset_bytes() == start));
+        let next = self.stream.heads().find(&mut self.window, u64::MAX)?;
+        let segment = self.current_segment();
+        let read_so_far = self.window.offset_bytes() + self.window.data().len() as u64;
+        let end = match &next {
+            Some(head) => head.offset_bytes,
+            None if segment.is_pipe() => read_so_far,
+            None => segment.bytes.end,
+        };
+        let mut notice = match (start, &next) {
+            (0, None) => Notice::damage(
+                segment.source.path(),
+                0..end,
+                format_args!("not a stream of this trace: {problem}"),
+            ),
+            _ => Notice::damage(segment.source.path(), start..end, problem),
+        };
+        notice.end_time = next.as_ref().and_then(Head::begin_time);
+        self.report_damage(notice);
+        match next {
+            Some(_) => self.next_packet_bytes = end,
+            None => self.start_segment(self.segment + 1),
+        }
+        Ok(())
+    }
+
+    fn open_packet(&mut self, head: Head) -> io::Result<()> {
+        let (end_bytes, is_suspect) = self.real_end(&head)?;
+        let source = self.current_segment().source.clone();
+        let quirks = self.stream.quirks;
+        let end_ticks = head.end_ticks.filter(|_| !quirks.ends_early && !quirks.begins_late);
+        let ticks = head.begin_ticks.filter(|_| !quirks.begins_late).unwrap_or(0)
+            ..=end_ticks.unwrap_or(u64::MAX);
+        let is_first = self.packets_met == 0 && !self.has_skipped_packets;
+        self.notices
+            .extend(self.losses.compare(&head, source.path(), is_first).into_iter().flatten());
+        self.packet = Some(Arc::new(Packet {
+            plan: head.plan.clone(),
+            source,
+            stream_index: self.stream.index,
+            number: self.packets_met,
+            offset_bytes: head.offset_bytes,
+            begin_time: head.begin_time(),
+            end_time: end_ticks.and_then(|ticks| head.plan.time(ticks)),
+            data: self.window.data()[..head.head_bits.div_ceil(8) as usize].to_vec(),
+            tape: self.framer.tape().to_vec(),
+        }));
+        self.packets_met += 1;
+        (self.position_bits, self.max_ticks) = (head.head_bits, *ticks.end());
+        let claimed_bits = head
+            .size
+            .map_or(u64::MAX, |size| size.content_bits.saturating_add(8 * head.offset_bytes));
+        let content_end_bits = claimed_bits.min(end_bytes.saturating_mul(8));
+        self.open = Some(OpenPacket { head, content_end_bits, end_bytes, is_suspect, ticks });
+        Ok(())
+    }
+
+    /// Where the packet ends, and whether it is suspect. If bytes are missing from a packet, the
+    /// next one starts inside it, and would be misread as its events.
+    fn real_end(&mut self, head: &Head) -> io::Result<(u64, bool)> {
+        let segment = self.current_segment();
+        let claimed = head.end_bytes().unwrap_or(segment.bytes.end);
+        if claimed == segment.bytes.end || segment.is_pipe() {
+            return Ok((claimed, false));
+        }
+        let Some(magic) = self.stream.plan.magic else {
+            return Ok((claimed.min(segment.bytes.end), claimed > segment.bytes.end));
+        };
+        let ahead = usize::try_from(claimed - head.offset_bytes).ok();
+        if ahead
+            .and_then(|ahead| self.window.data().get(ahead..))
+            .is_some_and(|next| next.starts_with(&magic))
+        {
+            return Ok((claimed, false));
+        }
+        let mut probe = segment.probe();
+        move_to(&mut probe, claimed)?;
+        let next = probe.fill(magic.len())?;
+        if next.starts_with(&magic) {
+            return Ok((claimed, false));
+        }
+        let is_zero_fill = !next.is_empty() && next.iter().all(|&byte| byte == 0);
+        move_to(&mut probe, head.offset_bytes + head.head_bits.div_ceil(8))?;
+        Ok(match self.stream.heads().find(&mut probe, claimed)? {
+            Some(inside) => (inside.offset_bytes, true),
+            None => (claimed.min(segment.bytes.end), !is_zero_fill),
+        })
+    }
+
+    /// Closes the packet. `failure` is the offset and the fault of an event that ends it early.
+    pub(super) fn leave_packet(&mut self, failure: Option<(u64, String)>) {
+        let Some(OpenPacket { head, mut end_bytes, content_end_bits, .. }) = self.open.take()
+        else {
+            return;
+        };
+        let offset = failure.as_ref().map_or(self.window.offset_bytes(), |(offset, _)| *offset);
+        // Only now can a pipe, or a file that has shrunk, show that the packet is short.
+        let has_ended = match head.size {
+            Some(_) if self.current_segment().is_pipe() => {
+                move_to(&mut self.window, end_bytes).is_err()
+                    || self.window.offset_bytes() < end_bytes
+            }
+            _ => {
+                failure.is_none()
+                    && 8 * offset + 7 < content_end_bits
+                    && self.window.data().is_empty()
+            }
+        };
+        if has_ended {
+            end_bytes = self.window.offset_bytes();
+        }
+        let path = self.current_segment().source.path();
+        let mut notice =
+            match (head.size, failure) {
+                (Some(size), _) if Some(end_bytes) < head.end_bytes() => {
+                    let (start, had, claimed) =
+                        (head.offset_bytes, end_bytes - head.offset_bytes, size.packet_bytes);
+                    let doubt = if end_bytes < self.current_segment().bytes.end && !has_ended {
+                        ", so its last events may be wrong"
+                    } else {
+                        ""
+                    };
+                    let cause = format!(
+                        "the packet at offset {start} has only {had} of its {claimed} bytes{doubt}"
+                    );
+                    Some(Notice::damage(path, offset..end_bytes.max(offset), cause))
+                }
+                (None, Some((_, cause))) if self.current_segment().is_pipe() => Some(
+                    Notice::damage(path, offset..offset, format_args!("{cause}; skipped the rest")),
+                ),
+                (_, Some((_, cause))) => {
+                    Some(Notice::damage(path, offset..content_end_bits.div_ceil(8), cause))
+                }
+                (_, None) => None,
+            };
+        if let Some(notice) = &mut notice {
+            let is_cut_only = matches!(self.framer.fault.cause, crate::frame::Cause::Overrun(_));
+            notice.can_resync = head.size.is_none() && !is_cut_only;
+            notice.end_time = head.end_time();
+        }
+        notice.into_iter().for_each(|notice| self.report_damage(notice));
+        match head.size {
+            Some(_) if !has_ended => self.next_packet_bytes = end_bytes,
+            _ => self.start_segment(self.segment + 1),
+        }
+    }
+
+    pub(super) fn report_damage(&mut self, mut notice: Notice) {
+        notice.begin_time = self.event().filter(|_| self.has_event).and_then(|event| event.time());
+        notice.end_time = notice.end_time.filter(|&end| Some(end) >= notice.begin_time);
+        self.losses.forget_sequence();
+        self.notices.push_back(notice);
+    }
+}

@@ -1,0 +1,135 @@
+//! Finds the events again in a stream that has no packets to mark where they start.
+//!
+//! Nothing proves that an event starts at a byte. It is taken to, if several events in a row decode
+//! from there and their times make sense.
+
+use std::io;
+
+use trace_bits::mask;
+
+use super::cursor::Cursor;
+use crate::Notice;
+use crate::frame::{Framed, Stopped};
+
+/// The events in a row that it takes to believe in a new start.
+const RUN_AFTER_DAMAGE: usize = 6;
+/// The same where the next event was expected anyway, but its time has leapt.
+const RUN_IN_PLACE: usize = 3;
+/// A length read from noise must not make a pipe wait for megabytes.
+const MAX_GUESSED_EVENT_BYTES: u64 = 64 * 1024;
+/// Noise just before a true start shows as a first step far longer than the others.
+const MAX_FIRST_STEP_RATIO: u64 = 64;
+
+#[derive(Debug, Default)]
+pub(super) struct State {
+    pub(super) has_guessed: bool,
+    /// A run has been checked from the next event on.
+    is_vouched_for: bool,
+    clock_before_latest: u64,
+}
+
+impl State {
+    pub(super) fn note_event(&mut self, clock_before: u64) {
+        (self.is_vouched_for, self.clock_before_latest) = (false, clock_before);
+    }
+}
+
+impl Cursor {
+    /// Whether the event can be delivered without looking at those after it.
+    pub(super) fn trusts(&self, framed: Result<Framed, Stopped>) -> bool {
+        framed.is_ok_and(|framed| {
+            self.resync.is_vouched_for
+                || (self.has_event && self.is_likely_step(self.framed.ticks, framed.ticks))
+        })
+    }
+
+    fn is_likely_step(&self, before: u64, ticks: u64) -> bool {
+        ticks.wrapping_sub(before) <= mask(self.framer.clock_bits.clamp(8, 50)) / 4
+    }
+
+    /// Moves to the next place from which a run of events decodes, or else leaves the stream.
+    pub(super) fn resynchronise(&mut self) -> io::Result<()> {
+        let start = self.window.offset_bytes();
+        let mut is_found = self.has_run(RUN_IN_PLACE, false)?;
+        let mut is_zero_fill = true;
+        while !is_found {
+            // The latest event may hold the damage, and a wrong time would pass for a wrap.
+            self.framer.clock = self.resync.clock_before_latest;
+            is_zero_fill &= self.window.consume(1) == [0];
+            self.position_bits = 0;
+            if self.window.fill(1)?.is_empty() {
+                break;
+            }
+            is_found = self.has_run(RUN_AFTER_DAMAGE, true)?;
+        }
+        let skipped = start..self.window.offset_bytes();
+        if !skipped.is_empty() && (is_found || !is_zero_fill) {
+            let cause = match (is_found, self.has_event) {
+                (true, true) => {
+                    "the events break off; the one before may be wrong, and those after are guessed"
+                }
+                (true, false) => "no event starts here; those after are guessed",
+                (false, _) => "no more events can be found",
+            };
+            let notice =
+                Notice::damage(self.window.get_ref().segment.source.path(), skipped, cause);
+            self.report_damage(notice);
+            (self.resync.has_guessed, self.has_event) = (true, false);
+        }
+        self.resync.is_vouched_for = is_found;
+        if !is_found {
+            self.leave_packet(None);
+        }
+        Ok(())
+    }
+
+    /// Whether `length` likely events follow one another from here, or fewer up to the very end.
+    fn has_run(&mut self, length: usize, is_guess: bool) -> io::Result<bool> {
+        let clock = self.framer.clock;
+        let found = self.follow_run(length, is_guess);
+        self.framer.clock = clock;
+        found
+    }
+
+    fn follow_run(&mut self, length: usize, is_guess: bool) -> io::Result<bool> {
+        let max_bytes = if is_guess {
+            MAX_GUESSED_EVENT_BYTES
+        } else {
+            self.stream.settings.limits.record_bytes
+        };
+        let (mut position, mut previous) = (self.position_bits, None);
+        let (mut first_step, mut longest_step) = (0, None);
+        for index in 0..length {
+            let byte = (position / 8) as usize;
+            if self.window.fill(position.div_ceil(8) as usize + 1)?.len() as u64
+                <= position.div_ceil(8)
+                && index > 0
+            {
+                break;
+            }
+            let Ok(framed) = self.frame_at(position, max_bytes)? else {
+                // The end may be cut or filled with zeros, which says nothing against the run.
+                let rest = self.window.data().get(byte..).unwrap_or_default();
+                let is_cut = matches!(self.framer.fault.cause, crate::frame::Cause::Overrun(_));
+                return Ok(
+                    index > usize::from(is_guess) && (is_cut || rest.iter().all(|&byte| byte == 0))
+                );
+            };
+            let bytes = &self.window.data()[byte..framed.end_bits.div_ceil(8) as usize];
+            if is_guess && bytes.iter().all(|&byte| byte == 0) {
+                return Ok(false);
+            }
+            match previous.replace(framed.ticks) {
+                Some(before) if !self.is_likely_step(before, framed.ticks) => return Ok(false),
+                Some(before) if index == 1 => first_step = framed.ticks.wrapping_sub(before),
+                Some(before) => {
+                    longest_step = longest_step.max(Some(framed.ticks.wrapping_sub(before)))
+                }
+                None => {}
+            }
+            position = framed.end_bits;
+        }
+        Ok(!is_guess
+            || longest_step.is_none_or(|longest| first_step / MAX_FIRST_STEP_RATIO <= longest))
+    }
+}

@@ -1,0 +1,264 @@
+//! Fields and their values, decoded when they are asked for.
+
+mod compound;
+mod text;
+mod wide;
+
+use std::fmt;
+
+use ctf_metadata::{Float, Type, TypeKind};
+use trace_bits::{BitField, mask, sign_extend};
+
+use crate::plan::{ABSENT, Access, Extent, Node};
+pub use compound::{Array, Struct};
+pub use text::Text;
+pub use wide::Wide;
+
+/// Framed bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    pub(crate) data: &'a [u8],
+    pub(crate) tape: &'a [u64],
+    /// Added to every position, wrapping: the bytes have moved, or this is a later element.
+    pub(crate) shift_bits: u64,
+}
+
+/// The value of a [`Field`].
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Value<'a> {
+    /// An optional that is not there, or a CTF 1.6 field that is marked as missing.
+    Absent,
+    /// A boolean.
+    Bool(bool),
+    /// An unsigned integer or enumeration, a bit array or a bit map.
+    Unsigned(u64),
+    /// A signed integer or enumeration.
+    Signed(i64),
+    /// A floating-point number, widened exactly.
+    Float(f64),
+    /// A number that needs more than 64 bits.
+    Wide(Wide<'a>),
+    /// A string.
+    Text(Text<'a>),
+    /// Bytes.
+    Blob(&'a [u8]),
+    /// Named members.
+    Struct(Struct<'a>),
+    /// The elements of an array or a sequence.
+    Array(Array<'a>),
+    /// The option that a variant holds, under that option's name.
+    Variant(Field<'a>),
+    /// The content of an optional that is there.
+    Optional(Field<'a>),
+}
+
+/// A field of an event or a packet.
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    pub(crate) node: &'a Node,
+    pub(crate) view: View<'a>,
+}
+
+impl<'a> Field<'a> {
+    /// The name of a member or an option; empty for an element.
+    #[inline]
+    pub fn name(&self) -> &'a str {
+        &self.node.name
+    }
+
+    /// The type.
+    #[inline]
+    pub fn ty(&self) -> &'a Type {
+        &self.node.ty
+    }
+
+    /// Decodes the value.
+    #[inline(always)]
+    pub fn value(&self) -> Value<'a> {
+        if self.is_missing() {
+            return Value::Absent;
+        }
+        match &self.node.access {
+            Access::Unsigned(field) => Value::Unsigned(self.raw(field)),
+            Access::Signed(field) => Value::Signed(sign_extend(self.raw(field), field.size_bits())),
+            Access::Float32(field) => Value::Float(f32::from_bits(self.raw(field) as u32).into()),
+            Access::Float64(field) => Value::Float(f64::from_bits(self.raw(field))),
+            Access::Terminated(encoding) => {
+                Value::Text(Text::whole(self.bytes(Extent::Taped), *encoding))
+            }
+            Access::Padded(encoding, extent) => {
+                Value::Text(Text::padded(self.bytes(*extent), *encoding))
+            }
+            Access::Struct(members) => Value::Struct(Struct { members, view: self.view }),
+            Access::Packed { element, count, stride_bits } => {
+                let shift_bits = self.view.shift_bits.wrapping_add(self.node.offset_bits);
+                let view = View { shift_bits, ..self.view_from(self.node.slot) };
+                Value::Array(Array {
+                    element,
+                    view,
+                    length: self.extent(*count),
+                    stride_bits: *stride_bits,
+                    slots: 0,
+                })
+            }
+            _ => self.rare_value(),
+        }
+    }
+
+    #[inline(never)]
+    fn rare_value(&self) -> Value<'a> {
+        let (data, slot) = (self.view.data, self.slot(self.node.slot));
+        let inner = |node| Field { node, view: self.view };
+        match &self.node.access {
+            Access::Blob(extent) => Value::Blob(self.bytes(*extent)),
+            Access::Framed { element, slots } => {
+                let (view, length) = (self.view_from(slot as usize), self.extent(Extent::Taped));
+                Value::Array(Array { element, view, length, stride_bits: 0, slots: *slots })
+            }
+            Access::Variant(options) => {
+                options.get(slot as usize).map_or(Value::Absent, |it| Value::Variant(inner(it)))
+            }
+            Access::Optional(content) if slot != ABSENT => Value::Optional(inner(content)),
+            Access::Reversed(integer) if integer.is_signed => {
+                Value::Signed(integer.value(data, self.position()) as i64)
+            }
+            Access::Reversed(integer) => Value::Unsigned(integer.raw(data, self.position())),
+            Access::Bool(field) => Value::Bool(self.raw(field) != 0),
+            Access::OddFloat(integer, float) => {
+                Value::Float(widen(integer.raw(data, self.position()), float))
+            }
+            Access::Varint { is_signed: true } => Value::Signed(slot.cast_signed()),
+            Access::Varint { is_signed: false } => Value::Unsigned(slot),
+            Access::Wide(bits) => Value::Wide(Wide { data, position_bits: self.position(), bits }),
+            _ => Value::Absent,
+        }
+    }
+
+    /// The value of an integer or enumeration that is not negative.
+    #[inline(always)]
+    pub fn as_u64(&self) -> Option<u64> {
+        match &self.node.access {
+            Access::Unsigned(field) if !self.is_missing() => Some(self.raw(field)),
+            _ => self.as_i128()?.try_into().ok(),
+        }
+    }
+
+    /// The value of an integer or enumeration that fits.
+    #[inline(always)]
+    pub fn as_i64(&self) -> Option<i64> {
+        match &self.node.access {
+            Access::Signed(field) if !self.is_missing() => {
+                Some(sign_extend(self.raw(field), field.size_bits()))
+            }
+            _ => self.as_i128()?.try_into().ok(),
+        }
+    }
+
+    /// The value of any integer or enumeration of at most 64 bits.
+    #[inline(never)]
+    pub fn as_i128(&self) -> Option<i128> {
+        match self.value() {
+            Value::Unsigned(number) => Some(number.into()),
+            Value::Signed(number) => Some(number.into()),
+            _ => None,
+        }
+    }
+
+    /// The value of a floating-point number.
+    #[inline(always)]
+    pub fn as_f64(&self) -> Option<f64> {
+        if let Value::Float(number) = self.value() { Some(number) } else { None }
+    }
+
+    /// The value of a string.
+    #[inline(always)]
+    pub fn as_text(&self) -> Option<Text<'a>> {
+        if let Value::Text(text) = self.value() { Some(text) } else { None }
+    }
+
+    /// The labels of an enumeration's value, or the flags that are on in a bit map, as declared.
+    pub fn labels(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let (mappings, are_flags) = match self.ty().kind() {
+            TypeKind::Integer(integer) => (integer.mappings(), false),
+            TypeKind::BitMap(map) => (map.flags(), true),
+            _ => (&[][..], false),
+        };
+        let value = self.as_i128();
+        let applies = move |ranges: &ctf_metadata::Ranges| match value {
+            Some(bits) if are_flags => {
+                (0..64).any(|bit| bits >> bit & 1 == 1 && ranges.contains(bit))
+            }
+            Some(number) => ranges.contains(number),
+            None => false,
+        };
+        mappings
+            .iter()
+            .filter(move |mapping| applies(mapping.ranges()))
+            .map(|mapping| mapping.label())
+    }
+
+    #[inline(always)]
+    fn is_missing(&self) -> bool {
+        self.node.missing_slot.is_some_and(|slot| self.slot(slot as usize) != 0)
+    }
+
+    #[inline(always)]
+    fn slot(&self, slot: usize) -> u64 {
+        self.view.tape.get(slot).copied().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn view_from(&self, slot: usize) -> View<'a> {
+        View { tape: self.view.tape.get(slot..).unwrap_or_default(), ..self.view }
+    }
+
+    #[inline(always)]
+    fn position(&self) -> u64 {
+        self.slot(self.node.slot)
+            .wrapping_add(self.node.offset_bits)
+            .wrapping_add(self.view.shift_bits)
+    }
+
+    #[inline(always)]
+    fn raw(&self, field: &BitField) -> u64 {
+        field.read(self.view.data, self.position()).unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn extent(&self, extent: Extent) -> usize {
+        match extent {
+            Extent::Fixed(count) => count as usize,
+            Extent::Taped => self.slot(self.node.slot + 1) as usize,
+        }
+    }
+
+    #[inline(always)]
+    fn bytes(&self, extent: Extent) -> &'a [u8] {
+        let start = (self.position() / 8) as usize;
+        self.view.data.get(start..start.wrapping_add(self.extent(extent))).unwrap_or_default()
+    }
+}
+
+impl fmt::Debug for Field<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.value().fmt(f)
+    }
+}
+
+/// The value of a float whose exponent and fraction both fit a double's.
+fn widen(raw: u64, float: &Float) -> f64 {
+    let exponent_bits = float.exponent_bits() as u32;
+    let fraction_bits = float.bits().size_bits() as u32 - exponent_bits - 1;
+    let (exponent, fraction) =
+        (raw >> fraction_bits & mask(exponent_bits), raw & mask(fraction_bits));
+    let scale = |exponent: u64| 2f64.powi(exponent as i32 - mask(exponent_bits - 1) as i32);
+    let fractional = fraction as f64 / (1u64 << fraction_bits) as f64;
+    let magnitude = match exponent {
+        0 => fractional * scale(1),
+        _ if exponent < mask(exponent_bits) => (1.0 + fractional) * scale(exponent),
+        _ if fraction == 0 => f64::INFINITY,
+        _ => f64::NAN,
+    };
+    if raw >> (exponent_bits + fraction_bits) == 1 { -magnitude } else { magnitude }
+}

@@ -1,0 +1,88 @@
+use std::borrow::Cow;
+use std::fmt;
+
+use ctf_metadata::Encoding;
+
+use crate::frame::find_nul;
+
+/// A string, without its terminator. Tracers do not check that it is valid in its encoding.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Text<'a> {
+    bytes: &'a [u8],
+    encoding: Encoding,
+}
+
+impl<'a> Text<'a> {
+    #[inline(always)]
+    pub(super) fn whole(bytes: &'a [u8], encoding: Encoding) -> Self {
+        Self { bytes, encoding }
+    }
+
+    /// The text before the first code unit that is zero.
+    #[inline(always)]
+    pub(super) fn padded(bytes: &'a [u8], encoding: Encoding) -> Self {
+        let length = match encoding.unit_bytes() {
+            1 => find_nul(bytes),
+            unit => bytes
+                .chunks(unit)
+                .position(|it| it.iter().all(|&byte| byte == 0))
+                .map(|at| at * unit),
+        };
+        Self { bytes: length.map_or(bytes, |length| &bytes[..length]), encoding }
+    }
+
+    /// The bytes as stored.
+    #[inline]
+    pub fn as_bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
+    /// How they are encoded.
+    pub fn encoding(&self) -> Encoding {
+        self.encoding
+    }
+
+    /// The text, if it is stored as valid UTF-8.
+    #[inline]
+    pub fn as_str(&self) -> Option<&'a str> {
+        str::from_utf8(self.bytes).ok().filter(|_| self.encoding.unit_bytes() == 1)
+    }
+
+    /// UTF-8 as stored, even if it is not valid; other encodings as by
+    /// [`to_string_lossy`](Self::to_string_lossy).
+    #[inline]
+    pub fn to_utf8(&self) -> Cow<'a, [u8]> {
+        match self.encoding.unit_bytes() {
+            1 => self.bytes.into(),
+            _ => self.to_string_lossy().into_owned().into_bytes().into(),
+        }
+    }
+
+    /// The text, with U+FFFD for what is not valid.
+    pub fn to_string_lossy(&self) -> Cow<'a, str> {
+        let or_replacement = |c: Option<char>| c.unwrap_or(char::REPLACEMENT_CHARACTER);
+        match self.encoding {
+            Encoding::Utf16(order) => {
+                let units = self.bytes.as_chunks().0.iter().map(|&unit| order.u16_from(unit));
+                char::decode_utf16(units).map(Result::ok).map(or_replacement).collect()
+            }
+            Encoding::Utf32(order) => {
+                let units = self.bytes.as_chunks().0.iter().map(|&unit| order.u32_from(unit));
+                units.map(char::from_u32).map(or_replacement).collect()
+            }
+            _ => String::from_utf8_lossy(self.bytes),
+        }
+    }
+}
+
+impl fmt::Display for Text<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.to_string_lossy())
+    }
+}
+
+impl fmt::Debug for Text<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_string_lossy().fmt(f)
+    }
+}
