@@ -153,6 +153,11 @@ impl Items {
         }
     }
 
+    /// How far the reading has come, out of the streams' [sizes](Stream::size_bytes).
+    pub fn read_bytes(&self) -> u64 {
+        self.lanes.iter().map(|lane| lane.cursor.read_bytes()).sum()
+    }
+
     #[inline(always)]
     pub(crate) fn event(&self) -> Option<Event<'_>> {
         self.lanes.get(self.current)?.cursor.event()

@@ -31,6 +31,24 @@ pub(crate) struct InputArgs {
     /// Change a limit on the input, by the name that its refusal gives.
     #[arg(long, value_name = "NAME=N", value_parser = parse_limit)]
     set_limit: Vec<(String, u64)>,
+    /// CTF: the metadata of bare stream files, or of a pipe.
+    #[arg(long, value_name = "FILE")]
+    metadata: Option<PathBuf>,
+    /// CTF: in a stream without packets, guess where the events go on after damage.
+    #[arg(long)]
+    resync: bool,
+    /// CTF: each stream file is a raw dump of a ring of packets; read the oldest first.
+    #[arg(long)]
+    ring: bool,
+    /// CTF: add this many seconds to every time.
+    #[arg(long, value_name = "SECONDS", default_value_t = 0, allow_negative_numbers = true)]
+    clock_offset: i64,
+    /// CTF: add this many nanoseconds to every time.
+    #[arg(long, value_name = "NANOS", default_value_t = 0, allow_negative_numbers = true)]
+    clock_offset_ns: i64,
+    /// CTF: keep only the time during which all streams of a trace were active.
+    #[arg(long)]
+    stream_intersection: bool,
     /// FXT: read async and flow events as the 2018 specification numbers them.
     #[arg(long)]
     fxt_2018: bool,
@@ -91,6 +109,13 @@ impl InputArgs {
         if let Some(path) = &self.binary {
             options.xray_binary(path);
         }
+        if let Some(path) = &self.metadata {
+            options.ctf_metadata(path);
+        }
+        let offset =
+            i128::from(self.clock_offset) * 1_000_000_000 + i128::from(self.clock_offset_ns);
+        options.ctf_resync(self.resync).ctf_ring(self.ring).ctf_clock_offset(offset);
+        options.ctf_stream_intersection(self.stream_intersection);
         for (name, value) in &self.set_limit {
             options.set_limit(name, *value)?;
         }

@@ -109,12 +109,12 @@ impl<'a> Job<'a> {
         mut visit: impl FnMut(&Event<'_>) -> Result<()>,
     ) -> Result<u64> {
         let (wanted, limit) = (self.selection.clone(), self.events_left());
-        let mut times = TimeFilter { selection: &wanted, range: None };
+        let mut times = TimeFilter::new(&wanted);
         let mut count = 0;
         if limit > 0 {
             source.scan(&wanted, &mut |item| {
                 match item {
-                    Item::Event(event) if times.admits(event)? => {
+                    Item::Event(event) if times.admits(event.time)? => {
                         visit(event)?;
                         count += 1;
                     }
@@ -141,18 +141,23 @@ impl fmt::Debug for Job<'_> {
 }
 
 /// Applies a time range, which may count from the trace's first event.
-struct TimeFilter<'a> {
-    selection: &'a Selection,
+#[derive(Clone, Debug)]
+pub(crate) struct TimeFilter {
+    selection: Selection,
     range: Option<RangeInclusive<i128>>,
 }
 
-impl TimeFilter<'_> {
+impl TimeFilter {
+    pub(crate) fn new(selection: &Selection) -> Self {
+        Self { selection: selection.clone(), range: None }
+    }
+
     #[inline]
-    fn admits(&mut self, event: &Event<'_>) -> Result<bool> {
+    pub(crate) fn admits(&mut self, time: Option<i128>) -> Result<bool> {
         if !self.selection.has_time_range() {
             return Ok(true);
         }
-        let time = event.time.ok_or_else(crate::time::no_clock)?;
+        let time = time.ok_or_else(crate::time::no_clock)?;
         let range = match &self.range {
             Some(range) => range,
             None => self.range.insert(self.selection.time_range(time)?),

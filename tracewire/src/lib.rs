@@ -29,13 +29,15 @@ pub mod xray;
 pub use error::{Error, ErrorKind};
 pub use event::{Event, Kind};
 pub use formats::Format;
+#[cfg(feature = "ctf")]
+pub use formats::ctf::metadata::{MetadataLanguage, compile_metadata};
 pub use info::Info;
 pub use job::{Job, Selection};
 pub use notice::{Notice, Severity};
 pub use options::OpenOptions;
 pub use output::OutputFile;
 pub use progress::Progress;
-pub use text::{PrintOptions, printable};
+pub use text::{ClockStyle, PrintOptions, printable};
 pub use time::TimeBound;
 pub use traces::Traces;
 pub use value::{Fields, Labels, Value};

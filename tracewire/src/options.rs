@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use crate::formats::DRIVERS;
 use crate::{Error, Format, Progress, Result};
@@ -8,9 +9,19 @@ use crate::{Error, Format, Progress, Result};
 pub struct OpenOptions {
     pub(crate) format: Option<Format>,
     pub(crate) progress: Progress,
+    pub(crate) ctf: CtfOptions,
     pub(crate) fxt_2018: bool,
-    pub(crate) xray_binary: Option<std::path::PathBuf>,
+    pub(crate) xray_binary: Option<PathBuf>,
     limits: BTreeMap<&'static str, u64>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct CtfOptions {
+    pub(crate) metadata: Option<PathBuf>,
+    pub(crate) resync: bool,
+    pub(crate) is_ring: bool,
+    pub(crate) clock_offset_nanos: i128,
+    pub(crate) stream_intersection: bool,
 }
 
 impl OpenOptions {
@@ -25,6 +36,36 @@ impl OpenOptions {
         self
     }
 
+    /// CTF: takes every input for a stream that this metadata file describes.
+    pub fn ctf_metadata(&mut self, path: impl Into<PathBuf>) -> &mut Self {
+        self.ctf.metadata = Some(path.into());
+        self
+    }
+
+    /// CTF: in a stream without packets, looks for the events again after damage.
+    pub fn ctf_resync(&mut self, enabled: bool) -> &mut Self {
+        self.ctf.resync = enabled;
+        self
+    }
+
+    /// CTF: takes each stream file for a raw dump of a ring of packets.
+    pub fn ctf_ring(&mut self, enabled: bool) -> &mut Self {
+        self.ctf.is_ring = enabled;
+        self
+    }
+
+    /// CTF: adds `nanos` to every time.
+    pub fn ctf_clock_offset(&mut self, nanos: i128) -> &mut Self {
+        self.ctf.clock_offset_nanos = nanos;
+        self
+    }
+
+    /// CTF: keeps, of each trace, the time during which all of its streams were active.
+    pub fn ctf_stream_intersection(&mut self, enabled: bool) -> &mut Self {
+        self.ctf.stream_intersection = enabled;
+        self
+    }
+
     /// FXT: reads event types as the 2018 specification numbers them.
     pub fn fxt_2018(&mut self, enabled: bool) -> &mut Self {
         self.fxt_2018 = enabled;
@@ -32,7 +73,7 @@ impl OpenOptions {
     }
 
     /// XRay: names functions from this instrumented program, or from llvm-xray's YAML map of it.
-    pub fn xray_binary(&mut self, path: impl Into<std::path::PathBuf>) -> &mut Self {
+    pub fn xray_binary(&mut self, path: impl Into<PathBuf>) -> &mut Self {
         self.xray_binary = Some(path.into());
         self
     }

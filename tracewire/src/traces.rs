@@ -23,11 +23,19 @@ impl Traces {
     /// If a path cannot be read, or holds no trace of a known format.
     pub fn open(paths: &[impl AsRef<Path>], options: &OpenOptions) -> Result<Self> {
         let mut sources = Vec::new();
+        #[cfg(feature = "ctf")]
+        let mut ctf = formats::ctf::Inputs::default();
         for path in paths {
+            #[cfg(feature = "ctf")]
+            if ctf.claim(path.as_ref(), options)? {
+                continue;
+            }
             let mut input = Input::open(path.as_ref(), &options.progress)?;
             let driver = formats::detect(&mut input, options)?;
             sources.push((driver.open)(input, options)?);
         }
+        #[cfg(feature = "ctf")]
+        sources.splice(0..0, ctf.open(options)?);
         Ok(Self { sources })
     }
 

@@ -154,6 +154,14 @@ impl Cursor {
             .unwrap_or(i128::MIN)
     }
 
+    pub(crate) fn read_bytes(&self) -> u64 {
+        let finished =
+            self.stream.segments[..self.segment].iter().filter(|segment| !segment.is_pipe());
+        let current =
+            self.window.offset_bytes().saturating_sub(self.window.get_ref().segment.bytes.start);
+        finished.map(|segment| segment.bytes.end - segment.bytes.start).sum::<u64>() + current
+    }
+
     /// Whether the latest event's packet has a date, so that later packets have later events.
     pub(crate) fn is_in_order(&self) -> bool {
         self.open.as_ref().is_some_and(|open| open.head.is_dated && open.head.size.is_some())

@@ -177,6 +177,11 @@ impl<'a> Field<'a> {
         if let Value::Text(text) = self.value() { Some(text) } else { None }
     }
 
+    /// The place of the option that a variant holds among its type's options.
+    pub fn option_index(&self) -> Option<usize> {
+        matches!(self.node.access, Access::Variant(_)).then(|| self.slot(self.node.slot) as usize)
+    }
+
     /// The labels of an enumeration's value, or the flags that are on in a bit map, as declared.
     pub fn labels(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let (mappings, are_flags) = match self.ty().kind() {

@@ -1,6 +1,7 @@
 //! One module per command.
 
 mod convert;
+mod metadata;
 mod print;
 mod summaries;
 mod xray;
@@ -23,6 +24,8 @@ pub(crate) enum Command {
     Info(summaries::InfoArgs),
     /// Write the events in another format.
     Convert(convert::ConvertArgs),
+    /// Compile the metadata of a CTF trace, and print it.
+    Metadata(metadata::MetadataArgs),
     /// Analyse an LLVM XRay log.
     #[command(subcommand)]
     Xray(xray::XrayCommand),
@@ -36,6 +39,7 @@ impl Command {
             Self::Check(args) => summaries::check(args, console),
             Self::Info(args) => summaries::info(args, console),
             Self::Convert(args) => convert::run(args, console),
+            Self::Metadata(args) => metadata::run(args, console),
             Self::Xray(command) => command.run(console),
         }
     }

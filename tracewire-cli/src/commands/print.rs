@@ -1,7 +1,7 @@
 use std::io::{self, IsTerminal};
 
 use clap::Args;
-use tracewire::{PrintOptions, Result};
+use tracewire::{ClockStyle, PrintOptions, Result};
 
 use crate::console::Console;
 use crate::reading::ReadArgs;
@@ -10,11 +10,56 @@ use crate::reading::ReadArgs;
 pub(crate) struct PrintArgs {
     #[command(flatten)]
     read: ReadArgs,
+    #[command(flatten)]
+    ctf: CtfTextArgs,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "CTF text, as in babeltrace2")]
+struct CtfTextArgs {
+    /// Show dates as well as times of day.
+    #[arg(long)]
+    clock_date: bool,
+    /// Show times as seconds from the clock's origin.
+    #[arg(long)]
+    clock_seconds: bool,
+    /// Show the raw values of the clock.
+    #[arg(long)]
+    clock_cycles: bool,
+    /// Leave out the time since the event before.
+    #[arg(long)]
+    no_delta: bool,
+    /// The names to show: payload, context, scope, header, all or none.
+    #[arg(short, long, value_name = "LIST")]
+    names: Vec<String>,
+    /// What to show before an event's name: trace, trace:hostname, trace:domain, trace:procname,
+    /// trace:vpid, loglevel, emf or all.
+    #[arg(short, long, value_name = "LIST")]
+    fields: Vec<String>,
+}
+
+impl CtfTextArgs {
+    fn apply(&self, options: &mut PrintOptions) -> Result<()> {
+        options.delta(!self.no_delta).clock(match self {
+            Self { clock_cycles: true, .. } => ClockStyle::Cycles,
+            Self { clock_seconds: true, .. } => ClockStyle::Seconds,
+            Self { clock_date: true, .. } => ClockStyle::Date,
+            _ => ClockStyle::TimeOfDay,
+        });
+        if !self.names.is_empty() {
+            options.names(&self.names.join(","))?;
+        }
+        if !self.fields.is_empty() {
+            options.fields(&self.fields.join(","))?;
+        }
+        Ok(())
+    }
 }
 
 pub(crate) fn run(args: &PrintArgs, console: &Console) -> Result<()> {
     let mut options = PrintOptions::new();
-    options.color(console.colors(&io::stdout()));
+    options.color(console.colors(&io::stdout())).utc(args.read.selection.clock_gmt);
+    args.ctf.apply(&mut options)?;
     let (traces, mut job) = args.read.open(console, !io::stdout().is_terminal())?;
     traces.print(&mut job, &options, &mut io::stdout().lock())
 }

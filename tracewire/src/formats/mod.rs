@@ -1,5 +1,7 @@
 //! The table of formats. Each has a module here that makes its reader a [`Source`].
 
+#[cfg(feature = "ctf")]
+pub(crate) mod ctf;
 #[cfg(feature = "fxt")]
 mod fxt;
 #[cfg(feature = "xray")]
@@ -14,6 +16,8 @@ use crate::{Error, OpenOptions, Result};
 
 /// The formats that this build reads.
 pub(crate) const DRIVERS: &[Driver] = &[
+    #[cfg(feature = "ctf")]
+    ctf::DRIVER,
     #[cfg(feature = "fxt")]
     fxt::DRIVER,
     #[cfg(feature = "xray")]

@@ -1,16 +1,22 @@
 //! Text for people: the pieces that every format's printer is made of.
 
 mod buffered;
+mod float;
 mod line;
 mod numbers;
 mod options;
+mod piece;
 
 use std::borrow::Cow;
 
 pub(crate) use buffered::Buffered;
+pub(crate) use float::push_general;
 pub(crate) use line::event_line;
-pub(crate) use numbers::{push_decimal, push_seconds};
-pub use options::PrintOptions;
+pub(crate) use numbers::{
+    push_decimal, push_fraction, push_hex, push_seconds, push_signed, push_unsigned,
+};
+pub use options::{ClockStyle, PrintOptions};
+pub(crate) use piece::Piece;
 
 /// `text` with its control characters spelled out, so that a trace cannot steer a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {

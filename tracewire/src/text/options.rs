@@ -1,8 +1,50 @@
+use crate::{Error, Result};
+
 /// How to print. An option that belongs to one format has no effect on the others.
 #[derive(Clone, Debug, Default)]
 pub struct PrintOptions {
     pub(crate) color: bool,
+    pub(crate) ctf: CtfStyle,
 }
+
+/// babeltrace2's options for its text.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct CtfStyle {
+    pub(crate) clock: ClockStyle,
+    pub(crate) is_utc: bool,
+    pub(crate) hides_delta: bool,
+    pub(crate) names: Option<Vec<String>>,
+    pub(crate) fields: Option<Vec<String>>,
+}
+
+/// How CTF's text shows the time of an event.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ClockStyle {
+    /// `HH:MM:SS.NNNNNNNNN`.
+    #[default]
+    TimeOfDay,
+    /// The same after `YYYY-MM-DD`.
+    Date,
+    /// `SECONDS.NNNNNNNNN` from the clock's origin.
+    Seconds,
+    /// The raw value of the clock.
+    Cycles,
+}
+
+const NAMES: &[&str] =
+    &["payload", "args", "arg", "context", "ctx", "scope", "header", "all", "none"];
+const FIELDS: &[&str] = &[
+    "trace",
+    "trace:hostname",
+    "trace:domain",
+    "trace:procname",
+    "trace:vpid",
+    "loglevel",
+    "emf",
+    "callsite",
+    "all",
+];
 
 impl PrintOptions {
     /// Each format's familiar text, without colour.
@@ -15,4 +57,50 @@ impl PrintOptions {
         self.color = color;
         self
     }
+
+    /// CTF: how to show times.
+    pub fn clock(&mut self, style: ClockStyle) -> &mut Self {
+        self.ctf.clock = style;
+        self
+    }
+
+    /// CTF: shows times of day in UTC, not in local time.
+    pub fn utc(&mut self, utc: bool) -> &mut Self {
+        self.ctf.is_utc = utc;
+        self
+    }
+
+    /// CTF: whether to show the time since the event before, as is the default.
+    pub fn delta(&mut self, delta: bool) -> &mut Self {
+        self.ctf.hides_delta = !delta;
+        self
+    }
+
+    /// CTF: which names to show, as babeltrace2's `--names` lists them.
+    ///
+    /// # Errors
+    ///
+    /// If it does not know a word of the list.
+    pub fn names(&mut self, list: &str) -> Result<&mut Self> {
+        self.ctf.names = Some(words(list, NAMES)?);
+        Ok(self)
+    }
+
+    /// CTF: what to show before an event's name, as babeltrace2's `--fields` lists it.
+    ///
+    /// # Errors
+    ///
+    /// If it does not know a word of the list.
+    pub fn fields(&mut self, list: &str) -> Result<&mut Self> {
+        self.ctf.fields = Some(words(list, FIELDS)?);
+        Ok(self)
+    }
+}
+
+fn words(list: &str, known: &[&str]) -> Result<Vec<String>> {
+    let word = |word: &str| match known.contains(&word) {
+        true => Ok(word.to_owned()),
+        false => Err(Error::usage(format!("`{word}` is none of {}", known.join(", ")))),
+    };
+    list.split(',').map(str::trim).map(word).collect()
 }

@@ -1,0 +1,37 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use tracewire::{Job, MetadataLanguage, Result};
+
+use crate::console::Console;
+use crate::reading::InputArgs;
+
+#[derive(Debug, Args)]
+pub(crate) struct MetadataArgs {
+    /// A CTF trace, or a lone metadata or .tsdl file.
+    path: PathBuf,
+    /// The language to print [default: its own].
+    #[arg(long, value_name = "LANGUAGE")]
+    to: Option<Language>,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Language {
+    /// The text of CTF 1.8, or of CTF 1.6 if the metadata is of that version.
+    Tsdl,
+    /// The JSON of CTF 2.
+    Ctf2,
+}
+
+pub(crate) fn run(args: &MetadataArgs, console: &Console) -> Result<()> {
+    let language = args.to.map(|language| match language {
+        Language::Tsdl => MetadataLanguage::Tsdl,
+        Language::Ctf2 => MetadataLanguage::Ctf2,
+    });
+    let mut job = Job::new(|notice| console.notice(notice));
+    let text = tracewire::compile_metadata(&args.path, language, &args.input.options()?, &mut job)?;
+    Ok(io::stdout().write_all(text.as_bytes())?)
+}

@@ -1,0 +1,67 @@
+//! Compiles a CTF trace's metadata and prints it again.
+
+use std::path::Path;
+
+use ctf_reader::metadata::{Metadata, Role, Type, Version};
+
+use super::inputs::reader_options;
+use crate::{Error, Job, Notice, OpenOptions, Result, Severity};
+
+/// A language in which [`compile_metadata`] prints.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MetadataLanguage {
+    /// TSDL: CTF 1.6 for metadata of that version, or else CTF 1.8.
+    Tsdl,
+    /// CTF 2's JSON.
+    Ctf2,
+}
+
+/// The metadata of the CTF trace at `path`, or of a lone metadata file, with every alias expanded.
+/// It describes the same bytes. Without a `language`, it stays in its own.
+///
+/// # Errors
+///
+/// If there is not exactly one trace, its metadata is not valid, or `language` cannot express it.
+pub fn compile_metadata(
+    path: &Path,
+    language: Option<MetadataLanguage>,
+    options: &OpenOptions,
+    job: &mut Job<'_>,
+) -> Result<String> {
+    let reader = reader_options(options);
+    let trace = if path.is_dir() { reader.open([path]) } else { reader.open_streams(path, []) }?;
+    trace.notices().iter().for_each(|notice| job.report(&notice.into()));
+    let recordings: Vec<_> = trace.recordings().collect();
+    let [recording] = recordings[..] else {
+        let paths: Vec<_> =
+            recordings.iter().take(10).map(|it| format!("\n  {}", it.path().display())).collect();
+        return Err(Error::usage(format!(
+            "there are {} traces; name one, such as:{}",
+            recordings.len(),
+            paths.concat()
+        )));
+    };
+    let metadata = recording.metadata();
+    let is_new = metadata.version() >= Version::V2;
+    let wants_new = language.map_or(is_new, |language| language == MetadataLanguage::Ctf2);
+    let text = if wants_new { metadata.to_ctf2() } else { metadata.to_tsdl() };
+    let text = text.map_err(|cause| Error::input(path, cause))?;
+    if wants_new != is_new && has_undated_packets(metadata) {
+        let what = "the clock starts again in each CTF 2 packet but not in each CTF 1.8 packet, and these \
+                    packets have no 64-bit `timestamp_begin`: times after the first packet may differ";
+        job.report(&Notice::new(Severity::Warning, path, what));
+    }
+    Ok(text)
+}
+
+fn has_undated_packets(metadata: &Metadata) -> bool {
+    let is_date = |ty: &Type| {
+        ty.roles().contains(&Role::Timestamp) && ty.bits().is_some_and(|it| it.size_bits() == 64)
+    };
+    let clocked = metadata.streams().iter().filter(|stream| stream.clock_id().is_some());
+    clocked.filter_map(|stream| stream.packet_context()).any(|context| {
+        let has_size = context.has_role(Role::PacketSize) || context.has_role(Role::ContentSize);
+        has_size && !context.members().iter().any(|member| is_date(member.ty()))
+    })
+}

@@ -1,0 +1,167 @@
+//! A CTF event as an event of any format.
+
+use ctf_reader::metadata::Scope;
+use ctf_reader::{Array, Class, Field, FieldHandle, Struct};
+
+use crate::value::fields;
+use crate::{Event, Fields, Labels, Value};
+
+/// Keeps what is looked up once per class.
+#[derive(Debug, Default)]
+pub(super) struct Viewer {
+    classes: Vec<Option<Box<Prepared>>>,
+}
+
+#[derive(Debug)]
+struct Prepared {
+    pid: Option<FieldHandle>,
+    tid: Option<FieldHandle>,
+    cpu: Option<FieldHandle>,
+    /// The members of the packet context that say something of the events.
+    packet_members: Vec<usize>,
+    has_context: bool,
+}
+
+impl Prepared {
+    fn new(class: Class<'_>) -> Self {
+        // A payload's `pid` is as likely to be that of another process.
+        let context = |names: &[&str]| {
+            let scopes = [Scope::SpecificContext, Scope::CommonContext, Scope::PacketContext];
+            names
+                .iter()
+                .find_map(|name| scopes.into_iter().find_map(|scope| class.handle_in(scope, name)))
+        };
+        let stream = class.stream_class();
+        let members =
+            stream.packet_context().map_or(&[][..], |context| context.members()).iter().enumerate();
+        let packet_members: Vec<_> =
+            members.filter(|(_, it)| it.ty().roles().is_empty()).map(|(index, _)| index).collect();
+        Self {
+            pid: context(&["vpid", "pid"]),
+            tid: context(&["vtid", "tid"]),
+            cpu: context(&["cpu_id"]),
+            has_context: !packet_members.is_empty()
+                || stream.common_context().or(class.event_class().specific_context()).is_some(),
+            packet_members,
+        }
+    }
+}
+
+impl Viewer {
+    #[inline]
+    pub(super) fn view<T>(
+        &mut self,
+        event: &ctf_reader::Event<'_>,
+        visit: impl FnOnce(&Event<'_>) -> T,
+    ) -> T {
+        let class = event.class();
+        let prepared = &**slot(&mut self.classes, class.index())
+            .get_or_insert_with(|| Box::new(Prepared::new(class)));
+        let number = |handle: &Option<FieldHandle>| event.get(handle.as_ref()?)?.as_u64();
+        let context = fields(|visit| {
+            let packet = event.packet().context();
+            prepared
+                .packet_members
+                .iter()
+                .filter_map(|&index| packet?.get(index))
+                .for_each(|field| lend(field.name(), &field, visit));
+            [event.common_context(), event.specific_context()]
+                .iter()
+                .flatten()
+                .for_each(|scope| scope.for_each(visit));
+        });
+        let payload = event.payload();
+        visit(&Event {
+            time: event.time(),
+            ticks: event.ticks(),
+            name: Some(class.name()),
+            pid: number(&prepared.pid),
+            tid: number(&prepared.tid),
+            cpu: number(&prepared.cpu),
+            context: prepared.has_context.then_some(&context),
+            fields: Some(payload.as_ref().map_or(&[] as &dyn Fields, |payload| payload)),
+            guessed: event.is_guessed(),
+            ..Event::default()
+        })
+    }
+}
+
+/// The entry at `index` of a table that grows as classes and streams are met.
+#[inline]
+pub(super) fn slot<T: Default>(table: &mut Vec<T>, index: usize) -> &mut T {
+    if table.len() <= index {
+        table.resize_with(index + 1, T::default);
+    }
+    &mut table[index]
+}
+
+/// Calls `visit` with the value of `field`, which may borrow from this frame.
+#[inline(always)]
+fn lend(name: &str, field: &Field<'_>, visit: &mut dyn FnMut(&str, Value<'_>)) {
+    use ctf_reader::Value as Ctf;
+    let is_plain = || {
+        field
+            .ty()
+            .as_integer()
+            .is_some_and(|it| it.mappings().is_empty() && it.base() == Default::default())
+    };
+    match field.value() {
+        Ctf::Unsigned(number) if is_plain() => visit(name, Value::Unsigned(number)),
+        Ctf::Signed(number) if is_plain() => visit(name, Value::Signed(number)),
+        Ctf::Float(number) => visit(name, Value::Float(number)),
+        Ctf::Text(text) => visit(name, Value::Text(&text.to_utf8())),
+        other => lend_rare(name, field, other, visit),
+    }
+}
+
+fn lend_rare(
+    name: &str,
+    field: &Field<'_>,
+    value: ctf_reader::Value<'_>,
+    visit: &mut dyn FnMut(&str, Value<'_>),
+) {
+    use ctf_reader::Value as Ctf;
+    use ctf_reader::metadata::{Base, TypeKind};
+    let (has_labels, is_hex) = match field.ty().kind() {
+        TypeKind::Integer(integer) => {
+            (!integer.mappings().is_empty(), integer.base() == Base::Hexadecimal)
+        }
+        TypeKind::BitMap(map) => (!map.flags().is_empty(), true),
+        _ => (false, false),
+    };
+    match value {
+        Ctf::Unsigned(number) if has_labels => visit(name, Value::Enum(number.into(), field)),
+        Ctf::Signed(number) if has_labels => visit(name, Value::Enum(number.into(), field)),
+        Ctf::Unsigned(number) if is_hex => visit(name, Value::Hex(number)),
+        Ctf::Unsigned(number) => visit(name, Value::Unsigned(number)),
+        Ctf::Signed(number) => visit(name, Value::Signed(number)),
+        Ctf::Bool(value) => visit(name, Value::Bool(value)),
+        Ctf::Blob(bytes) => visit(name, Value::Blob(bytes)),
+        Ctf::Wide(number) => visit(name, Value::Blob(&number.bytes().collect::<Vec<_>>())),
+        Ctf::Struct(members) => visit(name, Value::Struct(&members)),
+        Ctf::Array(elements) => visit(name, Value::Array(&elements)),
+        Ctf::Optional(content) => lend(name, &content, visit),
+        Ctf::Variant(option) => lend(option.name(), &option, &mut |option, value| {
+            visit(name, Value::Variant(option, &value))
+        }),
+        _ => visit(name, Value::Absent),
+    }
+}
+
+impl Fields for Struct<'_> {
+    fn for_each(&self, visit: &mut dyn FnMut(&str, Value<'_>)) {
+        self.iter().for_each(|member| lend(member.name(), &member, visit));
+    }
+}
+
+impl Fields for Array<'_> {
+    fn for_each(&self, visit: &mut dyn FnMut(&str, Value<'_>)) {
+        self.iter().for_each(|element| lend("", &element, visit));
+    }
+}
+
+impl Labels for Field<'_> {
+    fn for_each(&self, visit: &mut dyn FnMut(&str)) {
+        self.labels().for_each(visit);
+    }
+}

@@ -1,0 +1,138 @@
+//! C's `%g`, which babeltrace2 and apitrace print with.
+
+use super::numbers::push_unsigned;
+
+const fn powers<const N: usize>(base: u128) -> [u128; N] {
+    let mut powers = [1; N];
+    let mut index = 1;
+    while index < N {
+        powers[index] = powers[index - 1] * base;
+        index += 1;
+    }
+    powers
+}
+
+/// As many as can multiply a 53-bit number in 128 bits.
+const POWERS_OF_FIVE: [u128; 33] = powers(5);
+const POWERS_OF_TEN: [u128; 19] = powers(10);
+
+/// Appends `value` as `%.*g` with `precision`, which is 1 to 17.
+pub(crate) fn push_general(out: &mut Vec<u8>, value: f64, precision: u32) {
+    let length = out.len() + usize::from(value.is_sign_negative());
+    out.push(b'-');
+    out.truncate(length);
+    let magnitude = value.abs();
+    if magnitude == 0.0 || !magnitude.is_finite() {
+        let word = if magnitude == 0.0 {
+            "0"
+        } else if magnitude.is_nan() {
+            "nan"
+        } else {
+            "inf"
+        };
+        return out.extend_from_slice(word.as_bytes());
+    }
+    let (digits, exponent) =
+        round(magnitude, precision).unwrap_or_else(|| round_slowly(magnitude, precision));
+    let is_scientific = exponent < -4 || exponent >= precision.cast_signed();
+    let whole_digits = if is_scientific { 1 } else { exponent + 1 };
+    if whole_digits <= 0 {
+        out.extend_from_slice(&b"0.000"[..(2 - whole_digits) as usize]);
+    }
+    let start = out.len();
+    push_unsigned(out, digits);
+    if whole_digits > 0 {
+        out.insert(start + whole_digits as usize, b'.');
+    }
+    while out.pop_if(|last| *last == b'0').is_some() {}
+    out.pop_if(|last| *last == b'.');
+    if is_scientific {
+        out.extend_from_slice(if exponent < 0 { b"e-" } else { b"e+" });
+        if exponent.abs() < 10 {
+            out.push(b'0');
+        }
+        push_unsigned(out, exponent.unsigned_abs().into());
+    }
+}
+
+/// The first `precision` digits of `value`, rounded exactly and half to even, and the power of
+/// ten of the first. `None` if 128 bits do not suffice.
+fn round(value: f64, precision: u32) -> Option<(u64, i32)> {
+    let (mantissa, twos) = (
+        u128::from(value.to_bits() & ((1 << 52) - 1) | 1 << 52),
+        (value.to_bits() >> 52) as i32 - 1075,
+    );
+    // The logarithm of the leading bit is right or one too low.
+    let estimate = ((twos + 52) * 78_913) >> 18;
+    let too_big = POWERS_OF_TEN[precision as usize];
+    for exponent in estimate..estimate + 3 {
+        let tens = precision.cast_signed() - 1 - exponent;
+        let (fives, shift) = (*POWERS_OF_FIVE.get(tens.unsigned_abs() as usize)?, twos + tens);
+        let scale = |number: u128, bits: i32| {
+            (bits < number.leading_zeros().cast_signed()).then(|| number << bits.max(0))
+        };
+        let numerator = scale(if tens >= 0 { mantissa * fives } else { mantissa }, shift)?;
+        let denominator = scale(if tens >= 0 { 1 } else { fives }, -shift)?;
+        let quotient = if tens >= 0 {
+            numerator >> denominator.trailing_zeros()
+        } else {
+            numerator / denominator
+        };
+        let twice_the_rest = 2 * (numerator - quotient * denominator);
+        let digits = quotient + u128::from(twice_the_rest + (quotient & 1) > denominator);
+        if digits < too_big {
+            return Some((digits as u64, exponent));
+        }
+    }
+    None
+}
+
+#[cold]
+fn round_slowly(value: f64, precision: u32) -> (u64, i32) {
+    let text = format!("{value:.*e}", precision as usize - 1).replace('.', "");
+    let parsed = text
+        .split_once('e')
+        .and_then(|(digits, exponent)| digits.parse().ok().zip(exponent.parse().ok()));
+    parsed.unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn the_text_is_that_of_glibc() {
+        for (value, precision, wanted) in [
+            (-0.0, 6, "-0"),
+            (100_000.0, 6, "100000"),
+            (999_999.5, 6, "1e+06"),
+            (123_456.5, 6, "123456"),
+            (1_234_567.0, 7, "1234567"),
+            (0.0001, 6, "0.0001"),
+            (0.000_012_5, 6, "1.25e-05"),
+            (-92.625, 6, "-92.625"),
+            (1e-310, 6, "1e-310"),
+            (9.3, 16, "9.300000000000001"),
+            (f64::MAX, 17, "1.7976931348623157e+308"),
+            (f64::NEG_INFINITY, 6, "-inf"),
+            (-f64::NAN, 6, "-nan"),
+        ] {
+            let mut out = Vec::new();
+            push_general(&mut out, value, precision);
+            assert_eq!(String::from_utf8(out).unwrap(), wanted);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(20_000))]
+
+        #[test]
+        fn the_quick_way_rounds_as_the_standard_library(bits: u64, shift in 11..64u32, twos in -160..160i32, precision in 1..=17u32) {
+            let value = ((bits >> shift) + 1) as f64 * 2f64.powi(twos);
+            let wanted = round_slowly(value, precision);
+            prop_assert_eq!(round(value, precision).unwrap_or(wanted), wanted);
+        }
+    }
+}
