@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use tracewire::{Format, Job, OpenOptions, Progress, Result, Selection, TimeBound, Traces};
 
+use crate::commands::apitrace::SubsetArgs;
 use crate::console::Console;
 
 #[derive(Debug, Args)]
@@ -52,6 +53,8 @@ pub(crate) struct InputArgs {
     /// FXT: read async and flow events as the 2018 specification numbers them.
     #[arg(long)]
     fxt_2018: bool,
+    #[command(flatten)]
+    pub(crate) subset: SubsetArgs,
     /// XRay: the instrumented program, or llvm-xray's YAML map of it, for function names.
     #[arg(long, value_name = "FILE")]
     binary: Option<PathBuf>,
@@ -106,6 +109,7 @@ impl InputArgs {
             options.format(format);
         }
         options.fxt_2018(self.fxt_2018);
+        self.subset.apply(&mut options);
         if let Some(path) = &self.binary {
             options.xray_binary(path);
         }

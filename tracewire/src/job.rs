@@ -2,7 +2,7 @@ use std::fmt;
 use std::num::NonZeroUsize;
 use std::ops::{ControlFlow, RangeInclusive};
 
-use crate::source::{Item, Source};
+use crate::source::{Item, Sink, Source};
 use crate::{Error, Event, Notice, Result, TimeBound};
 
 /// Which events are wanted. The default is all of them.
@@ -106,13 +106,22 @@ impl<'a> Job<'a> {
     pub(crate) fn each_event(
         &mut self,
         source: &mut (impl Source + ?Sized),
+        visit: impl FnMut(&Event<'_>) -> Result<()>,
+    ) -> Result<u64> {
+        self.each_scanned(|wanted, sink| source.scan(wanted, sink), visit)
+    }
+
+    /// The same for the items of `scan`, which acts as [`Source::scan`] does.
+    pub(crate) fn each_scanned(
+        &mut self,
+        scan: impl FnOnce(&Selection, &mut Sink<'_>) -> Result<()>,
         mut visit: impl FnMut(&Event<'_>) -> Result<()>,
     ) -> Result<u64> {
         let (wanted, limit) = (self.selection.clone(), self.events_left());
         let mut times = TimeFilter::new(&wanted);
         let mut count = 0;
         if limit > 0 {
-            source.scan(&wanted, &mut |item| {
+            scan(&wanted, &mut |item| {
                 match item {
                     Item::Event(event) if times.admits(event.time)? => {
                         visit(event)?;

@@ -7,6 +7,8 @@
 //! Each format is a feature of this crate, and all are on by default.
 #![allow(dead_code)]
 
+#[cfg(feature = "apitrace")]
+pub mod apitrace;
 mod error;
 mod event;
 mod export;

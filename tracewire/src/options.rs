@@ -12,6 +12,8 @@ pub struct OpenOptions {
     pub(crate) ctf: CtfOptions,
     pub(crate) fxt_2018: bool,
     pub(crate) xray_binary: Option<PathBuf>,
+    #[cfg(feature = "apitrace")]
+    pub(crate) apitrace: crate::apitrace::Subset,
     limits: BTreeMap<&'static str, u64>,
 }
 

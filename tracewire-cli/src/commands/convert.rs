@@ -3,8 +3,10 @@ use std::path::{Path, PathBuf};
 
 use clap::error::ErrorKind;
 use clap::{Args, ValueEnum};
+use tracewire::apitrace::Packing;
 use tracewire::{OutputFile, Result};
 
+use super::apitrace;
 use crate::console::Console;
 use crate::reading::ReadArgs;
 
@@ -19,6 +21,9 @@ pub(crate) struct ConvertArgs {
     /// Replace OUT if it exists.
     #[arg(short, long)]
     force: bool,
+    /// apitrace: write JSON Lines that `--to apitrace` turns back into the same trace.
+    #[arg(long)]
+    lossless: bool,
     #[command(flatten)]
     read: ReadArgs,
 }
@@ -27,12 +32,15 @@ pub(crate) struct ConvertArgs {
 enum Target {
     /// JSON Lines: one object per event.
     Jsonl,
+    /// An apitrace file, from another or from the text of `--lossless`.
+    Apitrace,
 }
 
 impl Target {
     fn of(output: &Path) -> Option<Self> {
         match output.extension()?.to_str()? {
             "jsonl" | "ndjson" => Some(Self::Jsonl),
+            "trace" => Some(Self::Apitrace),
             _ => None,
         }
     }
@@ -43,11 +51,25 @@ pub(crate) fn run(args: &ConvertArgs, console: &Console) -> Result<()> {
         let message = "the ending of the output names no format; give one with --to\n";
         clap::Error::raw(ErrorKind::MissingRequiredArgument, message).exit();
     };
+    if (args.lossless || matches!(target, Target::Apitrace)) && args.read.paths.len() > 1 {
+        let message = "--lossless and --to apitrace take one input\n";
+        clap::Error::raw(ErrorKind::TooManyValues, message).exit();
+    }
     let to_terminal = args.output == Path::new("-") && io::stdout().is_terminal();
-    let (traces, mut job) = args.read.open(console, !to_terminal)?;
     let mut output = OutputFile::create(&args.output, args.force, &args.read.paths)?;
     match target {
-        Target::Jsonl => traces.write_jsonl(&mut job, &mut output)?,
+        Target::Apitrace => {
+            let (trace, mut job) = apitrace::open_one(&args.read, console, !to_terminal)?;
+            trace.rewrite(&mut job, Packing::default(), &mut output)?;
+        }
+        Target::Jsonl if args.lossless => {
+            let (trace, mut job) = apitrace::open_one(&args.read, console, !to_terminal)?;
+            trace.write_lossless(&mut job, &mut output)?;
+        }
+        Target::Jsonl => {
+            let (traces, mut job) = args.read.open(console, !to_terminal)?;
+            traces.write_jsonl(&mut job, &mut output)?;
+        }
     }
     output.finish()
 }

@@ -1,5 +1,6 @@
 //! One module per command.
 
+pub(crate) mod apitrace;
 mod convert;
 mod metadata;
 mod print;
@@ -26,6 +27,9 @@ pub(crate) enum Command {
     Convert(convert::ConvertArgs),
     /// Compile the metadata of a CTF trace, and print it.
     Metadata(metadata::MetadataArgs),
+    /// Repack, trim or look into an apitrace file.
+    #[command(subcommand)]
+    Apitrace(apitrace::ApitraceCommand),
     /// Analyse an LLVM XRay log.
     #[command(subcommand)]
     Xray(xray::XrayCommand),
@@ -40,6 +44,7 @@ impl Command {
             Self::Info(args) => summaries::info(args, console),
             Self::Convert(args) => convert::run(args, console),
             Self::Metadata(args) => metadata::run(args, console),
+            Self::Apitrace(command) => command.run(console),
             Self::Xray(command) => command.run(console),
         }
     }

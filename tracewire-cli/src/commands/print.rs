@@ -3,6 +3,7 @@ use std::io::{self, IsTerminal};
 use clap::Args;
 use tracewire::{ClockStyle, PrintOptions, Result};
 
+use super::apitrace::DumpArgs;
 use crate::console::Console;
 use crate::reading::ReadArgs;
 
@@ -10,6 +11,8 @@ use crate::reading::ReadArgs;
 pub(crate) struct PrintArgs {
     #[command(flatten)]
     read: ReadArgs,
+    #[command(flatten)]
+    dump: DumpArgs,
     #[command(flatten)]
     ctf: CtfTextArgs,
 }
@@ -60,6 +63,7 @@ pub(crate) fn run(args: &PrintArgs, console: &Console) -> Result<()> {
     let mut options = PrintOptions::new();
     options.color(console.colors(&io::stdout())).utc(args.read.selection.clock_gmt);
     args.ctf.apply(&mut options)?;
+    args.dump.apply(&mut options);
     let (traces, mut job) = args.read.open(console, !io::stdout().is_terminal())?;
     traces.print(&mut job, &options, &mut io::stdout().lock())
 }

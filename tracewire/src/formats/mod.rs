@@ -1,5 +1,7 @@
 //! The table of formats. Each has a module here that makes its reader a [`Source`].
 
+#[cfg(feature = "apitrace")]
+pub(crate) mod apitrace;
 #[cfg(feature = "ctf")]
 pub(crate) mod ctf;
 #[cfg(feature = "fxt")]
@@ -22,6 +24,9 @@ pub(crate) const DRIVERS: &[Driver] = &[
     fxt::DRIVER,
     #[cfg(feature = "xray")]
     xray::DRIVER,
+    // Last, because it must guess at some Brotli files.
+    #[cfg(feature = "apitrace")]
+    apitrace::DRIVER,
 ];
 
 /// A trace format.

@@ -3,6 +3,8 @@ use crate::{Error, Result};
 /// How to print. An option that belongs to one format has no effect on the others.
 #[derive(Clone, Debug, Default)]
 pub struct PrintOptions {
+    #[cfg(feature = "apitrace")]
+    pub(crate) apitrace: crate::formats::apitrace::DumpOptions,
     pub(crate) color: bool,
     pub(crate) ctf: CtfStyle,
 }

@@ -1,5 +1,6 @@
 //! Benchmarks: we and the peer run in turn, and the table gives median ratios and peak memory.
 
+mod apitrace;
 mod fxt;
 mod measure;
 mod xray;
@@ -15,7 +16,8 @@ pub(crate) use measure::Timing;
 
 type Group = fn(&Bench) -> Result<()>;
 
-const GROUPS: &[(&str, Group)] = &[("fxt", fxt::run), ("xray", xray::run)];
+const GROUPS: &[(&str, Group)] =
+    &[("fxt", fxt::run), ("xray", xray::run), ("apitrace", apitrace::run)];
 
 /// What a group of benchmarks works with.
 #[derive(Debug)]

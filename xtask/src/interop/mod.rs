@@ -1,5 +1,6 @@
 //! Checks against real tracers and real readers. A missing tool is a failure, never a skip.
 
+mod apitrace;
 mod fxt;
 mod perfetto;
 mod xray;
@@ -12,7 +13,8 @@ use crate::{choose, project};
 
 type Group = fn(&mut Interop) -> Result<()>;
 
-const GROUPS: &[(&str, Group)] = &[("fxt", fxt::run), ("xray", xray::run)];
+const GROUPS: &[(&str, Group)] =
+    &[("fxt", fxt::run), ("xray", xray::run), ("apitrace", apitrace::run)];
 
 /// What a group of checks works with.
 #[derive(Debug)]

@@ -1,0 +1,242 @@
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use clap::builder::BoolishValueParser;
+use clap::{Args, Subcommand, ValueEnum};
+use tracewire::apitrace::{CallSet, Grouping, Layout, Packing, Trace};
+use tracewire::{Job, OpenOptions, OutputFile, PrintOptions, Progress, Result};
+
+use crate::console::Console;
+use crate::reading::{InputArgs, ReadArgs, SelectionArgs};
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum ApitraceCommand {
+    /// Write a trace in another container, as format version 6.
+    Repack(RewriteArgs),
+    /// Write a trace of some calls, frames or threads.
+    #[command(mut_group("SubsetArgs", |group| group.arg("thread").arg("limit").required(true)))]
+    Trim(RewriteArgs),
+    /// Count calls, draws and blob bytes.
+    Stats {
+        /// What a row stands for.
+        #[arg(long, default_value = "function")]
+        by: By,
+        /// How to write it.
+        #[arg(long, default_value = "table")]
+        format: StatsFormat,
+        #[command(flatten)]
+        trace: TraceArgs,
+    },
+    /// Save textures, buffers and other blobs as `blob_callNUMBER.bin`.
+    Blobs {
+        /// The directory to save them in.
+        #[arg(short, long, value_name = "DIR")]
+        output: PathBuf,
+        /// Replace files that exist.
+        #[arg(short, long)]
+        force: bool,
+        #[command(flatten)]
+        trace: TraceArgs,
+    },
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct TraceArgs {
+    /// The trace, the text of `convert --lossless`, or `-` for standard input.
+    file: PathBuf,
+    /// Keep only the calls of this thread. It may be repeated.
+    #[arg(long, value_name = "N", help_heading = "Choosing events")]
+    thread: Vec<u64>,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    selection: SelectionArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct RewriteArgs {
+    /// Where to write; `-` is standard output.
+    #[arg(short, long, value_name = "OUT", required_unless_present = "out")]
+    output: Option<PathBuf>,
+    /// Replace OUT if it exists.
+    #[arg(short, long)]
+    force: bool,
+    #[command(flatten)]
+    packing: PackingArgs,
+    #[command(flatten)]
+    trace: TraceArgs,
+    /// The same as --output.
+    #[arg(conflicts_with = "output", help_heading = "Arguments")]
+    out: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+#[group(multiple = false)]
+#[command(next_help_heading = "Container")]
+struct PackingArgs {
+    /// Snappy, which apitrace's GUI needs. This is the default.
+    #[arg(short, long)]
+    snappy: bool,
+    /// gzip, at a level of 0 to 9 [default: 6].
+    #[arg(long, visible_alias = "zlib", value_name = "LEVEL", require_equals = true)]
+    gzip: Option<Option<u32>>,
+    /// Brotli, at a level of 0 to 11 [default: 9].
+    #[arg(short, long, value_name = "LEVEL", require_equals = true)]
+    brotli: Option<Option<u32>>,
+    /// zstd, at a level of 1 to 22 [default: 3]. apitrace reads it since late 2025.
+    #[arg(long, value_name = "LEVEL", require_equals = true)]
+    zstd: Option<Option<u32>>,
+    /// zstd with a seek table.
+    #[arg(long, value_name = "LEVEL", require_equals = true)]
+    zstd_seekable: Option<Option<u32>>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(crate) enum By {
+    Function,
+    Frame,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(crate) enum StatsFormat {
+    Table,
+    Csv,
+}
+
+/// Part of the arguments of every command that reads events.
+#[derive(Debug, Args)]
+pub(crate) struct SubsetArgs {
+    /// apitrace: keep these calls, such as 0-99,500-/draw or @FILE.
+    #[arg(long, value_name = "SET", help_heading = "Choosing events")]
+    calls: Vec<CallSet>,
+    /// apitrace: keep these frames, counted from 0, as well as any --calls.
+    #[arg(long, value_name = "SET", help_heading = "Choosing events")]
+    frames: Vec<CallSet>,
+}
+
+/// Part of the arguments of `print`.
+#[derive(Debug, Args)]
+#[command(next_help_heading = "apitrace text")]
+pub(crate) struct DumpArgs {
+    /// Also show the queries that have no effect.
+    #[arg(short, long)]
+    verbose: bool,
+    /// Show each call's thread.
+    #[arg(long, default_value = "no", value_parser = BoolishValueParser::new())]
+    #[arg(value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "yes")]
+    thread_ids: Option<bool>,
+    /// Show newlines in strings as they are, backtraces, and an empty line after each frame.
+    #[arg(long, default_value = "yes", value_parser = BoolishValueParser::new())]
+    #[arg(value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "yes")]
+    multiline: Option<bool>,
+    /// Show each call's number.
+    #[arg(long, default_value = "yes", value_parser = BoolishValueParser::new())]
+    #[arg(value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "yes")]
+    call_nos: Option<bool>,
+    /// Show the names of arguments.
+    #[arg(long, default_value = "yes", value_parser = BoolishValueParser::new())]
+    #[arg(value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "yes")]
+    arg_names: Option<bool>,
+}
+
+impl ApitraceCommand {
+    pub(crate) fn run(&self, console: &Console) -> Result<()> {
+        match self {
+            Self::Repack(args) | Self::Trim(args) => {
+                let path = args.output.as_deref().or(args.out.as_deref()).unwrap_or(Path::new("-"));
+                let mut output = OutputFile::create(path, args.force, &[&args.trace.file])?;
+                let (trace, mut job) = args.trace.open(console, true)?;
+                trace.rewrite(&mut job, args.packing.choice(), &mut output)?;
+                output.finish()
+            }
+            Self::Stats { by, format, trace } => {
+                let grouping = match by {
+                    By::Function => Grouping::Function,
+                    By::Frame => Grouping::Frame,
+                };
+                let layout = match format {
+                    StatsFormat::Table => Layout::Table,
+                    StatsFormat::Csv => Layout::Csv,
+                };
+                let (trace, mut job) = trace.open(console, !io::stdout().is_terminal())?;
+                trace.write_stats(&mut job, grouping, layout, &mut io::stdout().lock())
+            }
+            Self::Blobs { output, force, trace } => {
+                let (trace, mut job) = trace.open(console, true)?;
+                let blobs = trace.save_blobs(&mut job, output, *force)?;
+                console.stop_progress();
+                Ok(writeln!(
+                    io::stdout(),
+                    "{blobs} blob{} saved",
+                    if blobs == 1 { "" } else { "s" }
+                )?)
+            }
+        }
+    }
+}
+
+impl TraceArgs {
+    fn open<'a>(&self, console: &'a Console, show_progress: bool) -> Result<(Trace, Job<'a>)> {
+        let mut options = self.input.options()?;
+        for &thread in &self.thread {
+            options.apitrace_thread(thread);
+        }
+        open(&self.file, options, &self.selection, console, show_progress)
+    }
+}
+
+/// Opens the only input of a conversion that needs an apitrace file.
+pub(crate) fn open_one<'a>(
+    args: &ReadArgs,
+    console: &'a Console,
+    show_progress: bool,
+) -> Result<(Trace, Job<'a>)> {
+    open(&args.paths[0], args.input.options()?, &args.selection, console, show_progress)
+}
+
+fn open<'a>(
+    path: &Path,
+    mut options: OpenOptions,
+    selection: &SelectionArgs,
+    console: &'a Console,
+    show_progress: bool,
+) -> Result<(Trace, Job<'a>)> {
+    let progress = Progress::default();
+    if show_progress {
+        console.watch(progress.clone());
+    }
+    let mut job = Job::new(|notice| console.notice(notice));
+    job.select(selection.to_selection());
+    Ok((Trace::open(path, options.progress(progress))?, job))
+}
+
+impl PackingArgs {
+    fn choice(&self) -> Packing {
+        let chosen = [
+            self.gzip.map(Packing::Gzip),
+            self.brotli.map(Packing::Brotli),
+            self.zstd.map(Packing::Zstd),
+            self.zstd_seekable.map(Packing::SeekableZstd),
+        ];
+        chosen.into_iter().flatten().next().unwrap_or_default()
+    }
+}
+
+impl SubsetArgs {
+    pub(crate) fn apply(&self, options: &mut OpenOptions) {
+        self.calls.iter().for_each(|set| _ = options.apitrace_calls(set.clone()));
+        self.frames.iter().for_each(|set| _ = options.apitrace_frames(set.clone()));
+    }
+}
+
+impl DumpArgs {
+    pub(crate) fn apply(&self, options: &mut PrintOptions) {
+        let on = |switch| switch == Some(true);
+        options
+            .verbose(self.verbose)
+            .thread_ids(on(self.thread_ids))
+            .multiline(on(self.multiline))
+            .call_numbers(on(self.call_nos))
+            .argument_names(on(self.arg_names));
+    }
+}
