@@ -117,18 +117,26 @@ impl<R: Read> Reader<R> {
     #[expect(clippy::should_implement_trait, reason = "an item borrows from the reader")]
     #[inline]
     pub fn next(&mut self) -> Result<Option<Item<'_>>, Error> {
-        let incomplete = loop {
-            match self.step() {
-                Ok(Step::Entered) => {}
-                Ok(Step::Left) => break false,
-                Ok(Step::Ended) => {
+        if let Err(error) = self.finish_call() {
+            return damage(error).map(|damage| Some(Item::Damage(damage)));
+        }
+        Ok(self.finished.as_ref().map(|store| Item::Call(self.lend(store, self.ended))))
+    }
+
+    /// Moves the next call, if there is one, to `finished`. This is the part of `next` that is not
+    /// inlined, so that the item need not go through memory.
+    #[inline(never)]
+    fn finish_call(&mut self) -> Result<(), Error> {
+        loop {
+            match self.step()? {
+                Step::Entered => {}
+                Step::Left => return Ok(()),
+                Step::Ended => {
                     self.finished = self.pending.pop_front();
-                    break true;
+                    return Ok(());
                 }
-                Err(error) => return damage(error).map(|damage| Some(Item::Damage(damage))),
             }
-        };
-        Ok(self.finished.as_ref().map(|store| Item::Call(self.lend(store, incomplete))))
+        }
     }
 
     /// The next enter or leave event, in file order.

@@ -192,7 +192,8 @@ fn blobs(interop: &Interop, trace: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Replays a trace in software, and returns the checksum of each frame's picture.
+/// Replays a trace in software, and returns the checksum of each frame's picture. The first is left
+/// out: it may show uninitialised memory, and differs from run to run.
 fn pictures(trace: &Path) -> Result<Vec<String>> {
     let mut replay = command(
         "xvfb-run",
@@ -201,7 +202,7 @@ fn pictures(trace: &Path) -> Result<Vec<String>> {
     replay.args(["glretrace", "--snapshot-prefix=-", "--snapshot-format=MD5"]).arg(trace);
     let sums = text(replay.env("LIBGL_ALWAYS_SOFTWARE", "1"))?;
     let is_sum = |line: &&str| line.len() == 32 && line.bytes().all(|it| it.is_ascii_hexdigit());
-    Ok(sums.lines().filter(is_sum).map(String::from).collect())
+    Ok(sums.lines().filter(is_sum).skip(1).map(String::from).collect())
 }
 
 fn replays(interop: &Interop, trace: &Path) -> Result<()> {
@@ -213,7 +214,7 @@ fn replays(interop: &Interop, trace: &Path) -> Result<()> {
     let repacked = make(interop, "apitrace repack --brotli", trace, "packed")?;
     ensure!(pictures(&repacked)? == wanted, "the repacked trace draws other pictures");
     ensure!(pictures(&through_text(interop, trace)?)? == wanted, "the text draws other pictures");
-    let trimmed = make(interop, "apitrace trim --frames 0-2", trace, "trimmed")?;
+    let trimmed = make(interop, "apitrace trim --frames 0-3", trace, "trimmed")?;
     ensure!(pictures(&trimmed)? == wanted[..3], "the trimmed trace draws other pictures");
     Ok(())
 }
