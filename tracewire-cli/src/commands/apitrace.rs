@@ -43,6 +43,7 @@ pub(crate) enum ApitraceCommand {
 #[derive(Debug, Args)]
 pub(crate) struct TraceArgs {
     /// The trace, the text of `convert --lossless`, or `-` for standard input.
+    #[arg(help_heading = None)]
     file: PathBuf,
     /// Keep only the calls of this thread. It may be repeated.
     #[arg(long, value_name = "N", help_heading = "Choosing events")]
@@ -66,7 +67,7 @@ pub(crate) struct RewriteArgs {
     #[command(flatten)]
     trace: TraceArgs,
     /// The same as --output.
-    #[arg(conflicts_with = "output", help_heading = "Arguments")]
+    #[arg(conflicts_with = "output", help_heading = None)]
     out: Option<PathBuf>,
 }
 
