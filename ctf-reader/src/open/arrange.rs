@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use ctf_metadata::Role;
 
 use super::Settings;
+use crate::Stream;
 use crate::plan::TracePlan;
 use crate::stream::{Head, HeadReader, Segment, last_packet_before, move_to, skip_zeros};
-use crate::{Stream, StreamSource};
 
 type StreamKey = (u64, Option<u64>);
 
@@ -24,6 +25,24 @@ impl Piece {
         segment.begin_time = head.begin_time();
         Self { segment, head }
     }
+
+    fn shares_file(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.segment.source, &other.segment.source)
+    }
+
+    /// Whether both hold the same bytes. Anything less could drop events that are nowhere else.
+    fn repeats(&self, other: &Self) -> bool {
+        let same_bytes = || -> io::Result<bool> {
+            let [mut ours, mut theirs] = [self, other].map(|it| it.segment.window(64 * 1024, true));
+            loop {
+                let length = ours.fill(1)?.len().min(theirs.fill(1)?.len());
+                if length == 0 || ours.consume(length) != theirs.consume(length) {
+                    return Ok(length == 0 && ours.data().len() == theirs.data().len());
+                }
+            }
+        };
+        order(&self.head) == order(&other.head) && same_bytes().unwrap_or(false)
+    }
 }
 
 /// Where a packet belongs in its stream.
@@ -36,12 +55,12 @@ fn order(head: &Head) -> (Option<u64>, Option<u64>) {
 pub(super) fn arrange(
     plan: &Arc<TracePlan>,
     settings: &Arc<Settings>,
-    sources: Vec<StreamSource>,
+    files: Vec<Segment>,
 ) -> Vec<Stream> {
     let heads = HeadReader { plan, limits: &settings.limits };
     let mut groups: BTreeMap<(StreamKey, usize), Vec<Piece>> = BTreeMap::new();
     let mut unknown = Vec::new();
-    for (number, segment) in (1..).zip(sources.into_iter().map(Segment::whole)) {
+    for (number, segment) in (1..).zip(files) {
         let pieces = match () {
             () if segment.is_pipe() => Ok(Vec::new()),
             () if settings.is_ring => packets(&heads, &segment),
@@ -59,8 +78,9 @@ pub(super) fn arrange(
             groups.entry((key, if is_joinable { 0 } else { number })).or_default().push(piece);
         }
     }
-    let known = groups.into_iter().map(|((key, _), pieces)| {
-        Stream::new(plan, settings, Some(key), join(&heads, pieces, settings.is_ring))
+    let known = groups.into_iter().flat_map(|((key, _), pieces)| {
+        let streams = join(&heads, pieces, settings.is_ring).into_iter();
+        streams.map(move |pieces| Stream::new(plan, settings, Some(key), coalesce(pieces)))
     });
     known
         .chain(unknown.into_iter().map(|segment| Stream::new(plan, settings, None, vec![segment])))
@@ -104,37 +124,46 @@ fn packets(heads: &HeadReader<'_>, segment: &Segment) -> io::Result<Vec<Piece>> 
     Ok(pieces)
 }
 
-/// Puts the pieces of one stream in order. They are whole files, unless `are_packets`.
-fn join(heads: &HeadReader<'_>, mut pieces: Vec<Piece>, are_packets: bool) -> Vec<Segment> {
+/// Puts the pieces that claim one stream in order. They are whole files, unless `are_packets`.
+/// Files that hold different events of the same time are not one stream, whatever they claim.
+fn join(heads: &HeadReader<'_>, mut pieces: Vec<Piece>, are_packets: bool) -> Vec<Vec<Piece>> {
     pieces.sort_by_key(|piece| order(&piece.head));
-    // Snapshots of one session repeat the packets that were not yet overwritten.
     let overlap = |pair: &[Piece]| {
         let last = last_packet_before(heads, &pair[0].segment, i128::MAX).ok().flatten();
-        last.is_some_and(|last| order(&last) >= order(&pair[1].head))
+        last.is_some_and(|last| !precedes(&last, &pair[1].head))
     };
-    if !are_packets && pieces.windows(2).any(overlap) {
+    if !are_packets {
+        if !pieces.windows(2).any(overlap) {
+            return vec![pieces];
+        }
         let split = |file: Piece| {
-            packets(heads, &file.segment)
-                .ok()
-                .filter(|it| !it.is_empty())
-                .unwrap_or_else(|| vec![file])
+            let packets = packets(heads, &file.segment).ok().filter(|it| !it.is_empty());
+            packets.unwrap_or_else(|| vec![file])
         };
         pieces = pieces.into_iter().flat_map(split).collect();
         pieces.sort_by_key(|piece| order(&piece.head));
-        let identity = |piece: &Piece| {
-            let Piece { head, segment } = piece;
-            (
-                order(head),
-                head.end_ticks,
-                head.size.map(|size| size.content_bits),
-                segment.bytes.end - segment.bytes.start,
-            )
-        };
-        pieces.dedup_by(|later, earlier| {
-            identity(later) == identity(earlier)
-                && !Arc::ptr_eq(&later.segment.source, &earlier.segment.source)
-        });
     }
+    // Snapshots of one session repeat the packets that were not yet overwritten.
+    pieces.dedup_by(|later, earlier| !later.shares_file(earlier) && later.repeats(earlier));
+    if pieces
+        .windows(2)
+        .all(|pair| pair[0].shares_file(&pair[1]) || precedes(&pair[0].head, &pair[1].head))
+    {
+        return vec![pieces];
+    }
+    let mut by_file: BTreeMap<PathBuf, Vec<Piece>> = BTreeMap::new();
+    for piece in pieces {
+        by_file.entry(piece.segment.source.path().to_owned()).or_default().push(piece);
+    }
+    by_file.into_values().collect()
+}
+
+fn precedes(earlier: &Head, later: &Head) -> bool {
+    order(earlier) < order(later) && earlier.end_ticks <= later.begin_ticks
+}
+
+/// Joins the pieces that follow one another in their file.
+fn coalesce(pieces: Vec<Piece>) -> Vec<Segment> {
     let mut segments: Vec<Segment> = pieces.into_iter().map(|piece| piece.segment).collect();
     segments.dedup_by(|later, earlier| {
         let follows =

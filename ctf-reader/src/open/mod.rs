@@ -2,6 +2,7 @@
 
 mod arrange;
 mod discover;
+mod leniency;
 mod recordings;
 
 use std::fmt;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use ctf_metadata::{ClockOrigin, Metadata};
 
 use crate::plan::TracePlan;
+use crate::stream::Segment;
 use crate::{Error, ErrorKind, Limits, Notice, NoticeKind, Recording, Stream, StreamSource, Trace};
 use discover::{METADATA, Search};
 use recordings::{Loader, Part};
@@ -144,9 +146,11 @@ impl OpenOptions {
             let first_class = classes;
             classes +=
                 recording.metadata().streams().iter().map(|it| it.events().len()).sum::<usize>();
-            let plan =
-                Arc::new(TracePlan::new(recording.into(), first_class, settings.shift_nanos));
-            streams.append(&mut arrange::arrange(&plan, &settings, sources));
+            let mut plan = TracePlan::new(recording.into(), first_class, settings.shift_nanos);
+            let files: Vec<_> = sources.into_iter().map(Segment::whole).collect();
+            notices.extend(leniency::adapt(&mut plan, &settings.limits, &files));
+            let plan = Arc::new(plan);
+            streams.append(&mut arrange::arrange(&plan, &settings, files));
             plans.push(plan);
         }
         streams.iter_mut().enumerate().for_each(|(index, stream)| stream.index = index);

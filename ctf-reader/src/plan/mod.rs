@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use ctf_metadata::{
-    ByteOrder, Clock, EventClass, Length, Metadata, Role, Scope, StreamClass, Type, TypeKind,
+    ByteOrder, Clock, EventClass, Length, Metadata, Role, Scope, StreamClass, Type, TypeKind, Uuid,
 };
 
 use crate::Recording;
@@ -33,6 +33,9 @@ pub(crate) struct TracePlan {
     pub(crate) packet_header: Program,
     /// The magic number as stored, if packets start with it.
     pub(crate) magic: Option<[u8; 4]>,
+    /// The magic number as a value, and the UUID, that packets must have.
+    pub(crate) magic_value: u32,
+    pub(crate) uuid: Option<Uuid>,
     pub(crate) streams: Vec<Arc<StreamPlan>>,
 }
 
@@ -99,6 +102,8 @@ impl TracePlan {
             magic: magic
                 .filter(|bits| !bits.is_reversed())
                 .map(|it| it.byte_order().u32_bytes(crate::stream::MAGIC)),
+            magic_value: crate::stream::MAGIC,
+            uuid: metadata.uuid(),
             packet_header,
             recording,
         }

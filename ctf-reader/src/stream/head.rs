@@ -6,7 +6,6 @@ use std::sync::Arc;
 use ctf_metadata::{Role, Uuid, Version};
 use trace_bits::{Window, mask};
 
-use super::MAGIC;
 use super::source::{Feed, move_to};
 use crate::Limits;
 use crate::frame::{Cause, Framer, Input, Special, advance_clock};
@@ -128,12 +127,14 @@ impl HeadReader<'_> {
         let header_bits = run(framer, &self.plan.packet_header, 0)?;
         let value =
             |framer: &Framer, role| last_of(&framer.specials, role).map(|special| special.value);
-        if let Some(magic) = value(framer, Role::Magic).filter(|&magic| magic != u64::from(MAGIC)) {
+        if let Some(magic) =
+            value(framer, Role::Magic).filter(|&magic| magic != u64::from(self.plan.magic_value))
+        {
             return Err(Some(format!("expected a packet's magic number, found {magic:#x}")));
         }
         let uuid =
             value(framer, Role::Uuid).and_then(|at| data.get((at / 8) as usize..)?.first_chunk());
-        if let (Some(found), Some(wanted)) = (uuid.copied().map(Uuid::from_bytes), metadata.uuid())
+        if let (Some(found), Some(wanted)) = (uuid.copied().map(Uuid::from_bytes), self.plan.uuid)
             && found != wanted
         {
             return Err(Some(format!(

@@ -90,6 +90,7 @@ fn push_rare(form: &RareForm, field: &Field<'_>, out: &mut Vec<u8>) {
                 .and_then(|index| options.get(index))
                 .inspect(|block| push_nested(block, &option, out));
         }
+        (RareForm::Optional(_), _) if is_absent(field) => out.extend_from_slice(ABSENT),
         (RareForm::Optional(content), Value::Optional(value)) => push_nested(content, &value, out),
         (_, Value::Absent) => out.extend_from_slice(ABSENT),
         (RareForm::Missable(content), _) => push_nested(content, field, out),
@@ -99,6 +100,14 @@ fn push_rare(form: &RareForm, field: &Field<'_>, out: &mut Vec<u8>) {
         }
         (RareForm::BitMap, _) => push_bit_map(field, out),
         _ => push_other(field, out),
+    }
+}
+
+/// babeltrace2 shows an optional that holds an absent one as absent itself.
+fn is_absent(field: &Field<'_>) -> bool {
+    match field.value() {
+        Value::Optional(content) => is_absent(&content),
+        value => matches!(value, Value::Absent),
     }
 }
 
