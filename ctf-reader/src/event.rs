@@ -60,6 +60,15 @@ impl<'a> Event<'a> {
         self.scope(&self.plan().common_context)
     }
 
+    /// The common context as stored, if it has a fixed size and starts on a byte. Equal bytes mean
+    /// equal values, so work on a context that repeats from event to event can be kept.
+    #[inline]
+    pub fn common_context_bytes(&self) -> Option<&'a [u8]> {
+        let (slot, size_bits) = self.plan().fixed_common_context?;
+        let start = self.view.tape.get(slot)?.wrapping_add(self.view.shift_bits) / 8;
+        self.view.data.get(start as usize..)?.get(..size_bits.div_ceil(8) as usize)
+    }
+
     /// The context of its class.
     #[inline]
     pub fn specific_context(&self) -> Option<Struct<'a>> {

@@ -6,7 +6,8 @@ use crate::{ByteOrder, fits_unsigned, mask};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BitField {
     mask: u64,
-    size_bits: u8,
+    /// What it leaves of a word.
+    unused_bits: u8,
     order: ByteOrder,
 }
 
@@ -16,7 +17,9 @@ impl BitField {
     #[must_use]
     pub const fn new(size_bits: u32, order: ByteOrder) -> Option<Self> {
         match size_bits {
-            1..=64 => Some(Self { mask: mask(size_bits), size_bits: size_bits as u8, order }),
+            1..=64 => {
+                Some(Self { mask: mask(size_bits), unused_bits: 64 - size_bits as u8, order })
+            }
             _ => None,
         }
     }
@@ -25,7 +28,7 @@ impl BitField {
     #[inline]
     #[must_use]
     pub const fn size_bits(self) -> u32 {
-        self.size_bits as u32
+        64 - self.unused_bits as u32
     }
 
     /// The field's byte order.
@@ -46,23 +49,33 @@ impl BitField {
     #[inline(always)]
     #[must_use]
     pub fn read(&self, data: &[u8], offset_bits: u64) -> Option<u64> {
+        self.read_to_top(data, offset_bits).map(|word| word.wrapping_shr(self.unused_bits.into()))
+    }
+
+    /// The same for a field in two's complement.
+    #[inline(always)]
+    #[must_use]
+    pub fn read_signed(&self, data: &[u8], offset_bits: u64) -> Option<i64> {
+        let word = self.read_to_top(data, offset_bits)?;
+        Some(word.cast_signed().wrapping_shr(self.unused_bits.into()))
+    }
+
+    /// A word whose highest bits are the field.
+    #[inline(always)]
+    fn read_to_top(&self, data: &[u8], offset_bits: u64) -> Option<u64> {
         let start = usize::try_from(offset_bits / 8).ok()?;
-        let skip = (offset_bits % 8) as u32;
-        let end = skip + self.size_bits();
+        let (skip, unused) = ((offset_bits % 8) as u32, u32::from(self.unused_bits));
         match data.get(start..start.checked_add(8)?).and_then(<[u8]>::first_chunk) {
-            Some(&word) if end <= 64 => Some(
-                self.mask
-                    & match self.order {
-                        ByteOrder::Little => u64::from_le_bytes(word) >> skip,
-                        ByteOrder::Big => u64::from_be_bytes(word) >> (64 - end),
-                    },
-            ),
-            _ => self.read_awkward(data.get(start..)?, skip),
+            Some(&word) if skip <= unused => Some(match self.order {
+                ByteOrder::Little => u64::from_le_bytes(word).wrapping_shl(unused - skip),
+                ByteOrder::Big => u64::from_be_bytes(word) << skip,
+            }),
+            _ => self.read_awkward(data.get(start..)?, skip).map(|it| it.wrapping_shl(unused)),
         }
     }
 
     /// A field that spans nine bytes, or lies in the last seven.
-    #[inline(never)]
+    #[cold]
     fn read_awkward(&self, data: &[u8], skip: u32) -> Option<u64> {
         let end = skip + self.size_bits();
         let bytes = data.get(..end.div_ceil(8) as usize)?;

@@ -31,6 +31,8 @@ proptest! {
             Some(value | u64::from(data.get(byte)? >> bit & 1) << place)
         });
         prop_assert_eq!(read_bits(&data, offset, size, order), wanted);
+        let signed = trace_bits::BitField::new(size, order).unwrap().read_signed(&data, offset);
+        prop_assert_eq!(signed, wanted.map(|raw| sign_extend(raw, size)));
     }
 
     #[test]

@@ -75,6 +75,8 @@ pub(crate) struct StreamPlan {
 pub(crate) struct ClassPlan {
     pub(crate) program: Program,
     pub(crate) common_context: Option<Node>,
+    /// The slot and the size in bits of a common context that is one run.
+    pub(crate) fixed_common_context: Option<(usize, u64)>,
     pub(crate) specific_context: Option<Node>,
     pub(crate) payload: Option<Node>,
 }
@@ -220,8 +222,17 @@ impl StreamPlan {
             slot
         });
         let [common, specific, payload] = scopes;
+        let first_step = builder.program.steps.len();
+        let common_context = common.map(|ty| builder.scope(Scope::CommonContext, ty, None));
+        let fixed_common_context = match builder.program.steps[first_step..] {
+            [Step { op: Op::Run { slot, size_bits, alignment_mask: 7.. }, .. }] => {
+                Some((slot, size_bits))
+            }
+            _ => None,
+        };
         ClassPlan {
-            common_context: common.map(|ty| builder.scope(Scope::CommonContext, ty, None)),
+            common_context,
+            fixed_common_context,
             specific_context: specific.map(|ty| builder.scope(Scope::SpecificContext, ty, None)),
             payload: payload.map(|ty| builder.scope(Scope::Payload, ty, missing_slots)),
             program: builder.program,

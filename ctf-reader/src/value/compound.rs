@@ -77,7 +77,10 @@ impl<'a> Array<'a> {
     fn element(&self, index: usize) -> Field<'a> {
         let view = View {
             data: self.view.data,
-            tape: self.view.tape.get(index * self.slots..).unwrap_or_default(),
+            tape: match self.slots {
+                0 => self.view.tape,
+                slots => self.view.tape.get(index * slots..).unwrap_or_default(),
+            },
             shift_bits: self.view.shift_bits.wrapping_add(index as u64 * self.stride_bits),
         };
         Field { node: self.element, view }

@@ -7,7 +7,7 @@ mod wide;
 use std::fmt;
 
 use ctf_metadata::{Float, Type, TypeKind};
-use trace_bits::{BitField, mask, sign_extend};
+use trace_bits::{BitField, mask};
 
 use crate::plan::{ABSENT, Access, Extent, Node};
 pub use compound::{Array, Struct};
@@ -81,7 +81,7 @@ impl<'a> Field<'a> {
         }
         match &self.node.access {
             Access::Unsigned(field) => Value::Unsigned(self.raw(field)),
-            Access::Signed(field) => Value::Signed(sign_extend(self.raw(field), field.size_bits())),
+            Access::Signed(field) => Value::Signed(self.signed(field)),
             Access::Float32(field) => Value::Float(f32::from_bits(self.raw(field) as u32).into()),
             Access::Float64(field) => Value::Float(f64::from_bits(self.raw(field))),
             Access::Terminated(encoding) => {
@@ -102,11 +102,27 @@ impl<'a> Field<'a> {
                     slots: 0,
                 })
             }
-            _ => self.rare_value(),
+            _ => self.outlined(Self::rare_value),
         }
     }
 
-    #[inline(never)]
+    /// Calls `read` out of line. The parts go in registers, so that callers need not keep a copy
+    /// of every field in memory for a call that they seldom make.
+    #[inline(always)]
+    fn outlined<T>(&self, read: impl FnOnce(&Self) -> T) -> T {
+        #[inline(never)]
+        fn call<'a, T>(
+            node: &'a Node,
+            data: &'a [u8],
+            tape: &'a [u64],
+            shift_bits: u64,
+            read: impl FnOnce(&Field<'a>) -> T,
+        ) -> T {
+            read(&Field { node, view: View { data, tape, shift_bits } })
+        }
+        call(self.node, self.view.data, self.view.tape, self.view.shift_bits, read)
+    }
+
     fn rare_value(&self) -> Value<'a> {
         let (data, slot) = (self.view.data, self.slot(self.node.slot));
         let inner = |node| Field { node, view: self.view };
@@ -140,7 +156,7 @@ impl<'a> Field<'a> {
     pub fn as_u64(&self) -> Option<u64> {
         match &self.node.access {
             Access::Unsigned(field) if !self.is_missing() => Some(self.raw(field)),
-            _ => self.as_i128()?.try_into().ok(),
+            _ => self.outlined(|field| field.as_i128()?.try_into().ok()),
         }
     }
 
@@ -148,15 +164,13 @@ impl<'a> Field<'a> {
     #[inline(always)]
     pub fn as_i64(&self) -> Option<i64> {
         match &self.node.access {
-            Access::Signed(field) if !self.is_missing() => {
-                Some(sign_extend(self.raw(field), field.size_bits()))
-            }
-            _ => self.as_i128()?.try_into().ok(),
+            Access::Signed(field) if !self.is_missing() => Some(self.signed(field)),
+            _ => self.outlined(|field| field.as_i128()?.try_into().ok()),
         }
     }
 
     /// The value of any integer or enumeration of at most 64 bits.
-    #[inline(never)]
+    #[inline]
     pub fn as_i128(&self) -> Option<i128> {
         match self.value() {
             Value::Unsigned(number) => Some(number.into()),
@@ -168,13 +182,25 @@ impl<'a> Field<'a> {
     /// The value of a floating-point number.
     #[inline(always)]
     pub fn as_f64(&self) -> Option<f64> {
-        if let Value::Float(number) = self.value() { Some(number) } else { None }
+        match &self.node.access {
+            _ if self.is_missing() => None,
+            Access::Float32(field) => Some(f32::from_bits(self.raw(field) as u32).into()),
+            Access::Float64(field) => Some(f64::from_bits(self.raw(field))),
+            _ => self.outlined(|field| {
+                if let Value::Float(it) = field.rare_value() { Some(it) } else { None }
+            }),
+        }
     }
 
     /// The value of a string.
     #[inline(always)]
     pub fn as_text(&self) -> Option<Text<'a>> {
-        if let Value::Text(text) = self.value() { Some(text) } else { None }
+        match &self.node.access {
+            _ if self.is_missing() => None,
+            Access::Terminated(encoding) => Some(Text::whole(self.bytes(Extent::Taped), *encoding)),
+            Access::Padded(encoding, extent) => Some(Text::padded(self.bytes(*extent), *encoding)),
+            _ => None,
+        }
     }
 
     /// The place of the option that a variant holds among its type's options.
@@ -228,6 +254,11 @@ impl<'a> Field<'a> {
     #[inline(always)]
     fn raw(&self, field: &BitField) -> u64 {
         field.read(self.view.data, self.position()).unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn signed(&self, field: &BitField) -> i64 {
+        field.read_signed(self.view.data, self.position()).unwrap_or(0)
     }
 
     #[inline(always)]

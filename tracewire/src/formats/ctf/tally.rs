@@ -19,34 +19,33 @@ pub(super) fn count(source: &CtfSource, job: &mut Job<'_>) -> Result<u64> {
 
 pub(super) fn check(source: &CtfSource, job: &mut Job<'_>) -> Result<u64> {
     tally(source, job, true, |event| {
-        for scope in [event.common_context(), event.specific_context(), event.payload()]
-            .into_iter()
-            .flatten()
-        {
-            scope.iter().for_each(|field| decode(&field));
-        }
+        event.common_context().inspect(|scope| decode_all(scope.iter()));
+        event.specific_context().inspect(|scope| decode_all(scope.iter()));
+        event.payload().inspect(|scope| decode_all(scope.iter()));
     })
 }
 
 #[inline(always)]
-fn decode(field: &Field<'_>) {
+fn decode(field: Field<'_>) {
     match field.value() {
         Value::Unsigned(number) => _ = black_box(number),
         Value::Signed(number) => _ = black_box(number),
         Value::Float(number) => _ = black_box(number),
         Value::Text(text) => _ = black_box(text.as_bytes()),
-        other => decode_inside(other),
+        Value::Array(elements) => decode_all(elements.iter()),
+        Value::Struct(members) => decode_all(members.iter()),
+        Value::Variant(inner) | Value::Optional(inner) => decode_all([inner].into_iter()),
+        Value::Wide(number) => _ = black_box(number.bytes().last()),
+        Value::Blob(bytes) => _ = black_box(bytes),
+        Value::Bool(value) => _ = black_box(value),
+        _ => {}
     }
 }
 
 #[inline(never)]
-fn decode_inside(value: Value<'_>) {
-    match value {
-        Value::Struct(members) => members.iter().for_each(|member| decode(&member)),
-        Value::Array(elements) => elements.iter().for_each(|element| decode(&element)),
-        Value::Variant(inner) | Value::Optional(inner) => decode(&inner),
-        Value::Wide(number) => number.bytes().for_each(|byte| _ = black_box(byte)),
-        other => _ = black_box(other),
+fn decode_all<'a>(fields: impl Iterator<Item = Field<'a>>) {
+    for field in fields {
+        decode(field);
     }
 }
 

@@ -11,7 +11,7 @@ mod values;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use ctf_reader::metadata::{FieldPath, Scope, StreamClass, Type, Version};
+use ctf_reader::metadata::{EventClass, FieldPath, Scope, StreamClass, Type, Version};
 use ctf_reader::{Class, Event};
 
 use super::pipeline::{Formatter, Moment};
@@ -54,18 +54,28 @@ pub(super) struct Printer<'a> {
     style: Style<'a>,
     clock: Clock,
     classes: Vec<Option<Box<Line>>>,
-    /// For each stream, the number of its latest packet and the text of that packet's context.
-    packets: Vec<Option<(u64, Piece)>>,
-    /// For each stream class, the packet fields that some length or tag refers to.
-    packet_references: HashMap<*const StreamClass, HashSet<FieldPath>>,
+    /// For each stream, the contexts of its latest event.
+    contexts: Vec<Contexts>,
+    /// For each stream class, the fields that some length or tag refers to.
+    stream_references: HashMap<*const StreamClass, HashSet<FieldPath>>,
 }
 
 /// The line of one class, after the time.
 struct Line {
     heading: Piece,
-    packet: Option<(Members, Piece)>,
-    scopes: [Members; 3],
-    end: Piece,
+    /// The packet's and the common context, and the text that ends them.
+    shared: ([Members; 2], Piece),
+    /// The same for the specific context and the payload.
+    own: ([Members; 2], Piece),
+}
+
+/// The contexts seldom change from one event of a stream to the next, so their text is kept.
+#[derive(Default)]
+struct Contexts {
+    packet_number: Option<u64>,
+    /// The common context as stored.
+    bytes: Vec<u8>,
+    text: Vec<u8>,
 }
 
 impl<'a> Printer<'a> {
@@ -75,8 +85,8 @@ impl<'a> Printer<'a> {
             clock: Clock::new(&style),
             style,
             classes: Vec::new(),
-            packets: Vec::new(),
-            packet_references: HashMap::new(),
+            contexts: Vec::new(),
+            stream_references: HashMap::new(),
         }
     }
 }
@@ -86,31 +96,24 @@ impl Formatter for Printer<'_> {
     fn event(&mut self, event: &Event<'_>, out: &mut Vec<u8>) {
         let (class, packet) = (event.class(), event.packet());
         let line = slot(&mut self.classes, class.index())
-            .get_or_insert_with(|| Line::new(class, &self.style, &mut self.packet_references));
+            .get_or_insert_with(|| Line::new(class, &self.style, &mut self.stream_references));
         if let Some(moment) = event.time().zip(event.ticks()) {
             self.clock.push(moment, out);
         }
         line.heading.push_to(out);
-        if let Some((members, end)) = &line.packet {
-            match slot(&mut self.packets, packet.stream_index()) {
-                Some((number, text)) if *number == packet.number() => text.push_to(out),
-                cached => {
-                    let start = out.len();
-                    values::push_members(members, packet.context(), out);
-                    end.push_to(out);
-                    *cached = Some((packet.number(), Piece::new(&out[start..])));
-                }
-            }
+        let kept = slot(&mut self.contexts, packet.stream_index());
+        let bytes =
+            if line.shared.0[1].is_empty() { Some(&[][..]) } else { event.common_context_bytes() };
+        if kept.packet_number != Some(packet.number()) || bytes != Some(&kept.bytes) {
+            kept.renew(line, event, bytes);
         }
-        let [common, specific, payload] = &line.scopes;
-        if !common.is_empty() {
-            values::push_members(common, event.common_context(), out);
-        }
+        out.extend_from_slice(&kept.text);
+        let ([specific, payload], end) = &line.own;
         if !specific.is_empty() {
-            values::push_members(specific, event.specific_context(), out);
+            values::push_scope(specific, event.specific_context(), out);
         }
         values::push_members(payload, event.payload(), out);
-        line.end.push_to(out);
+        end.push_to(out);
     }
 
     fn follow(&mut self, previous: Option<Moment>) {
@@ -118,47 +121,63 @@ impl Formatter for Printer<'_> {
     }
 }
 
+impl Contexts {
+    #[inline(never)]
+    fn renew(&mut self, line: &Line, event: &Event<'_>, bytes: Option<&[u8]>) {
+        let ([packet, common], end) = &line.shared;
+        self.packet_number = Some(event.packet().number());
+        bytes.unwrap_or_default().clone_into(&mut self.bytes);
+        self.text.clear();
+        values::push_scope(packet, event.packet().context(), &mut self.text);
+        values::push_scope(common, event.common_context(), &mut self.text);
+        end.push_to(&mut self.text);
+    }
+}
+
 impl Line {
     #[cold]
-    fn new(
-        class: Class<'_>,
+    fn new<'a>(
+        class: Class<'a>,
         style: &Style<'_>,
-        packet_references: &mut HashMap<*const StreamClass, HashSet<FieldPath>>,
+        stream_references: &mut HashMap<*const StreamClass, HashSet<FieldPath>>,
     ) -> Box<Self> {
-        let (metadata, stream, event) =
-            (class.recording().metadata(), class.stream_class(), class.event_class());
-        let scopes = [Scope::CommonContext, Scope::SpecificContext, Scope::Payload];
-        let types = scopes.map(|scope| metadata.scope(scope, stream, Some(event)));
-        let of_packet = packet_references.entry(stream).or_insert_with(|| {
-            let events =
-                stream.events().iter().flat_map(|it| [it.specific_context(), it.payload()]);
-            references(events.chain([
-                stream.packet_context(),
-                stream.event_header(),
-                stream.common_context(),
-            ]))
+        let (stream, event) = (class.stream_class(), class.event_class());
+        let own_types = |event: &'a EventClass| [event.specific_context(), event.payload()];
+        let of_stream = stream_references.entry(stream).or_insert_with(|| {
+            let shared = [stream.packet_context(), stream.event_header(), stream.common_context()];
+            references(stream.events().iter().flat_map(own_types).chain(shared))
         });
-        let may_be_missing = metadata.version() == Version::V1_6;
-
-        let mut template = Template::new(style, of_packet, false);
-        let packet =
-            stream.packet_context().and_then(|ty| template.scope(Scope::PacketContext, ty, false));
-        let packet = packet.map(|members| (members, template.take_text()));
-
-        let of_event = references(types);
-        let mut template = Template::new(style, &of_event, may_be_missing);
-        let mut follows = packet.is_some();
-        let scopes = std::array::from_fn(|index| {
-            let members = types[index].and_then(|ty| template.scope(scopes[index], ty, follows));
-            follows |= members.is_some();
-            members.unwrap_or_default()
-        });
-        template.push("\n");
+        let may_be_missing = class.recording().metadata().version() == Version::V1_6;
+        let mut follows = false;
+        let mut prepare = |references, scopes: [(Scope, Option<&Type>); 2], end| {
+            let mut template = Template::new(style, references, may_be_missing);
+            let members = scopes.map(|(scope, ty)| {
+                let members = ty.and_then(|ty| template.scope(scope, ty, follows));
+                follows |= members.is_some();
+                members.unwrap_or_default()
+            });
+            template.push(end);
+            (members, template.take_text())
+        };
+        let of_event = references(own_types(event));
         Box::new(Self {
             heading: Piece::new(heading::heading(class, style).as_bytes()),
-            packet,
-            scopes,
-            end: template.take_text(),
+            shared: prepare(
+                of_stream,
+                [
+                    (Scope::PacketContext, stream.packet_context()),
+                    (Scope::CommonContext, stream.common_context()),
+                ],
+                "",
+            ),
+            own: prepare(
+                &of_event,
+                [
+                    (Scope::SpecificContext, event.specific_context()),
+                    (Scope::Payload, event.payload()),
+                ],
+                "\n",
+            ),
         })
     }
 }

@@ -32,28 +32,34 @@ pub(super) struct Block {
 pub(super) enum Form {
     Unsigned,
     Signed,
-    /// Hexadecimal digits, of a negative number under this mask.
-    Hex(u64),
+    Hex,
+    /// A negative number shows the digits under this mask.
+    SignedHex(u64),
     Text,
     Float,
+    Array(Box<ArrayForm>),
+    Enum(Box<EnumForm>),
     Rare(Box<RareForm>),
+}
+
+pub(super) struct ArrayForm {
+    pub(super) element: Block,
+    /// All constant text before each of the first elements, from the end of the one before.
+    pub(super) before_first_few: Vec<Piece>,
+    pub(super) shows_indexes: bool,
+}
+
+pub(super) struct EnumForm {
+    /// Sorted and quoted.
+    pub(super) labels: Vec<(Ranges, Piece)>,
+    pub(super) container: Block,
 }
 
 pub(super) enum RareForm {
     Octal(u64),
     Binary(usize),
-    /// The labels are sorted and quoted.
-    Enum {
-        labels: Vec<(Ranges, Vec<u8>)>,
-        container: Block,
-    },
     BitMap,
     Struct(Members),
-    /// With `indexes`, each element is named. The first few names are prepared.
-    Array {
-        element: Block,
-        indexes: Option<Vec<Piece>>,
-    },
     Variant(Vec<Block>),
     Optional(Block),
     /// CTF 1.6: a field that may be marked as missing.
@@ -146,7 +152,10 @@ impl<'a> Template<'a> {
                 if this.shows_names {
                     this.push(&(this.style.paint("36", &printable(member.name())) + " = "));
                 }
-                let (before, form) = match this.may_be_missing && this.names.len() == 1 {
+                let (before, form) = match this.may_be_missing
+                    && this.scope == Scope::Payload
+                    && this.names.len() == 1
+                {
                     true => (
                         this.take_text(),
                         rare(RareForm::Missable(this.block(member.ty(), ["", ""]))),
@@ -183,29 +192,20 @@ impl<'a> Template<'a> {
             TypeKind::Integer(integer) if integer.mappings().is_empty() => {
                 return self.integer(integer);
             }
-            TypeKind::Integer(integer) => RareForm::Enum {
-                labels: labels(integer.mappings()),
-                container: self.enclose([" : container = ", " )"], |this| this.integer(integer)),
-            },
-            TypeKind::Float(_) => return (self.take_text(), Form::Float),
-            TypeKind::Text(_) => {
-                self.push("\"");
-                let before = self.take_text();
-                self.push("\"");
-                return (before, Form::Text);
+            TypeKind::Integer(integer) => {
+                let container = self.enclose([" : container = ", ""], |this| this.integer(integer));
+                let form = EnumForm { labels: labels(integer.mappings()), container };
+                return self.between("( ", Form::Enum(form.into()), " )");
             }
+            TypeKind::Float(_) => return (self.take_text(), Form::Float),
+            TypeKind::Text(_) => return self.between("\"", Form::Text, "\""),
             TypeKind::BitMap(_) => RareForm::BitMap,
             TypeKind::Struct(_) => {
                 return (Piece::default(), rare(RareForm::Struct(self.members(ty))));
             }
             TypeKind::Array(array) => {
-                let index = |index| {
-                    Piece::new(
-                        format!("{} [{index}] = ", if index > 0 { "," } else { "" }).as_bytes(),
-                    )
-                };
-                let indexes = self.shows_names.then(|| (0..PREPARED_INDEXES).map(index).collect());
-                RareForm::Array { element: self.block(array.element(), ["", ""]), indexes }
+                let form = self.array(array.element());
+                return self.between("[", Form::Array(form.into()), " ]");
             }
             TypeKind::Variant(variant) => {
                 let options = variant.options().iter().map(|it| self.block(it.ty(), ["{ ", " }"]));
@@ -219,6 +219,32 @@ impl<'a> Template<'a> {
         (self.take_text(), rare(form))
     }
 
+    fn between(&mut self, opening: &str, form: Form, closing: &str) -> (Piece, Form) {
+        self.push(opening);
+        let before = self.take_text();
+        self.push(closing);
+        (before, form)
+    }
+
+    fn array(&mut self, element: &Type) -> ArrayForm {
+        let (element, shows_indexes) = (self.block(element, ["", ""]), self.shows_names);
+        let before = |index| {
+            let mut text = Vec::new();
+            if index > 0 {
+                element.after.push_to(&mut text);
+                text.push(b',');
+            }
+            text.extend(if shows_indexes { format!(" [{index}] = ") } else { " ".into() }.bytes());
+            element.before.push_to(&mut text);
+            Piece::new(&text)
+        };
+        ArrayForm {
+            before_first_few: (0..PREPARED_INDEXES).map(before).collect(),
+            element,
+            shows_indexes,
+        }
+    }
+
     fn integer(&mut self, integer: &Integer) -> (Piece, Form) {
         let size_bits = integer.bits().map_or(64, |bits| bits.size_bits());
         let whole_digits =
@@ -226,7 +252,8 @@ impl<'a> Template<'a> {
         let (prefix, form) = match integer.base() {
             Base::Decimal if integer.is_signed() => ("", Form::Signed),
             Base::Decimal => ("", Form::Unsigned),
-            Base::Hexadecimal => ("0x", Form::Hex(whole_digits(4))),
+            Base::Hexadecimal if integer.is_signed() => ("0x", Form::SignedHex(whole_digits(4))),
+            Base::Hexadecimal => ("0x", Form::Hex),
             Base::Octal => ("0", rare(RareForm::Octal(whole_digits(3)))),
             Base::Binary => ("0b", rare(RareForm::Binary(size_bits as usize))),
         };
@@ -239,14 +266,14 @@ fn rare(form: RareForm) -> Form {
     Form::Rare(Box::new(form))
 }
 
-fn labels(mappings: &[Mapping]) -> Vec<(Ranges, Vec<u8>)> {
+fn labels(mappings: &[Mapping]) -> Vec<(Ranges, Piece)> {
     let mut sorted: Vec<_> = mappings.iter().collect();
     sorted.sort_by_key(|mapping| mapping.label());
     let quoted = |mapping: &Mapping| {
         let mut text = vec![b'"'];
         push_escaped(&mut text, mapping.label().as_bytes());
         text.push(b'"');
-        (mapping.ranges().clone(), text)
+        (mapping.ranges().clone(), Piece::new(&text))
     };
     sorted.into_iter().map(quoted).collect()
 }

@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use ctf_reader::{Array, Field, Struct, Value};
+use ctf_reader::{Field, Struct, Value};
 
-use super::template::{Block, Form, Member, RareForm};
+use super::template::{ArrayForm, Block, EnumForm, Form, Member, RareForm};
 use crate::text::{Piece, push_general, push_hex, push_signed, push_unsigned};
 
 const ABSENT: &[u8] = b"<none>";
@@ -15,24 +15,30 @@ pub(super) fn push_members(members: &[Member], values: Option<Struct<'_>>, out: 
     for member in members {
         member.before.push_to(out);
         if let Some(field) = values.get(member.index) {
-            push_value(&member.form, &field, out);
+            push_value(&member.form, field, out);
         }
     }
 }
 
+#[inline(never)]
+pub(super) fn push_scope(members: &[Member], values: Option<Struct<'_>>, out: &mut Vec<u8>) {
+    push_members(members, values, out);
+}
+
 #[inline(always)]
-fn push_block(block: &Block, field: &Field<'_>, out: &mut Vec<u8>) {
+fn push_block(block: &Block, field: Field<'_>, out: &mut Vec<u8>) {
     block.before.push_to(out);
     push_value(&block.form, field, out);
     block.after.push_to(out);
 }
 
 #[inline(always)]
-fn push_value(form: &Form, field: &Field<'_>, out: &mut Vec<u8>) {
+fn push_value(form: &Form, field: Field<'_>, out: &mut Vec<u8>) {
     match form {
         Form::Unsigned => push_unsigned(out, field.as_u64().unwrap_or(0)),
         Form::Signed => push_signed(out, field.as_i64().unwrap_or(0)),
-        Form::Hex(mask) => push_hex(out, bits(field) & mask),
+        Form::Hex => push_hex(out, field.as_u64().unwrap_or(0)),
+        Form::SignedHex(mask) => push_hex(out, field.as_i64().unwrap_or(0).cast_unsigned() & mask),
         Form::Text => {
             field.as_text().into_iter().for_each(|text| push_escaped(out, &text.to_utf8()))
         }
@@ -40,12 +46,13 @@ fn push_value(form: &Form, field: &Field<'_>, out: &mut Vec<u8>) {
             Some(number) => push_general(out, number, 6),
             None => push_other(field, out),
         },
+        Form::Array(array) => push_array(array, field, out),
+        Form::Enum(enumeration) => push_enum(enumeration, field, out),
         Form::Rare(form) => push_rare(form, field, out),
     }
 }
 
-#[inline(always)]
-fn bits(field: &Field<'_>) -> u64 {
+fn bits(field: Field<'_>) -> u64 {
     match field.value() {
         Value::Unsigned(number) => number,
         Value::Signed(number) => number.cast_unsigned(),
@@ -54,33 +61,14 @@ fn bits(field: &Field<'_>) -> u64 {
 }
 
 #[inline(never)]
-fn push_nested(block: &Block, field: &Field<'_>, out: &mut Vec<u8>) {
+fn push_nested(block: &Block, field: Field<'_>, out: &mut Vec<u8>) {
     push_block(block, field, out);
 }
 
 /// Writing to a vector cannot fail, here and below.
 #[inline(never)]
-fn push_rare(form: &RareForm, field: &Field<'_>, out: &mut Vec<u8>) {
+fn push_rare(form: &RareForm, field: Field<'_>, out: &mut Vec<u8>) {
     match (form, field.value()) {
-        (RareForm::Array { element, indexes }, Value::Array(elements)) => {
-            push_array(element, indexes.as_deref(), elements, out)
-        }
-        (RareForm::Enum { labels, container }, _) => {
-            let value = field.as_i128().unwrap_or(0);
-            let mut matching =
-                labels.iter().filter(|(ranges, _)| ranges.contains(value)).map(|(_, label)| label);
-            out.extend_from_slice(b"( ");
-            match (matching.next(), matching.next()) {
-                (None, _) => out.extend_from_slice(b"<unknown>"),
-                (Some(only), None) => out.extend_from_slice(only),
-                (Some(first), Some(second)) => {
-                    push_set([first, second].into_iter().chain(matching), out, |label, out| {
-                        out.extend(label)
-                    })
-                }
-            }
-            push_nested(container, field, out);
-        }
         (RareForm::Struct(members), Value::Struct(values)) => {
             push_members(members, Some(values), out)
         }
@@ -88,10 +76,10 @@ fn push_rare(form: &RareForm, field: &Field<'_>, out: &mut Vec<u8>) {
             field
                 .option_index()
                 .and_then(|index| options.get(index))
-                .inspect(|block| push_nested(block, &option, out));
+                .inspect(|block| push_nested(block, option, out));
         }
         (RareForm::Optional(_), _) if is_absent(field) => out.extend_from_slice(ABSENT),
-        (RareForm::Optional(content), Value::Optional(value)) => push_nested(content, &value, out),
+        (RareForm::Optional(content), Value::Optional(value)) => push_nested(content, value, out),
         (_, Value::Absent) => out.extend_from_slice(ABSENT),
         (RareForm::Missable(content), _) => push_nested(content, field, out),
         (RareForm::Octal(mask), _) => _ = write!(out, "{:o}", bits(field) & mask),
@@ -104,28 +92,50 @@ fn push_rare(form: &RareForm, field: &Field<'_>, out: &mut Vec<u8>) {
 }
 
 /// babeltrace2 shows an optional that holds an absent one as absent itself.
-fn is_absent(field: &Field<'_>) -> bool {
+fn is_absent(field: Field<'_>) -> bool {
     match field.value() {
-        Value::Optional(content) => is_absent(&content),
+        Value::Optional(content) => is_absent(content),
         value => matches!(value, Value::Absent),
     }
 }
 
-fn push_array(element: &Block, indexes: Option<&[Piece]>, elements: Array<'_>, out: &mut Vec<u8>) {
-    out.push(b'[');
-    for (index, field) in elements.iter().enumerate() {
-        match indexes.map(|prepared| prepared.get(index)) {
-            Some(Some(name)) => name.push_to(out),
-            Some(None) => {
-                out.extend_from_slice(b", [");
-                push_unsigned(out, index as u64);
-                out.extend_from_slice(b"] = ");
-            }
-            None => out.extend_from_slice(if index == 0 { b" " } else { b", " }),
+#[inline(never)]
+fn push_enum(form: &EnumForm, field: Field<'_>, out: &mut Vec<u8>) {
+    let value = field.as_i128().unwrap_or(0);
+    let mut matching =
+        form.labels.iter().filter(|(ranges, _)| ranges.contains(value)).map(|(_, label)| label);
+    match (matching.next(), matching.next()) {
+        (None, _) => out.extend_from_slice(b"<unknown>"),
+        (Some(only), None) => only.push_to(out),
+        (Some(first), Some(second)) => {
+            push_set([first, second].into_iter().chain(matching), out, Piece::push_to)
         }
-        push_block(element, &field, out);
     }
-    out.extend_from_slice(b" ]");
+    push_block(&form.container, field, out);
+}
+
+#[inline(never)]
+fn push_array(form: &ArrayForm, field: Field<'_>, out: &mut Vec<u8>) {
+    let Value::Array(elements) = field.value() else { return };
+    for (index, element) in elements.iter().enumerate() {
+        match form.before_first_few.get(index) {
+            Some(before) => before.push_to(out),
+            None => {
+                form.element.after.push_to(out);
+                out.extend_from_slice(b", ");
+                if form.shows_indexes {
+                    out.push(b'[');
+                    push_unsigned(out, index as u64);
+                    out.extend_from_slice(b"] = ");
+                }
+                form.element.before.push_to(out);
+            }
+        }
+        push_value(&form.element.form, element, out);
+    }
+    if !elements.is_empty() {
+        form.element.after.push_to(out);
+    }
 }
 
 /// `{ a, b }`
@@ -137,7 +147,7 @@ fn push_set<T>(items: impl Iterator<Item = T>, out: &mut Vec<u8>, push: impl Fn(
     out.extend_from_slice(b" }");
 }
 
-fn push_bit_map(field: &Field<'_>, out: &mut Vec<u8>) {
+fn push_bit_map(field: Field<'_>, out: &mut Vec<u8>) {
     _ = write!(out, "{:#X}", bits(field));
     let mut flags: Vec<_> = field.labels().collect();
     flags.sort_unstable();
@@ -151,7 +161,7 @@ fn push_bit_map(field: &Field<'_>, out: &mut Vec<u8>) {
     }
 }
 
-fn push_other(field: &Field<'_>, out: &mut Vec<u8>) {
+fn push_other(field: Field<'_>, out: &mut Vec<u8>) {
     match field.value() {
         Value::Bool(value) => _ = write!(out, "{value}"),
         Value::Blob(bytes) => {
