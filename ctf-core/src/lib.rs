@@ -8,3 +8,6 @@ extern crate std;
 
 pub use trace_bits::ByteOrder;
 pub use uuid::Uuid;
+
+#[cfg(feature = "std")]
+pub mod transform;

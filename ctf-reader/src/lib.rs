@@ -26,6 +26,9 @@
 //! - An [`Event`] has [`Field`]s, whose [`Value`]s may hold more fields.
 //! - [`OwnedEvent`] and [`Batch`] keep events, and can go to other threads.
 //! - [`OpenOptions`] reads bare streams, pipes and memory, and sets the [`Limits`].
+//!
+//! CTF 1.6 packets that are compressed, encrypted or summed need the feature of that algorithm:
+//! `bzip2`, `gzip`, `xz`, `aes`, `md5`, `sha1`, `crc32`, or `transforms` for all.
 
 mod batch;
 mod class;
@@ -44,6 +47,7 @@ mod value;
 
 pub use batch::{Batch, OwnedEvent};
 pub use class::{Class, FieldHandle};
+pub use ctf_core::transform::Key;
 pub use ctf_metadata as metadata;
 pub use error::{Error, ErrorKind};
 pub use event::Event;

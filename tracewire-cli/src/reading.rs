@@ -41,6 +41,9 @@ pub(crate) struct InputArgs {
     /// CTF: each stream file is a raw dump of a ring of packets; read the oldest first.
     #[arg(long)]
     ring: bool,
+    /// CTF 1.6: the AES key of encrypted packets, in hexadecimal.
+    #[arg(long, value_name = "FILE")]
+    key_file: Option<PathBuf>,
     /// CTF: add this many seconds to every time.
     #[arg(long, value_name = "SECONDS", default_value_t = 0, allow_negative_numbers = true)]
     clock_offset: i64,
@@ -112,6 +115,9 @@ impl InputArgs {
         self.subset.apply(&mut options);
         if let Some(path) = &self.binary {
             options.xray_binary(path);
+        }
+        if let Some(path) = &self.key_file {
+            options.ctf_key_file(path);
         }
         if let Some(path) = &self.metadata {
             options.ctf_metadata(path);

@@ -20,6 +20,7 @@ pub struct OpenOptions {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct CtfOptions {
     pub(crate) metadata: Option<PathBuf>,
+    pub(crate) key_file: Option<PathBuf>,
     pub(crate) resync: bool,
     pub(crate) is_ring: bool,
     pub(crate) clock_offset_nanos: i128,
@@ -41,6 +42,12 @@ impl OpenOptions {
     /// CTF: takes every input for a stream that this metadata file describes.
     pub fn ctf_metadata(&mut self, path: impl Into<PathBuf>) -> &mut Self {
         self.ctf.metadata = Some(path.into());
+        self
+    }
+
+    /// CTF 1.6: the file that holds the AES key of encrypted packets, in hexadecimal.
+    pub fn ctf_key_file(&mut self, path: impl Into<PathBuf>) -> &mut Self {
+        self.ctf.key_file = Some(path.into());
         self
     }
 

@@ -5,7 +5,6 @@ mod discover;
 mod leniency;
 mod recordings;
 
-use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,7 +12,9 @@ use ctf_metadata::{ClockOrigin, Metadata};
 
 use crate::plan::TracePlan;
 use crate::stream::Segment;
-use crate::{Error, ErrorKind, Limits, Notice, NoticeKind, Recording, Stream, StreamSource, Trace};
+use crate::{
+    Error, ErrorKind, Key, Limits, Notice, NoticeKind, Recording, Stream, StreamSource, Trace,
+};
 use discover::{METADATA, Search};
 use recordings::{Loader, Part};
 
@@ -23,23 +24,13 @@ pub struct OpenOptions {
     settings: Settings,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Settings {
     pub(crate) limits: Limits,
     pub(crate) resync: bool,
     pub(crate) is_ring: bool,
     pub(crate) shift_nanos: i128,
-}
-
-impl fmt::Debug for Settings {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut settings = f.debug_struct("Settings");
-        settings
-            .field("limits", &self.limits)
-            .field("resync", &self.resync)
-            .field("is_ring", &self.is_ring);
-        settings.field("shift_nanos", &self.shift_nanos).finish_non_exhaustive()
-    }
+    pub(crate) key: Option<Key>,
 }
 
 impl OpenOptions {
@@ -67,6 +58,13 @@ impl OpenOptions {
     #[must_use]
     pub fn with_ring(mut self, is_ring: bool) -> Self {
         self.settings.is_ring = is_ring;
+        self
+    }
+
+    /// The key of encrypted CTF 1.6 packets.
+    #[must_use]
+    pub fn with_key(mut self, key: Key) -> Self {
+        self.settings.key = Some(key);
         self
     }
 

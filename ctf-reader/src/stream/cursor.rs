@@ -58,6 +58,8 @@ pub(crate) struct Cursor {
     pub(super) has_skipped_packets: bool,
     pub(super) losses: Losses,
     pub(super) has_event: bool,
+    /// The key has been seen to work.
+    pub(super) has_decrypted: bool,
     pub(super) resync: super::resync::State,
     warned: Warned,
     has_announced_wait: bool,
@@ -102,6 +104,7 @@ impl Cursor {
             has_skipped_packets: false,
             losses: Losses::default(),
             has_event: false,
+            has_decrypted: false,
             resync: super::resync::State::default(),
             warned: Warned::default(),
             has_announced_wait: false,

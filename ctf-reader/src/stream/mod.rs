@@ -9,6 +9,7 @@ mod quirks;
 mod resync;
 mod seek;
 mod source;
+mod transform;
 
 use std::fmt;
 use std::ops::RangeInclusive;

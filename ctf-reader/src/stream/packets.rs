@@ -5,12 +5,13 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use ctf_metadata::Version;
+use trace_bits::Window;
 
 use super::Packet;
 use super::cursor::Cursor;
 use super::head::Head;
 use super::seek::last_packet_before;
-use super::source::{Segment, move_to, skip_zeros};
+use super::source::{Feed, Segment, move_to, skip_zeros};
 use crate::Notice;
 
 /// The packet that a cursor is in.
@@ -24,6 +25,8 @@ pub(super) struct OpenPacket {
     pub(super) is_suspect: bool,
     /// The times that its events can have.
     pub(super) ticks: RangeInclusive<u64>,
+    /// The file's window, while the cursor's shows content that had to be decoded.
+    pub(super) stored: Option<Window<Feed>>,
 }
 
 impl OpenPacket {
@@ -149,8 +152,9 @@ impl Cursor {
             .size
             .map_or(u64::MAX, |size| size.content_bits.saturating_add(8 * head.offset_bytes));
         let content_end_bits = claimed_bits.min(end_bytes.saturating_mul(8));
-        self.open = Some(OpenPacket { head, content_end_bits, end_bytes, is_suspect, ticks });
-        Ok(())
+        self.open =
+            Some(OpenPacket { head, content_end_bits, end_bytes, is_suspect, ticks, stored: None });
+        self.untransform()
     }
 
     /// Where the packet ends, and whether it is suspect. If bytes are missing from a packet, the
@@ -186,7 +190,18 @@ impl Cursor {
     }
 
     /// Closes the packet. `failure` is the offset and the fault of an event that ends it early.
-    pub(super) fn leave_packet(&mut self, failure: Option<(u64, String)>) {
+    pub(super) fn leave_packet(&mut self, mut failure: Option<(u64, String)>) {
+        if let Some(open) = &mut self.open
+            && let Some(stored) = open.stored.take()
+        {
+            let start = open.head.offset_bytes;
+            failure = failure.map(|(at, cause)| {
+                (start, format!("at byte {} of the decoded packet, {cause}", at - start))
+            });
+            open.content_end_bits = 8 * start + open.head.size.map_or(0, |size| size.content_bits);
+            self.window = stored;
+            self.window.consume((open.content_end_bits / 8 - start) as usize);
+        }
         let Some(OpenPacket { head, mut end_bytes, content_end_bits, .. }) = self.open.take()
         else {
             return;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ctf_reader::metadata::looks_like_metadata;
-use ctf_reader::{StreamSource, Trace};
+use ctf_reader::{Key, StreamSource, Trace};
 
 use super::CtfSource;
 use crate::formats::{DRIVERS, Likeness};
@@ -30,7 +30,7 @@ pub(super) fn open_file(mut input: Input, options: &OpenOptions) -> Result<Box<d
             "a CTF stream needs its metadata; --metadata names the file",
         ));
     }
-    Ok(source(reader_options(options).open_streams(input.path(), [])?, Vec::new(), options))
+    Ok(source(reader_options(options)?.open_streams(input.path(), [])?, Vec::new(), options))
 }
 
 /// Gathers the CTF paths among the inputs, so that their events can be merged.
@@ -91,7 +91,7 @@ impl Inputs {
     }
 
     pub(crate) fn open(self, options: &OpenOptions) -> Result<Vec<Box<dyn Source>>> {
-        let reader = reader_options(options);
+        let reader = reader_options(options)?;
         let mut sources = Vec::new();
         if !self.directories.is_empty() {
             sources.push(source(reader.open(&self.directories)?, self.directories, options));
@@ -118,7 +118,7 @@ fn source(trace: Trace, roots: Vec<PathBuf>, options: &OpenOptions) -> Box<dyn S
     Box::new(CtfSource { trace, roots, wants_intersection, progress })
 }
 
-pub(super) fn reader_options(options: &OpenOptions) -> ctf_reader::OpenOptions {
+pub(super) fn reader_options(options: &OpenOptions) -> Result<ctf_reader::OpenOptions> {
     use ctf_reader::Limits;
     use ctf_reader::metadata::Limits as MetadataLimits;
 
@@ -132,11 +132,20 @@ pub(super) fn reader_options(options: &OpenOptions) -> ctf_reader::OpenOptions {
     let limits = set(Limits::default(), options.limit("record-size"), Limits::with_record_bytes);
     let limits = set(limits, options.limit("elements"), Limits::with_elements);
     let limits = set(limits, options.limit("decompressed-size"), Limits::with_decompressed_bytes);
-    ctf_reader::OpenOptions::new()
+    let reader = ctf_reader::OpenOptions::new()
         .with_limits(limits.with_metadata(metadata))
         .with_resync(options.ctf.resync)
         .with_ring(options.ctf.is_ring)
-        .with_clock_offset(options.ctf.clock_offset_nanos)
+        .with_clock_offset(options.ctf.clock_offset_nanos);
+    Ok(match &options.ctf.key_file {
+        Some(path) => reader.with_key(read_key(path)?),
+        None => reader,
+    })
+}
+
+pub(crate) fn read_key(path: &Path) -> Result<Key> {
+    let text = std::fs::read(path).map_err(|cause| Error::input(path, cause))?;
+    Key::from_hex(&String::from_utf8_lossy(&text)).map_err(|cause| Error::input(path, cause))
 }
 
 impl From<ctf_reader::Error> for Error {

@@ -29,7 +29,7 @@ pub fn compile_metadata(
     options: &OpenOptions,
     job: &mut Job<'_>,
 ) -> Result<String> {
-    let reader = reader_options(options);
+    let reader = reader_options(options)?;
     let trace = if path.is_dir() { reader.open([path]) } else { reader.open_streams(path, []) }?;
     trace.notices().iter().for_each(|notice| job.report(&notice.into()));
     let recordings: Vec<_> = trace.recordings().collect();

@@ -1,0 +1,171 @@
+//! Undoes CTF 1.6's checksums, encryption and compression, one packet at a time.
+
+use std::io;
+
+use ctf_core::transform::{self, Checksum, Compression};
+use ctf_metadata::Role;
+
+use super::cursor::Cursor;
+use super::head::Head;
+use super::source::Segment;
+use super::{Packet, StreamSource};
+use crate::open::Settings;
+use crate::{Error, ErrorKind, Value};
+
+const SCHEMES: [Role; 3] = [Role::ChecksumScheme, Role::EncryptionScheme, Role::CompressionScheme];
+const AES: u64 = 1;
+/// No digest is longer.
+const MAX_CHECKSUM_BYTES: usize = 64;
+
+enum Failure {
+    /// It costs this packet.
+    Damage(String),
+    /// The same, unless the packet is the first to be decrypted: then the key is wrong.
+    Undecodable(String),
+    /// No packet of this kind can be read.
+    Fatal(ErrorKind, String),
+}
+
+impl From<transform::Error> for Failure {
+    fn from(error: transform::Error) -> Self {
+        match error.kind() {
+            transform::ErrorKind::Unsupported => {
+                Self::Fatal(ErrorKind::Unsuited, error.to_string())
+            }
+            transform::ErrorKind::TooBig => {
+                Self::Damage(format!("{error}, which is the limit `decompressed-size`"))
+            }
+            _ => Self::Undecodable(error.to_string()),
+        }
+    }
+}
+
+impl Cursor {
+    /// Makes the window show the plain content of the packet that was just opened, or leaves it.
+    pub(super) fn untransform(&mut self) -> io::Result<()> {
+        let (Some(open), Some(packet)) = (&mut self.open, &self.packet) else { return Ok(()) };
+        let Some(size) =
+            open.head.size.filter(|_| SCHEMES.iter().any(|&role| open.head.value(role) > Some(0)))
+        else {
+            return Ok(());
+        };
+        let (offset, settings) = (open.head.offset_bytes, &self.stream.settings);
+        let (length, limit) = (size.content_bits / 8, settings.limits.decompressed_bytes);
+        let stored = self.window.fill(length.min(limit) as usize)?.get(..length as usize);
+        let plain = match stored.filter(|_| open.content_end_bits == 8 * (offset + length)) {
+            _ if length > limit => Err(Failure::Damage(format!(
+                "it is too big: the limit `decompressed-size` is {limit}"
+            ))),
+            Some(stored) => decode(&open.head, packet, stored, settings),
+            None => Err(Failure::Damage("its content is cut".into())),
+        };
+        let is_new_key = open.head.value(Role::EncryptionScheme) > Some(0) && !self.has_decrypted;
+        let outcome = plain.map(|plain| {
+            open.content_end_bits = 8 * (offset + plain.len() as u64);
+            let mut window = Segment::whole(StreamSource::bytes(packet.path(), plain))
+                .window(self.buffer_bytes, false);
+            window.restart_at(offset);
+            open.stored = Some(std::mem::replace(&mut self.window, window));
+        });
+        if outcome.is_ok() {
+            self.window.fill(usize::MAX)?;
+        }
+        let outcome = match outcome {
+            Ok(()) if is_new_key && !self.frames_whole()? => {
+                Err(Failure::Undecodable("its events make no sense".into()))
+            }
+            other => other,
+        };
+        let path = self.window.get_ref().segment.source.path();
+        let fatal = |kind, why| {
+            Some(Error::new(kind, path, format_args!("the packet at offset {offset}: {why}")))
+        };
+        match outcome {
+            Ok(()) => {}
+            Err(Failure::Fatal(kind, why)) => self.error = fatal(kind, why),
+            Err(Failure::Undecodable(why)) if is_new_key => {
+                self.error =
+                    fatal(ErrorKind::Key, format!("the key is wrong: once decrypted, {why}"))
+            }
+            Err(Failure::Damage(why) | Failure::Undecodable(why)) => {
+                self.leave_packet(Some((offset, format!("the packet is skipped: {why}"))));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether every event of the open packet frames, at a time that fits. The cipher cannot tell
+    /// a wrong key, and none of the noise that one gives may pass for an event.
+    fn frames_whole(&mut self) -> io::Result<bool> {
+        let (clock, mut position) = (self.framer.clock, self.position_bits);
+        let ticks = self.open.as_ref().map_or(0..=u64::MAX, |open| open.ticks.clone());
+        while position + 8 <= self.content_limit_bits() {
+            match self.frame_at(position, u64::MAX)? {
+                Ok(framed) if ticks.contains(&framed.ticks) => position = framed.end_bits,
+                _ => return Ok(false),
+            }
+            self.has_decrypted = true;
+        }
+        self.framer.clock = clock;
+        Ok(true)
+    }
+}
+
+/// The packet's head, and its content as it was before the transforms.
+fn decode(
+    head: &Head,
+    packet: &Packet,
+    stored: &[u8],
+    settings: &Settings,
+) -> Result<Vec<u8>, Failure> {
+    let [checksum, encryption, compression] =
+        SCHEMES.map(|role| head.value(role).filter(|&scheme| scheme > 0));
+    let unknown = |what, scheme| Failure::Damage(format!("there is no {what} scheme {scheme}"));
+    let (start, mut content) = stored.split_at(head.head_bits.div_ceil(8) as usize);
+    if let Some(scheme) = checksum {
+        let algorithm = Checksum::from_scheme(scheme).ok_or_else(|| unknown("checksum", scheme))?;
+        let stated = stated_checksum(packet)
+            .ok_or_else(|| Failure::Damage("it has no `checksum` field".into()))?;
+        if algorithm.field(content, stated.len())? != stated {
+            return Err(Failure::Damage("its content does not match its checksum".into()));
+        }
+    }
+    let decrypted;
+    if let Some(scheme) = encryption {
+        let key = settings
+            .key
+            .as_ref()
+            .ok_or_else(|| Failure::Fatal(ErrorKind::Key, "it is encrypted".into()));
+        decrypted = if scheme == AES {
+            key?.decrypt(content)?
+        } else {
+            return Err(unknown("encryption", scheme));
+        };
+        content = &decrypted;
+    }
+    let mut plain = start.to_vec();
+    match compression {
+        Some(scheme) => Compression::from_scheme(scheme)
+            .ok_or_else(|| unknown("compression", scheme))?
+            .decompress(content, settings.limits.decompressed_bytes, &mut plain)?,
+        None => plain.extend_from_slice(content),
+    }
+    Ok(plain)
+}
+
+/// The checksum field's bytes, from the most significant.
+fn stated_checksum(packet: &Packet) -> Option<Vec<u8>> {
+    let field =
+        packet.context()?.iter().find(|field| field.ty().roles().contains(&Role::Checksum))?;
+    let low_bytes = |bits: u64| {
+        Some(bits.to_be_bytes()[8 - field.ty().bits()?.size_bits().div_ceil(8) as usize..].to_vec())
+    };
+    let bytes = match field.value() {
+        Value::Unsigned(number) => low_bytes(number)?,
+        Value::Signed(number) => low_bytes(number.cast_unsigned())?,
+        Value::Wide(number) => number.bytes().collect(),
+        Value::Blob(bytes) => bytes.to_vec(),
+        _ => return None,
+    };
+    Some(bytes).filter(|bytes| bytes.len() <= MAX_CHECKSUM_BYTES)
+}
