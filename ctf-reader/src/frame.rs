@@ -105,6 +105,13 @@ pub(crate) struct Framer {
     pub(crate) fault: Fault,
 }
 
+/// What framing carries from one event to the next, to go back to when an attempt is given up.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Checkpoint {
+    pub(crate) clock: u64,
+    order: ByteOrder,
+}
+
 /// An event that has been framed.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Framed {
@@ -131,6 +138,16 @@ impl Framer {
             expects_missing_flags: false,
             fault: Fault::default(),
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { clock: self.clock, order: self.order }
+    }
+
+    #[inline(always)]
+    pub(crate) fn rewind(&mut self, checkpoint: Checkpoint) {
+        (self.clock, self.order) = (checkpoint.clock, checkpoint.order);
     }
 
     /// What the latest program has found.

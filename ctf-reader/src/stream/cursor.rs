@@ -118,7 +118,7 @@ impl Cursor {
         if let Some(packet) = &self.packet
             && self.position_bits < self.fast_limit_bits
         {
-            let clock = self.framer.clock;
+            let checkpoint = self.framer.checkpoint();
             let input = Input {
                 data: self.window.data(),
                 limit_bits: self.fast_limit_bits,
@@ -131,7 +131,7 @@ impl Cursor {
                 (self.framed, self.position_bits) = (framed, framed.end_bits);
                 return Advance::Event;
             }
-            self.framer.clock = clock;
+            self.framer.rewind(checkpoint);
         }
         self.advance_slowly()
     }
@@ -210,7 +210,7 @@ impl Cursor {
             self.leave_packet(None);
             return Ok(false);
         }
-        let clock = self.framer.clock;
+        let checkpoint = self.framer.checkpoint();
         let framed = self.frame_at(self.position_bits, self.stream.settings.limits.record_bytes)?;
         let Some(open) = &self.open else { return Ok(false) };
         let can_resync = open.head.size.is_none();
@@ -218,13 +218,13 @@ impl Cursor {
         match framed {
             Err(Stopped) if self.is_at_padding()? => self.leave_packet(None),
             _ if can_resync && self.stream.settings.resync && !self.trusts(framed) => {
-                self.framer.clock = clock;
+                self.framer.rewind(checkpoint);
                 self.resynchronise()?;
             }
             Err(Stopped) => self.fail_event()?,
-            Ok(framed) if !self.accepts_time(framed.ticks) => self.framer.clock = clock,
+            Ok(framed) if !self.accepts_time(framed.ticks) => self.framer.rewind(checkpoint),
             Ok(framed) => {
-                self.resync.note_event(clock);
+                self.resync.note_event(checkpoint.clock);
                 (self.framed, self.position_bits, self.has_event) = (framed, framed.end_bits, true);
                 self.fast_limit_bits = if is_careful { 0 } else { self.limit_bits() };
                 self.max_step = if can_resync && !self.warned.wrap {
@@ -244,7 +244,9 @@ impl Cursor {
         start_bits: u64,
         max_bytes: u64,
     ) -> io::Result<Result<Framed, Stopped>> {
-        let (Some(open), clock) = (&self.open, self.framer.clock) else { return Ok(Err(Stopped)) };
+        let (Some(open), checkpoint) = (&self.open, self.framer.checkpoint()) else {
+            return Ok(Err(Stopped));
+        };
         self.bias_bits =
             self.window.offset_bytes().wrapping_sub(open.head.offset_bytes).wrapping_mul(8);
         loop {
@@ -256,7 +258,7 @@ impl Cursor {
             if let Ok(framed) = self.framer.event(&open.head.plan, input, start_bits) {
                 return Ok(Ok(framed));
             }
-            self.framer.clock = clock;
+            self.framer.rewind(checkpoint);
             match self.framer.fault.cause {
                 Cause::Overrun(end_bits)
                     if end_bits <= self.content_limit_bits()

@@ -85,11 +85,11 @@ impl HeadReader<'_> {
             let bytes = found.map(|byte| format!("{byte:02x}")).join(" ");
             return Ok(Err(format!("expected a packet's magic number, found the bytes {bytes}")));
         }
-        let clock = framer.clock;
+        let checkpoint = framer.checkpoint();
         loop {
             let head = self.decode(window, framer);
             if head.is_err() {
-                framer.clock = clock;
+                framer.rewind(checkpoint);
             }
             match head {
                 Err(None) => {}

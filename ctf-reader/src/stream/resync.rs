@@ -11,10 +11,17 @@ use super::cursor::Cursor;
 use crate::Notice;
 use crate::frame::{Framed, Stopped};
 
-/// The events in a row that it takes to believe in a new start.
-const RUN_AFTER_DAMAGE: usize = 6;
-/// The same where the next event was expected anyway, but its time has leapt.
-const RUN_IN_PLACE: usize = 3;
+/// What is asked of a run of events.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Evidence {
+    /// At a new start: six events, with likely times.
+    Guess,
+    /// Where an event was expected anyway, but its time has leapt: three, with likely times.
+    InPlace,
+    /// The same place in a stream of long pauses: six, at any times.
+    Structure,
+}
+
 /// A length read from noise must not make a pipe wait for megabytes.
 const MAX_GUESSED_EVENT_BYTES: u64 = 64 * 1024;
 /// Noise just before a true start shows as a first step far longer than the others.
@@ -50,7 +57,7 @@ impl Cursor {
     /// Moves to the next place from which a run of events decodes, or else leaves the stream.
     pub(super) fn resynchronise(&mut self) -> io::Result<()> {
         let start = self.window.offset_bytes();
-        let mut is_found = self.has_run(RUN_IN_PLACE, false)?;
+        let mut is_found = self.goes_on_here()?;
         let mut is_zero_fill = true;
         while !is_found {
             // The latest event may hold the damage, and a wrong time would pass for a wrap.
@@ -60,7 +67,7 @@ impl Cursor {
             if self.window.fill(1)?.is_empty() {
                 break;
             }
-            is_found = self.has_run(RUN_AFTER_DAMAGE, true)?;
+            is_found = self.has_run(0, Evidence::Guess)?;
         }
         let skipped = start..self.window.offset_bytes();
         if !skipped.is_empty() && (is_found || !is_zero_fill) {
@@ -83,21 +90,43 @@ impl Cursor {
         Ok(())
     }
 
-    /// Whether `length` likely events follow one another from here, or fewer up to the very end.
-    fn has_run(&mut self, length: usize, is_guess: bool) -> io::Result<bool> {
-        let clock = self.framer.clock;
-        let found = self.follow_run(length, is_guess);
-        self.framer.clock = clock;
+    /// Where all bytes decode, as with one event of fixed size, only times show a slip. So odd
+    /// times are believed only if no place inside the first event gives better ones.
+    fn goes_on_here(&mut self) -> io::Result<bool> {
+        let (start, checkpoint) = (self.position_bits, self.framer.checkpoint());
+        if self.has_run(start, Evidence::InPlace)? {
+            return Ok(true);
+        }
+        let first = self.frame_at(start, MAX_GUESSED_EVENT_BYTES)?;
+        self.framer.rewind(checkpoint);
+        let (Ok(first), true) = (first, self.has_run(start, Evidence::Structure)?) else {
+            return Ok(false);
+        };
+        for byte in 1..first.end_bits / 8 {
+            if self.has_run(8 * byte, Evidence::Guess)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Whether enough events follow one another from `start_bits`, or fewer up to the very end.
+    fn has_run(&mut self, start_bits: u64, evidence: Evidence) -> io::Result<bool> {
+        let checkpoint = self.framer.checkpoint();
+        let found = self.follow_run(start_bits, evidence);
+        self.framer.rewind(checkpoint);
         found
     }
 
-    fn follow_run(&mut self, length: usize, is_guess: bool) -> io::Result<bool> {
+    fn follow_run(&mut self, start_bits: u64, evidence: Evidence) -> io::Result<bool> {
+        let (length, is_guess) =
+            (if evidence == Evidence::InPlace { 3 } else { 6 }, evidence == Evidence::Guess);
         let max_bytes = if is_guess {
             MAX_GUESSED_EVENT_BYTES
         } else {
             self.stream.settings.limits.record_bytes
         };
-        let (mut position, mut previous) = (self.position_bits, None);
+        let (mut position, mut previous) = (start_bits, None);
         let (mut first_step, mut longest_step) = (0, None);
         for index in 0..length {
             let byte = (position / 8) as usize;
@@ -120,6 +149,7 @@ impl Cursor {
                 return Ok(false);
             }
             match previous.replace(framed.ticks) {
+                _ if evidence == Evidence::Structure => {}
                 Some(before) if !self.is_likely_step(before, framed.ticks) => return Ok(false),
                 Some(before) if index == 1 => first_step = framed.ticks.wrapping_sub(before),
                 Some(before) => {

@@ -97,7 +97,7 @@ impl Cursor {
     /// Whether every event of the open packet frames, at a time that fits. The cipher cannot tell
     /// a wrong key, and none of the noise that one gives may pass for an event.
     fn frames_whole(&mut self) -> io::Result<bool> {
-        let (clock, mut position) = (self.framer.clock, self.position_bits);
+        let (checkpoint, mut position) = (self.framer.checkpoint(), self.position_bits);
         let ticks = self.open.as_ref().map_or(0..=u64::MAX, |open| open.ticks.clone());
         while position + 8 <= self.content_limit_bits() {
             match self.frame_at(position, u64::MAX)? {
@@ -106,7 +106,7 @@ impl Cursor {
             }
             self.has_decrypted = true;
         }
-        self.framer.clock = clock;
+        self.framer.rewind(checkpoint);
         Ok(true)
     }
 }

@@ -1,0 +1,11 @@
+//! The reader, through its public API.
+
+mod bare;
+mod damage;
+mod directories;
+mod fields;
+mod generate;
+mod oracle;
+mod packets;
+mod seeking;
+mod v1_6;
