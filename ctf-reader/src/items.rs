@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, VecDeque};
 use std::fmt;
+use std::num::NonZeroU64;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use crate::stream::{Advance, Cursor};
+use crate::stream::{Advance, Cursor, Shard};
 use crate::{Error, Event, Events, Notice, NoticeKind, Stream, Trace};
 
 /// The buffers of all streams together stay near this.
@@ -36,6 +37,7 @@ pub struct Select<'a> {
     /// Each with the times wanted of it.
     streams: Vec<(&'a Stream, RangeInclusive<i128>)>,
     notices: &'a [Notice],
+    shard: Shard,
 }
 
 impl<'a> Select<'a> {
@@ -43,6 +45,7 @@ impl<'a> Select<'a> {
         Self {
             streams: trace.streams.iter().map(|stream| (stream, ALL_TIME)).collect(),
             notices: &trace.notices,
+            shard: Shard::WHOLE,
         }
     }
 
@@ -77,10 +80,28 @@ impl<'a> Select<'a> {
         Ok(self)
     }
 
+    /// Keeps share `index` of `count`, counted from 0. Together the shares hold each event, each
+    /// loss and each piece of damage once.
+    ///
+    /// Packets are dealt out in turn, and those of other shares are not decoded. A stream whose
+    /// packets cannot be read without those before them goes to one share whole.
+    #[must_use]
+    pub fn shard(mut self, index: u64, count: NonZeroU64) -> Self {
+        self.shard = Shard { index, count };
+        if index > 0 {
+            self.notices = &[];
+        }
+        self
+    }
+
     /// Each stream as a choice of its own, for work that needs no order between streams. None of
     /// them delivers the [notices of opening](Trace::notices).
     pub fn each_stream(&self) -> impl ExactSizeIterator<Item = Self> {
-        self.streams.iter().map(|stream| Self { streams: vec![stream.clone()], notices: &[] })
+        self.streams.iter().map(|stream| Self {
+            streams: vec![stream.clone()],
+            notices: &[],
+            shard: self.shard,
+        })
     }
 
     /// Reads the choice, and recovers from damage.
@@ -91,7 +112,13 @@ impl<'a> Select<'a> {
         let lane = |(stream, times): &(&Stream, RangeInclusive<i128>)| {
             let start_time = Some(*times.start()).filter(|&time| time > i128::MIN);
             Lane {
-                cursor: Cursor::new(stream, start_time, buffer_bytes, count <= MAX_OPEN_FILES),
+                cursor: Cursor::new(
+                    stream,
+                    start_time,
+                    buffer_bytes,
+                    count <= MAX_OPEN_FILES,
+                    self.shard,
+                ),
                 times: times.clone(),
             }
         };

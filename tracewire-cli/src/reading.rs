@@ -4,7 +4,9 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
-use tracewire::{Format, Job, OpenOptions, Progress, Result, Selection, TimeBound, Traces};
+use tracewire::{
+    Filter, Format, Job, OpenOptions, Progress, Result, Selection, Shard, TimeBound, Traces,
+};
 
 use crate::commands::apitrace::SubsetArgs;
 use crate::console::Console;
@@ -18,6 +20,9 @@ pub(crate) struct ReadArgs {
     pub(crate) input: InputArgs,
     #[command(flatten)]
     pub(crate) selection: SelectionArgs,
+    /// Take share I of N of the events, split by input, stream and packet.
+    #[arg(long, value_name = "I/N", conflicts_with = "limit")]
+    pub(crate) shard: Option<Shard>,
 }
 
 #[derive(Debug, Args)]
@@ -66,6 +71,12 @@ pub(crate) struct InputArgs {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Choosing events")]
 pub(crate) struct SelectionArgs {
+    /// Keep events whose name matches, where `*` is any text and `?` one character. Repeatable.
+    #[arg(short, long, value_name = "GLOB")]
+    event: Vec<String>,
+    /// Keep events whose fields pass, as in 'fd == 3 && !(comm =~ "kworker*")'.
+    #[arg(short = 'w', long = "where", value_name = "EXPR")]
+    filters: Vec<Filter>,
     /// Leave out earlier events: SECONDS.NANOS, [DATE ]HH:MM:SS.NANOS, or +1.5s from the start.
     #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
     begin: Option<TimeBound>,
@@ -97,7 +108,11 @@ impl ReadArgs {
         }
         let traces = Traces::open(&self.paths, self.input.options()?.progress(progress))?;
         let mut job = Job::new(|notice| console.notice(notice));
-        job.select(self.selection.to_selection());
+        let mut selection = self.selection.to_selection();
+        if let Some(shard) = self.shard {
+            selection.shard(shard);
+        }
+        job.select(selection);
         if let Some(threads) = self.input.jobs {
             job.threads(threads);
         }
@@ -137,6 +152,8 @@ impl SelectionArgs {
     pub(crate) fn to_selection(&self) -> Selection {
         let mut selection = Selection::default();
         selection.utc(self.clock_gmt);
+        self.event.iter().for_each(|glob| _ = selection.event(glob));
+        self.filters.iter().for_each(|filter| _ = selection.filter(filter.clone()));
         let (begin, end) = self.timerange.unzip();
         if let Some(time) = self.begin.or(begin) {
             selection.begin(time);

@@ -111,3 +111,11 @@ event! {
     /// Whether the event was found by guessing, after damage.
     guessed: bool,
 }
+
+impl<'a> Event<'a> {
+    /// The name, or that of the kind if there is none.
+    #[inline]
+    pub(crate) fn title(&self) -> &'a str {
+        self.name.unwrap_or_else(|| self.kind.name())
+    }
+}

@@ -2,8 +2,11 @@ use std::fmt;
 use std::num::NonZeroUsize;
 use std::ops::{ControlFlow, RangeInclusive};
 
+use wildmatch::WildMatch;
+
+use crate::filter::{Chooser, Judge};
 use crate::source::{Item, Sink, Source};
-use crate::{Error, Event, Notice, Result, TimeBound};
+use crate::{Error, Event, Filter, Notice, Result, Shard, TimeBound};
 
 /// Which events are wanted. The default is all of them.
 #[derive(Clone, Debug, Default)]
@@ -12,9 +15,32 @@ pub struct Selection {
     end: Option<TimeBound>,
     limit: Option<u64>,
     utc: bool,
+    pub(crate) chooser: Chooser,
+    pub(crate) shard: Option<Shard>,
+    /// Events that the chooser turns down are wanted too: they end spans, and tell who is running.
+    pub(crate) wants_unchosen: bool,
 }
 
 impl Selection {
+    /// Keeps only events whose name matches `glob`, or that of another call. In it, `*` stands for
+    /// any text and `?` for one character.
+    pub fn event(&mut self, glob: &str) -> &mut Self {
+        self.chooser.names.push(WildMatch::new(glob));
+        self
+    }
+
+    /// Keeps only events that pass `filter`, and those of other calls too.
+    pub fn filter(&mut self, filter: Filter) -> &mut Self {
+        self.chooser.filters.push(filter);
+        self
+    }
+
+    /// Keeps one share of the events. CTF is split by stream and packet, other formats by input.
+    pub fn shard(&mut self, shard: Shard) -> &mut Self {
+        self.shard = Some(shard);
+        self
+    }
+
     /// Leaves out events before `time`.
     pub fn begin(&mut self, time: TimeBound) -> &mut Self {
         self.begin = Some(time);
@@ -56,6 +82,15 @@ impl Selection {
     }
 }
 
+/// What a pass finds, once the selection has been applied.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Offer<'a> {
+    Chosen(&'a Event<'a>),
+    /// In the time range, but turned down for its name or its fields.
+    Unchosen(&'a Event<'a>),
+    Notice(&'a Notice),
+}
+
 /// One pass over the inputs: which events, on how many threads, and who hears the notices.
 pub struct Job<'a> {
     pub(crate) selection: Selection,
@@ -88,7 +123,8 @@ impl<'a> Job<'a> {
 
     /// Whether every event is wanted.
     pub(crate) fn takes_all(&self) -> bool {
-        !self.selection.has_time_range() && self.selection.limit.is_none()
+        let wanted = &self.selection;
+        !wanted.has_time_range() && wanted.limit.is_none() && wanted.chooser.takes_all()
     }
 
     /// How many more events are wanted.
@@ -117,22 +153,39 @@ impl<'a> Job<'a> {
         scan: impl FnOnce(&Selection, &mut Sink<'_>) -> Result<()>,
         mut visit: impl FnMut(&Event<'_>) -> Result<()>,
     ) -> Result<u64> {
+        self.each_offered(scan, |offer| match offer {
+            Offer::Chosen(event) => visit(event),
+            Offer::Unchosen(_) => Ok(()),
+            Offer::Notice(notice) => notice.as_event().map_or(Ok(()), |mark| visit(&mark)),
+        })
+    }
+
+    /// Gives `visit` all that `scan` finds in the time range, and returns how many were chosen.
+    #[inline]
+    pub(crate) fn each_offered(
+        &mut self,
+        scan: impl FnOnce(&Selection, &mut Sink<'_>) -> Result<()>,
+        mut visit: impl FnMut(Offer<'_>) -> Result<()>,
+    ) -> Result<u64> {
         let (wanted, limit) = (self.selection.clone(), self.events_left());
-        let mut times = TimeFilter::new(&wanted);
+        let (mut times, mut judge) = (TimeFilter::new(&wanted), Judge::new(&wanted.chooser));
         let mut count = 0;
         if limit > 0 {
             scan(&wanted, &mut |item| {
+                let mut offer = |event: &Event<'_>, is_chosen| {
+                    count += u64::from(is_chosen);
+                    visit(if is_chosen { Offer::Chosen(event) } else { Offer::Unchosen(event) })
+                };
                 match item {
                     Item::Event(event) if times.admits(event.time)? => {
-                        visit(event)?;
-                        count += 1;
+                        offer(event, judge.admits(event))?;
                     }
                     Item::Event(_) => {}
+                    Item::Judged(event, is_chosen) => offer(event, is_chosen)?,
                     Item::Notice(notice) => {
                         self.report(notice);
-                        notice.as_event().map_or(Ok(()), |mark| visit(&mark))?;
+                        visit(Offer::Notice(notice))?;
                     }
-                    Item::Start(time) => times.range = Some(wanted.time_range(time)?),
                 }
                 Ok(if count < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
             })?;

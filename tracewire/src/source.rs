@@ -1,7 +1,9 @@
+use std::collections::BTreeSet;
 use std::hint::black_box;
 use std::io::Write;
 use std::ops::ControlFlow;
 
+use crate::export::jsonl;
 use crate::text::{self, Buffered};
 use crate::{Event, Fields, Info, Job, Kind, Notice, PrintOptions, Result, Selection, Value};
 
@@ -10,8 +12,9 @@ use crate::{Event, Fields, Info, Job, Kind, Notice, PrintOptions, Result, Select
 pub(crate) enum Item<'a> {
     Event(&'a Event<'a>),
     Notice(&'a Notice),
-    /// The time of the first event, from a source that is about to skip past it.
-    Start(i128),
+    /// From a source that applies the selection itself: an event in the time range, and whether
+    /// it is chosen.
+    Judged(&'a Event<'a>, bool),
 }
 
 /// Takes items, and says whether it wants more.
@@ -46,6 +49,20 @@ pub(crate) trait Source: Send {
 
     fn print(&mut self, job: &mut Job<'_>, _: &PrintOptions, out: &mut dyn Write) -> Result<()> {
         self.write_lines(job, text::event_line, out)
+    }
+
+    fn write_jsonl(&mut self, job: &mut Job<'_>, out: &mut dyn Write) -> Result<()> {
+        self.write_lines(job, jsonl::line, out)
+    }
+
+    /// Whether `scan` and its kin keep to the selection's shard. Other inputs go whole to one.
+    fn splits_itself(&self) -> bool {
+        false
+    }
+
+    /// Adds the path of every field that an event can have; `false` if the format does not say.
+    fn add_declared_fields(&self, _paths: &mut BTreeSet<String>) -> bool {
+        false
     }
 
     /// Writes the selected events and the losses as `format` has them.

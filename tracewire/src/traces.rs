@@ -1,8 +1,8 @@
+use std::collections::BTreeSet;
 use std::fmt;
 use std::io::Write;
 use std::path::Path;
 
-use crate::export::jsonl;
 use crate::input::Input;
 use crate::source::Source;
 use crate::{Event, Info, Job, OpenOptions, PrintOptions, Result, formats};
@@ -46,23 +46,23 @@ impl Traces {
         job: &mut Job<'_>,
         mut visit: impl FnMut(&Event<'_>) -> Result<()>,
     ) -> Result<()> {
-        self.each(|source| job.each_event(source, &mut visit)).map(drop)
+        self.each(job, |source, job| job.each_event(source, &mut visit)).map(drop)
     }
 
     /// Counts the selected events.
     pub fn count(self, job: &mut Job<'_>) -> Result<u64> {
-        Ok(self.each(|source| source.count(job))?.iter().sum())
+        Ok(self.each(job, |source, job| source.count(job))?.iter().sum())
     }
 
     /// Decodes every field of the selected events, and counts them. Each violation of the
     /// format's rules is a notice of [`Severity::Damage`](crate::Severity::Damage).
     pub fn check(self, job: &mut Job<'_>) -> Result<u64> {
-        Ok(self.each(|source| source.check(job))?.iter().sum())
+        Ok(self.each(job, |source, job| source.check(job))?.iter().sum())
     }
 
     /// Summarises each trace.
     pub fn info(self, job: &mut Job<'_>) -> Result<Vec<Info>> {
-        Ok(self.each(|source| source.info(job))?.concat())
+        Ok(self.each(job, |source, job| source.info(job))?.concat())
     }
 
     /// Writes each format's familiar text. `out` needs no buffer.
@@ -72,16 +72,36 @@ impl Traces {
         options: &PrintOptions,
         out: &mut dyn Write,
     ) -> Result<()> {
-        self.each(|source| source.print(job, options, out)).map(drop)
+        self.each(job, |source, job| source.print(job, options, out)).map(drop)
     }
 
     /// Writes one JSON object per line for each event and loss. `out` needs no buffer.
     pub fn write_jsonl(self, job: &mut Job<'_>, out: &mut dyn Write) -> Result<()> {
-        self.each(|source| source.write_lines(job, jsonl::line, out)).map(drop)
+        self.each(job, |source, job| source.write_jsonl(job, out)).map(drop)
     }
 
-    fn each<T>(self, mut read: impl FnMut(&mut dyn Source) -> Result<T>) -> Result<Vec<T>> {
-        self.sources.into_iter().map(|mut source| read(source.as_mut())).collect()
+    fn each<T>(
+        self,
+        job: &mut Job<'_>,
+        mut read: impl FnMut(&mut dyn Source, &mut Job<'_>) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.chosen(job)?.into_iter().map(|mut source| read(source.as_mut(), job)).collect()
+    }
+
+    /// Holds the job's filters against the inputs, and gives those in which its shard has a part.
+    fn chosen(self, job: &Job<'_>) -> Result<Vec<Box<dyn Source>>> {
+        let (filters, mut declared) = (&job.selection.chooser.filters, BTreeSet::new());
+        if !filters.is_empty()
+            && self.sources.iter().all(|it| it.add_declared_fields(&mut declared))
+        {
+            filters.iter().try_for_each(|filter| filter.check_fields(&declared))?;
+        }
+        let is_ours = |place| job.selection.shard.is_none_or(|shard| shard.owns(place));
+        let sources = self.sources.into_iter().enumerate();
+        Ok(sources
+            .filter(|(place, it)| it.splits_itself() || is_ours(*place))
+            .map(|it| it.1)
+            .collect())
     }
 }
 

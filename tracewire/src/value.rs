@@ -36,6 +36,27 @@ pub trait Fields {
     fn for_each(&self, visit: &mut dyn FnMut(&str, Value<'_>));
 }
 
+impl Value<'_> {
+    /// A time or a duration, exact if 64 bits hold it.
+    pub(crate) fn of_nanos(nanos: i128) -> Self {
+        let wide = || u64::try_from(nanos).map_or(Self::Float(nanos as f64), Self::Unsigned);
+        i64::try_from(nanos).map_or_else(|_| wide(), Self::Signed)
+    }
+}
+
+impl dyn Fields + '_ {
+    /// What `read` makes of the first value called `name`.
+    pub(crate) fn find<T>(&self, name: &str, read: impl FnOnce(Value<'_>) -> T) -> Option<T> {
+        let (mut read, mut found) = (Some(read), None);
+        self.for_each(&mut |other, value| {
+            if let Some(read) = read.take_if(|_| other == name) {
+                found = Some(read(value));
+            }
+        });
+        found
+    }
+}
+
 /// The labels of an enumeration's value.
 pub trait Labels {
     /// Calls `visit` with each label, in order.

@@ -13,7 +13,7 @@ use super::head::grow;
 use super::losses::{Losses, seconds};
 use super::packets::OpenPacket;
 use super::source::{Feed, skip_zeros};
-use super::{Packet, Stream};
+use super::{Packet, Shard, Stream};
 use crate::frame::{Cause, Framed, Framer, Input, Stopped};
 use crate::value::View;
 use crate::{Error, Event, Notice, NoticeKind};
@@ -49,6 +49,7 @@ pub(crate) struct Cursor {
     pub(super) stream: Stream,
     pub(super) buffer_bytes: usize,
     pub(super) keeps_file: bool,
+    pub(super) shard: Shard,
     /// The time to seek to before the first packet.
     pub(super) start_time: Option<i128>,
     pub(super) segment: usize,
@@ -81,6 +82,7 @@ impl Cursor {
         start_time: Option<i128>,
         buffer_bytes: usize,
         keeps_file: bool,
+        shard: Shard,
     ) -> Self {
         let first = &stream.segments[0];
         Self {
@@ -96,6 +98,7 @@ impl Cursor {
             stream: stream.clone(),
             buffer_bytes,
             keeps_file,
+            shard,
             start_time,
             segment: 0,
             open: None,

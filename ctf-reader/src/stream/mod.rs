@@ -8,6 +8,7 @@ mod packets;
 mod quirks;
 mod resync;
 mod seek;
+mod shard;
 mod source;
 mod transform;
 
@@ -24,6 +25,7 @@ pub(crate) use head::{Head, HeadReader};
 pub use packet::Packet;
 use quirks::Quirks;
 pub(crate) use seek::last_packet_before;
+pub(crate) use shard::Shard;
 pub use source::StreamSource;
 pub(crate) use source::{Segment, move_to, skip_zeros};
 
@@ -110,7 +112,7 @@ impl Stream {
         }
         let mut end =
             last.as_ref().and_then(|head| head.end_time().or(head.begin_time())).unwrap_or(begin);
-        let mut cursor = Cursor::new(self, Some(i128::MAX), 64 * 1024, true);
+        let mut cursor = Cursor::new(self, Some(i128::MAX), 64 * 1024, true, Shard::WHOLE);
         loop {
             match cursor.advance() {
                 Advance::Event => end = end.max(cursor.time()),

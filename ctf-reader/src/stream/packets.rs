@@ -117,7 +117,10 @@ impl Cursor {
             _ => Notice::damage(segment.source.path(), start..end, problem),
         };
         notice.end_time = next.as_ref().and_then(Head::begin_time);
-        self.report_damage(notice);
+        match self.owns(None) {
+            true => self.report_damage(notice),
+            false => self.losses.forget_sequence(),
+        }
         match next {
             Some(_) => self.next_packet_bytes = end,
             None => self.start_segment(self.segment + 1),
@@ -133,8 +136,12 @@ impl Cursor {
         let ticks = head.begin_ticks.filter(|_| !quirks.begins_late).unwrap_or(0)
             ..=end_ticks.unwrap_or(u64::MAX);
         let is_first = self.packets_met == 0 && !self.has_skipped_packets;
-        self.notices
-            .extend(self.losses.compare(&head, source.path(), is_first).into_iter().flatten());
+        let losses = self.losses.compare(&head, source.path(), is_first);
+        if !self.owns(Some(&head)) {
+            self.pass_packet(&head, end_bytes);
+            return Ok(());
+        }
+        self.notices.extend(losses.into_iter().flatten());
         self.packet = Some(Arc::new(Packet {
             plan: head.plan.clone(),
             source,
@@ -155,6 +162,18 @@ impl Cursor {
         self.open =
             Some(OpenPacket { head, content_end_bits, end_bytes, is_suspect, ticks, stored: None });
         self.untransform()
+    }
+
+    /// Steps over a packet of another shard.
+    fn pass_packet(&mut self, head: &Head, end_bytes: u64) {
+        self.packets_met += 1;
+        if Some(end_bytes) < head.end_bytes() {
+            self.losses.forget_sequence();
+        }
+        match head.size {
+            Some(_) => self.next_packet_bytes = end_bytes,
+            None => self.start_segment(self.segment + 1),
+        }
     }
 
     /// Where the packet ends, and whether it is suspect. If bytes are missing from a packet, the

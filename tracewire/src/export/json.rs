@@ -13,10 +13,7 @@ pub(crate) fn push_value(out: &mut Vec<u8>, value: Value<'_>) {
         Value::Unsigned(number) | Value::Hex(number) => push_decimal(out, number),
         Value::Signed(number) => push_decimal(out, number),
         Value::Float(number) => push_float(out, number),
-        Value::Text(text) => match str::from_utf8(text) {
-            Ok(text) => push_string(out, text),
-            Err(_) => push_blob(out, text),
-        },
+        Value::Text(text) => push_text(out, text),
         Value::Blob(bytes) => push_blob(out, bytes),
         Value::Enum(number, labels) => {
             out.extend_from_slice(b"{\"value\":");
@@ -70,12 +67,21 @@ pub(crate) fn push_wide(out: &mut Vec<u8>, number: i128) {
     }
 }
 
-fn push_float(out: &mut Vec<u8>, number: f64) {
+pub(crate) fn push_float(out: &mut Vec<u8>, number: f64) {
     match number {
         f64::INFINITY => push_string(out, "Infinity"),
         f64::NEG_INFINITY => push_string(out, "-Infinity"),
         _ if number.is_nan() => push_string(out, "NaN"),
         _ => out.extend_from_slice(zmij::Buffer::new().format_finite(number).as_bytes()),
+    }
+}
+
+/// A string, or a blob if `text` is not UTF-8.
+#[inline]
+pub(crate) fn push_text(out: &mut Vec<u8>, text: &[u8]) {
+    match str::from_utf8(text) {
+        Ok(text) => push_string(out, text),
+        Err(_) => push_blob(out, text),
     }
 }
 

@@ -43,7 +43,7 @@ pub(super) fn describe(source: &CtfSource, job: &mut Job<'_>) -> Result<Vec<Info
                     .for_each(|it| it.add_notice(&notice));
                 job.report(&notice);
             }
-            Next::Waiting | Next::Skipped => {}
+            Next::Waiting | Next::Unchosen(_) | Next::Skipped => {}
             Next::End => break,
         }
     }

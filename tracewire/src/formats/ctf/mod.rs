@@ -1,7 +1,9 @@
 //! The Common Trace Format.
 
+mod choice;
 mod info;
 mod inputs;
+mod jsonl;
 pub(crate) mod metadata;
 mod pipeline;
 mod reading;
@@ -9,6 +11,7 @@ mod tally;
 mod text;
 mod view;
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -16,10 +19,9 @@ use std::path::PathBuf;
 use ctf_reader::Trace;
 
 use super::Driver;
-use crate::source::{Item, LineFormat, Sink, Source};
-use crate::{Format, Info, Job, Notice, PrintOptions, Progress, Result, Selection};
+use crate::source::{Item, Sink, Source};
+use crate::{Format, Info, Job, PrintOptions, Progress, Result, Selection};
 pub(crate) use inputs::Inputs;
-use pipeline::Formatter;
 use reading::{Next, Reading};
 use view::Viewer;
 
@@ -42,17 +44,15 @@ impl Source for CtfSource {
     fn scan(&mut self, wanted: &Selection, sink: &mut Sink<'_>) -> Result<()> {
         let mut reading = self.read(wanted, u64::MAX)?;
         let mut viewer = Viewer::default();
-        let mut has_started = false;
         loop {
-            let start = reading.start_time.filter(|_| !std::mem::replace(&mut has_started, true));
-            let flow = match start {
-                Some(time) => sink(Item::Start(time))?,
-                None => match reading.next()? {
-                    Next::Event(event) => viewer.view(&event, |event| sink(Item::Event(event)))?,
-                    Next::Notice(notice) => sink(Item::Notice(&notice))?,
-                    Next::Waiting | Next::Skipped => ControlFlow::Continue(()),
-                    Next::End => ControlFlow::Break(()),
-                },
+            let flow = match reading.next()? {
+                Next::Event(event) => viewer.view(&event, |it| sink(Item::Judged(it, true)))?,
+                Next::Unchosen(event) if wanted.wants_unchosen => {
+                    viewer.view(&event, |it| sink(Item::Judged(it, false)))?
+                }
+                Next::Notice(notice) => sink(Item::Notice(&notice))?,
+                Next::Waiting | Next::Unchosen(_) | Next::Skipped => ControlFlow::Continue(()),
+                Next::End => ControlFlow::Break(()),
             };
             if flow.is_break() {
                 return Ok(());
@@ -81,13 +81,17 @@ impl Source for CtfSource {
         pipeline::write(self, job, &|| text::Printer::new(options, &self.roots), out)
     }
 
-    fn write_lines(
-        &mut self,
-        job: &mut Job<'_>,
-        format: LineFormat,
-        out: &mut dyn Write,
-    ) -> Result<()> {
-        pipeline::write(self, job, &|| Lines { viewer: Viewer::default(), format }, out)
+    fn write_jsonl(&mut self, job: &mut Job<'_>, out: &mut dyn Write) -> Result<()> {
+        pipeline::write(self, job, &jsonl::Lines::default, out)
+    }
+
+    fn splits_itself(&self) -> bool {
+        true
+    }
+
+    fn add_declared_fields(&self, paths: &mut BTreeSet<String>) -> bool {
+        choice::add_declared_fields(&self.trace, paths);
+        true
     }
 }
 
@@ -97,24 +101,7 @@ impl CtfSource {
     }
 
     fn read(&self, wanted: &Selection, limit: u64) -> Result<Reading> {
-        let (select, times) = reading::select(self, wanted)?;
-        Ok(Reading::new(&select, times, limit, &self.progress))
-    }
-}
-
-/// Formats CTF events as those of any format.
-struct Lines {
-    viewer: Viewer,
-    format: LineFormat,
-}
-
-impl Formatter for Lines {
-    #[inline]
-    fn event(&mut self, event: &ctf_reader::Event<'_>, out: &mut Vec<u8>) {
-        self.viewer.view(event, |event| (self.format)(event, out));
-    }
-
-    fn notice(&mut self, notice: &Notice, out: &mut Vec<u8>) {
-        notice.as_event().inspect(|mark| (self.format)(mark, out));
+        let (select, rest) = reading::select(self, wanted)?;
+        Ok(Reading::new(&select, rest, limit, &self.progress))
     }
 }

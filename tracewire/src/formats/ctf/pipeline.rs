@@ -69,7 +69,7 @@ fn write_alone(
                 job.report(&notice);
             }
             Ok(Next::Waiting) => out.flush()?,
-            Ok(Next::Skipped) => {}
+            Ok(Next::Unchosen(_) | Next::Skipped) => {}
             Ok(Next::End) => return out.flush(),
             Err(error) => return out.flush().and(Err(error)),
         }
@@ -131,7 +131,7 @@ impl Shared<'_> {
             match self.reading.next() {
                 Ok(Next::Event(event)) => batch.push(&event),
                 Ok(Next::Notice(notice)) => ending = Some(Ending::Notice(notice)),
-                Ok(Next::Waiting | Next::Skipped) => {}
+                Ok(Next::Waiting | Next::Unchosen(_) | Next::Skipped) => {}
                 Ok(Next::End) => self.has_ended = true,
                 Err(error) => (ending, self.has_ended) = (Some(Ending::Failure(error)), true),
             }

@@ -1,8 +1,11 @@
 //! The reader's items, with the job's selection applied.
 
+use std::ops::RangeInclusive;
+
 use ctf_reader::{Event, Item, Items, NoticeKind, Select};
 
 use super::CtfSource;
+use super::choice::Choice;
 use crate::job::TimeFilter;
 use crate::{Notice, Progress, Result, Selection, Severity};
 
@@ -11,6 +14,8 @@ const PROGRESS_EVENTS: u64 = 1 << 16;
 
 pub(super) enum Next<'a> {
     Event(Event<'a>),
+    /// In the time range, but turned down for its name or its fields.
+    Unchosen(Event<'a>),
     Notice(Box<Notice>),
     /// Reading on may wait for a pipe.
     Waiting,
@@ -18,56 +23,61 @@ pub(super) enum Next<'a> {
     End,
 }
 
-/// What is known of the times wanted before reading starts.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Times {
-    /// That of the trace's first event, if it was looked up to place the range.
-    start: Option<i128>,
+/// The part of a selection that the reader does not apply.
+#[derive(Clone, Debug)]
+pub(super) struct Rest {
     /// A pipe cannot be read twice, so its range is placed when the first event comes.
-    late: Option<TimeFilter>,
+    late_times: Option<TimeFilter>,
+    choice: Option<Choice>,
 }
 
-pub(super) fn select<'a>(source: &'a CtfSource, wanted: &Selection) -> Result<(Select<'a>, Times)> {
+pub(super) fn select<'a>(source: &'a CtfSource, wanted: &Selection) -> Result<(Select<'a>, Rest)> {
     let mut select = source.trace.select();
+    let mut rest = Rest { late_times: None, choice: Choice::new(&source.trace, &wanted.chooser) };
     if source.wants_intersection {
         select = select.stream_intersection()?;
     }
-    if !wanted.has_time_range() {
-        return Ok((select, Times::default()));
+    if let Some(shard) = wanted.shard {
+        select = select.shard(shard.index, shard.count);
     }
-    if source.has_pipe() {
-        return Ok((select, Times { start: None, late: Some(TimeFilter::new(wanted)) }));
+    if wanted.has_time_range() && source.has_pipe() {
+        rest.late_times = Some(TimeFilter::new(wanted));
+    } else if wanted.has_time_range() {
+        select = select.time_range(time_range(source, wanted)?);
     }
+    Ok((select, rest))
+}
+
+/// The times wanted of a source without pipes.
+pub(super) fn time_range(source: &CtfSource, wanted: &Selection) -> Result<RangeInclusive<i128>> {
     let mut events = source.trace.events().on_notice(|_| {});
     let start =
         events.next()?.map(|first| first.time().ok_or_else(crate::time::no_clock)).transpose()?;
-    Ok((select.time_range(wanted.time_range(start.unwrap_or(0))?), Times { start, late: None }))
+    wanted.time_range(start.unwrap_or(0))
 }
 
 pub(super) struct Reading {
     items: Items,
-    pub(super) start_time: Option<i128>,
-    late_filter: Option<TimeFilter>,
+    rest: Rest,
     /// Only `check` is told of timestamps that may be false wraps.
     pub(super) is_pedantic: bool,
     pub(super) count: u64,
     limit: u64,
-    /// The count at which something else has to be done.
-    checkpoint: u64,
+    /// After so many more events, chosen or not, something else has to be done.
+    until_checkpoint: u64,
     progress: Progress,
     reported_bytes: u64,
 }
 
 impl Reading {
-    pub(super) fn new(select: &Select<'_>, times: Times, limit: u64, progress: &Progress) -> Self {
+    pub(super) fn new(select: &Select<'_>, rest: Rest, limit: u64, progress: &Progress) -> Self {
         Self {
             items: select.items(),
-            start_time: times.start,
-            late_filter: times.late,
+            rest,
             is_pedantic: false,
             count: 0,
             limit,
-            checkpoint: 0,
+            until_checkpoint: 0,
             progress: progress.clone(),
             reported_bytes: 0,
         }
@@ -75,15 +85,19 @@ impl Reading {
 
     #[inline(always)]
     pub(super) fn next(&mut self) -> Result<Next<'_>> {
-        if self.count == self.checkpoint && !self.pass_checkpoint() {
+        if self.until_checkpoint == 0 && !self.pass_checkpoint() {
             return Ok(Next::End);
         }
         Ok(match self.items.next()? {
             Some(Item::Event(event)) => {
-                if let Some(filter) = &mut self.late_filter
+                if let Some(filter) = &mut self.rest.late_times
                     && !filter.admits(event.time())?
                 {
                     return Ok(Next::Skipped);
+                }
+                self.until_checkpoint -= 1;
+                if self.rest.choice.as_ref().is_some_and(|choice| !choice.admits(&event)) {
+                    return Ok(Next::Unchosen(event));
                 }
                 self.count += 1;
                 Next::Event(event)
@@ -104,7 +118,7 @@ impl Reading {
     fn pass_checkpoint(&mut self) -> bool {
         let read_bytes = self.items.read_bytes().max(self.reported_bytes);
         self.progress.advance(read_bytes - std::mem::replace(&mut self.reported_bytes, read_bytes));
-        self.checkpoint = self.limit.min(self.count.saturating_add(PROGRESS_EVENTS));
+        self.until_checkpoint = PROGRESS_EVENTS.min(self.limit - self.count);
         self.count < self.limit
     }
 }

@@ -61,7 +61,7 @@ fn tally(
             match reading.next()? {
                 Next::Event(event) => visit(&event),
                 Next::Notice(notice) => report(*notice),
-                Next::Waiting | Next::Skipped => {}
+                Next::Waiting | Next::Unchosen(_) | Next::Skipped => {}
                 Next::End => return Ok(reading.count),
             }
         }
@@ -74,11 +74,11 @@ fn tally(
         return Ok(count);
     }
     source.trace.notices().iter().for_each(|notice| job.report(&notice.into()));
-    let (select, times) = reading::select(source, &job.selection)?;
+    let (select, rest) = reading::select(source, &job.selection)?;
     let streams: Vec<_> = select.each_stream().collect();
     let outcomes = in_parallel(&streams, job.threads.min(MAX_THREADS), |stream| {
         let mut notices = Vec::new();
-        let reading = Reading::new(stream, times.clone(), u64::MAX, &source.progress);
+        let reading = Reading::new(stream, rest.clone(), u64::MAX, &source.progress);
         (drain(reading, &mut |notice| notices.push(notice)), notices)
     });
     let reported = |(count, notices): (Result<u64>, Vec<Notice>)| {

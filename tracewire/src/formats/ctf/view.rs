@@ -14,34 +14,49 @@ pub(super) struct Viewer {
 
 #[derive(Debug)]
 struct Prepared {
-    pid: Option<FieldHandle>,
-    tid: Option<FieldHandle>,
-    cpu: Option<FieldHandle>,
-    /// The members of the packet context that say something of the events.
+    ids: Ids,
     packet_members: Vec<usize>,
     has_context: bool,
 }
 
+/// The fields that say where the events of a class happen.
+#[derive(Debug)]
+pub(super) struct Ids {
+    pub(super) pid: Option<FieldHandle>,
+    pub(super) tid: Option<FieldHandle>,
+    pub(super) cpu: Option<FieldHandle>,
+}
+
+impl Ids {
+    pub(super) fn new(class: Class<'_>) -> Self {
+        // A payload's `pid` is as likely to be that of another process, unless perf has put it there.
+        let find = |names: &[&str], in_perf| {
+            let scopes = [Scope::SpecificContext, Scope::CommonContext, Scope::PacketContext];
+            let in_context = |name: &&str| scopes.iter().find_map(|&it| class.handle_in(it, name));
+            names.iter().find_map(in_context).or_else(|| class.handle_in(Scope::Payload, in_perf))
+        };
+        Self {
+            pid: find(&["vpid", "pid"], "perf_pid"),
+            tid: find(&["vtid", "tid"], "perf_tid"),
+            cpu: find(&["cpu_id"], "perf_cpu"),
+        }
+    }
+}
+
+/// The members of the packet context that say something of the events.
+pub(super) fn shown_packet_members(class: Class<'_>) -> Vec<usize> {
+    let members = class.stream_class().packet_context().map_or(&[][..], |it| it.members());
+    (0..members.len()).filter(|&index| members[index].ty().roles().is_empty()).collect()
+}
+
 impl Prepared {
     fn new(class: Class<'_>) -> Self {
-        // A payload's `pid` is as likely to be that of another process.
-        let context = |names: &[&str]| {
-            let scopes = [Scope::SpecificContext, Scope::CommonContext, Scope::PacketContext];
-            names
-                .iter()
-                .find_map(|name| scopes.into_iter().find_map(|scope| class.handle_in(scope, name)))
-        };
-        let stream = class.stream_class();
-        let members =
-            stream.packet_context().map_or(&[][..], |context| context.members()).iter().enumerate();
-        let packet_members: Vec<_> =
-            members.filter(|(_, it)| it.ty().roles().is_empty()).map(|(index, _)| index).collect();
+        let packet_members = shown_packet_members(class);
+        let context = class.stream_class().common_context();
         Self {
-            pid: context(&["vpid", "pid"]),
-            tid: context(&["vtid", "tid"]),
-            cpu: context(&["cpu_id"]),
+            ids: Ids::new(class),
             has_context: !packet_members.is_empty()
-                || stream.common_context().or(class.event_class().specific_context()).is_some(),
+                || context.or(class.event_class().specific_context()).is_some(),
             packet_members,
         }
     }
@@ -75,9 +90,9 @@ impl Viewer {
             time: event.time(),
             ticks: event.ticks(),
             name: Some(class.name()),
-            pid: number(&prepared.pid),
-            tid: number(&prepared.tid),
-            cpu: number(&prepared.cpu),
+            pid: number(&prepared.ids.pid),
+            tid: number(&prepared.ids.tid),
+            cpu: number(&prepared.ids.cpu),
             context: prepared.has_context.then_some(&context),
             fields: Some(payload.as_ref().map_or(&[] as &dyn Fields, |payload| payload)),
             guessed: event.is_guessed(),
@@ -97,7 +112,7 @@ pub(super) fn slot<T: Default>(table: &mut Vec<T>, index: usize) -> &mut T {
 
 /// Calls `visit` with the value of `field`, which may borrow from this frame.
 #[inline(always)]
-fn lend(name: &str, field: &Field<'_>, visit: &mut dyn FnMut(&str, Value<'_>)) {
+pub(super) fn lend(name: &str, field: &Field<'_>, visit: &mut dyn FnMut(&str, Value<'_>)) {
     use ctf_reader::Value as Ctf;
     let is_plain = || {
         field

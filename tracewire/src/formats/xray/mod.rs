@@ -1,5 +1,6 @@
 //! LLVM's XRay logs.
 
+mod calls;
 mod events;
 mod limits;
 
@@ -60,6 +61,7 @@ impl Xray {
         let (takes_all, limit) = (job.takes_all(), job.events_left());
         let events = if takes_all { self.log.events_by_thread() } else { self.log.events() };
         let (mut count, mut times) = (0, None);
+        let mut calls = calls::CallChooser::new(self, &job.selection.chooser);
         let last_notice = self.read(events, |item| {
             match item {
                 read::Item::Event(_) if takes_all => count += 1,
@@ -70,7 +72,7 @@ impl Xray {
                         Some(times) => times,
                         None => times.insert(job.selection.time_range(time)?),
                     };
-                    if !times.contains(&time) {
+                    if !times.contains(&time) || !calls.admits(event) {
                         return Ok(ControlFlow::Continue(()));
                     }
                     count += 1;

@@ -1,0 +1,177 @@
+//! JSON Lines, with the constant text of each class prepared once.
+//!
+//! The lines are those that [`jsonl::line`] makes of the event view, only faster.
+
+use ctf_reader::metadata::{Type, TypeKind};
+use ctf_reader::{Class, Event, Field, FieldHandle, Struct, Value};
+
+use super::pipeline::Formatter;
+use super::view::{Ids, lend, shown_packet_members, slot};
+use crate::Notice;
+use crate::export::{json, jsonl};
+use crate::text::{Piece, push_signed, push_unsigned};
+
+#[derive(Default)]
+pub(super) struct Lines {
+    classes: Vec<Option<Box<Line>>>,
+}
+
+struct Line {
+    name: Piece,
+    ids: Vec<(Piece, FieldHandle)>,
+    /// The members of the packet's, the stream's and the event's context, and of the payload.
+    scopes: [Vec<Member>; 4],
+    end: Piece,
+}
+
+struct Member {
+    index: usize,
+    /// All constant text since the value before.
+    before: Piece,
+    form: Form,
+}
+
+#[repr(u8)] // A plain tag is quicker to dispatch on than a niche.
+enum Form {
+    Unsigned,
+    Signed,
+    Float,
+    Text,
+    Array(Box<Form>),
+    Other,
+}
+
+impl Form {
+    fn of(ty: &Type) -> Self {
+        match ty.kind() {
+            TypeKind::Integer(it) if !it.mappings().is_empty() => Self::Other,
+            TypeKind::Integer(it) if it.is_signed() => Self::Signed,
+            TypeKind::Integer(_) => Self::Unsigned,
+            TypeKind::Float(_) => Self::Float,
+            TypeKind::Text(_) => Self::Text,
+            TypeKind::Array(array) => Self::Array(Box::new(Self::of(array.element()))),
+            _ => Self::Other,
+        }
+    }
+}
+
+impl Line {
+    #[cold]
+    fn new(class: Class<'_>) -> Box<Self> {
+        let (stream, event) = (class.stream_class(), class.event_class());
+        let mut text = b",\"name\":".to_vec();
+        json::push_string(&mut text, class.name());
+        let name = Piece::new(&std::mem::take(&mut text));
+        let Ids { pid, tid, cpu } = Ids::new(class);
+        let ids = [(",\"pid\":", pid), (",\"tid\":", tid), (",\"cpu\":", cpu)];
+        let ids = ids.into_iter().filter_map(|(key, it)| Some((Piece::new(key.as_bytes()), it?)));
+
+        let packet_members = shown_packet_members(class);
+        let contexts = [stream.common_context(), event.specific_context()];
+        let has_context = !packet_members.is_empty() || contexts.iter().any(Option::is_some);
+        let mut is_first = true;
+        let mut members = |ty: Option<&Type>, only: Option<&[usize]>, opening: Option<&str>| {
+            is_first |= opening.is_some();
+            text.extend_from_slice(opening.unwrap_or("").as_bytes());
+            let members = ty.map_or(&[][..], Type::members).iter().enumerate();
+            let shown = members.filter(|(index, _)| only.is_none_or(|only| only.contains(index)));
+            let prepare = |(index, member): (usize, &ctf_reader::metadata::Member)| {
+                text.extend((!std::mem::take(&mut is_first)).then_some(b','));
+                json::push_string(&mut text, member.name());
+                text.push(b':');
+                let before = Piece::new(&std::mem::take(&mut text));
+                Member { index, before, form: Form::of(member.ty()) }
+            };
+            shown.map(prepare).collect()
+        };
+        let (context, payload) =
+            if has_context { (",\"context\":{", "},\"fields\":{") } else { ("", ",\"fields\":{") };
+        let scopes = [
+            members(stream.packet_context(), Some(&packet_members), Some(context)),
+            members(contexts[0], None, None),
+            members(contexts[1], None, None),
+            members(event.payload(), None, Some(payload)),
+        ];
+        text.push(b'}');
+        Box::new(Self { name, ids: ids.collect(), scopes, end: Piece::new(&text) })
+    }
+}
+
+impl Formatter for Lines {
+    #[inline]
+    fn event(&mut self, event: &Event<'_>, out: &mut Vec<u8>) {
+        let class = event.class();
+        let line = slot(&mut self.classes, class.index()).get_or_insert_with(|| Line::new(class));
+        out.extend_from_slice(b"{\"kind\":\"instant\"");
+        if let Some((time, ticks)) = event.time().zip(event.ticks()) {
+            out.extend_from_slice(b",\"time\":");
+            json::push_wide(out, time);
+            out.extend_from_slice(b",\"ticks\":");
+            push_unsigned(out, ticks);
+        }
+        line.name.push_to(out);
+        for (key, handle) in &line.ids {
+            if let Some(id) = event.get(handle).and_then(|field| field.as_u64()) {
+                key.push_to(out);
+                push_unsigned(out, id);
+            }
+        }
+        let [packet, common, specific, payload] = &line.scopes;
+        push_members(packet, event.packet().context(), out);
+        push_members(common, event.common_context(), out);
+        push_members(specific, event.specific_context(), out);
+        push_members(payload, event.payload(), out);
+        line.end.push_to(out);
+        if event.is_guessed() {
+            out.extend_from_slice(b",\"guessed\":true");
+        }
+        out.extend_from_slice(b"}\n");
+    }
+
+    fn notice(&mut self, notice: &Notice, out: &mut Vec<u8>) {
+        notice.as_event().inspect(|mark| jsonl::line(mark, out));
+    }
+}
+
+#[inline(always)]
+fn push_members(members: &[Member], values: Option<Struct<'_>>, out: &mut Vec<u8>) {
+    for member in members {
+        member.before.push_to(out);
+        match values.and_then(|values| values.get(member.index)) {
+            Some(field) => push_field(&member.form, &field, out),
+            None => out.extend_from_slice(b"null"),
+        }
+    }
+}
+
+#[inline(always)]
+fn push_field(form: &Form, field: &Field<'_>, out: &mut Vec<u8>) {
+    let pushed = match form {
+        Form::Unsigned => field.as_u64().map(|number| push_unsigned(out, number)),
+        Form::Signed => field.as_i64().map(|number| push_signed(out, number)),
+        Form::Float => field.as_f64().map(|number| json::push_float(out, number)),
+        Form::Text => field.as_text().map(|text| json::push_text(out, &text.to_utf8())),
+        Form::Array(element) => push_array(element, field, out),
+        Form::Other => None,
+    };
+    if pushed.is_none() {
+        push_any(field, out);
+    }
+}
+
+#[inline(never)]
+fn push_array(form: &Form, field: &Field<'_>, out: &mut Vec<u8>) -> Option<()> {
+    let Value::Array(elements) = field.value() else { return None };
+    out.push(b'[');
+    for element in elements.iter() {
+        push_field(form, &element, out);
+        out.push(b',');
+    }
+    json::close(out, b']');
+    Some(())
+}
+
+#[inline(never)]
+fn push_any(field: &Field<'_>, out: &mut Vec<u8>) {
+    lend("", field, &mut |_, value| json::push_value(out, value));
+}
