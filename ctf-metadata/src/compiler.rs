@@ -63,7 +63,7 @@ impl Compiler {
         let (content, file) = (content.as_ref(), &self.file_name);
         if content.len() as u64 > self.limits.size_bytes {
             let limit = self.limits.size_bytes;
-            let message = format!("the file is too big: the limit `metadata-size` is {limit}");
+            let message = format!("the file is too big: the limit `metadata-bytes` is {limit}");
             return Err(Error::new(&[Fault::placeless(message).kind(ErrorKind::Limit)], file, ""));
         }
         let mut warnings = Vec::new();

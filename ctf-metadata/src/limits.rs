@@ -26,7 +26,7 @@ impl Limits {
         Self { fields, ..self }
     }
 
-    /// `metadata-size`: the size of the metadata file. The default is 256 MiB.
+    /// `metadata-bytes`: the size of the metadata file. The default is 256 MiB.
     #[must_use]
     pub fn with_size_bytes(self, size_bytes: u64) -> Self {
         Self { size_bytes, ..self }

@@ -27,7 +27,7 @@ impl Limits {
         Self { metadata, ..self }
     }
 
-    /// `record-size`: the size of one event. The default is 64 MiB.
+    /// `record-bytes`: the size of one event. The default is 64 MiB.
     #[must_use]
     pub fn with_record_bytes(self, record_bytes: u64) -> Self {
         Self { record_bytes, ..self }
@@ -40,7 +40,7 @@ impl Limits {
         Self { elements, ..self }
     }
 
-    /// `decompressed-size`: the content of one compressed CTF 1.6 packet. The default is 256 MiB.
+    /// `decompressed-bytes`: the content of one compressed CTF 1.6 packet. The default is 256 MiB.
     #[must_use]
     pub fn with_decompressed_bytes(self, decompressed_bytes: u64) -> Self {
         Self { decompressed_bytes, ..self }

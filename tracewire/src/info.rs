@@ -183,7 +183,11 @@ impl Display for Info {
             push_seconds(&mut text, nanos);
             Detail::Text(format!("{} s", text.escape_ascii()))
         });
-        let label = |key: &str| printable(&key.replace('_', " ")).into_owned() + ":";
+        // A key with a dot ends in a name from the trace, which keeps its spelling.
+        let label = |key: &str| match key.contains('.') {
+            true => format!("{}:", printable(key)),
+            false => key.replace('_', " ") + ":",
+        };
         let width = facts.iter().map(|(key, _)| key.len() + 1).max().unwrap_or(0);
         for (key, detail) in &facts {
             match detail {

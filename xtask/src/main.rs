@@ -2,6 +2,7 @@
 #![allow(dead_code)]
 
 mod bench;
+mod fuzz;
 mod interop;
 mod no_std;
 mod project;
@@ -25,6 +26,14 @@ enum Task {
         /// The groups to run [default: all].
         groups: Vec<String>,
     },
+    /// Run the fuzz targets. It needs `cargo install cargo-fuzz`.
+    Fuzz {
+        /// The targets to run [default: all].
+        targets: Vec<String>,
+        /// How long to run each.
+        #[arg(long, default_value_t = 300)]
+        seconds: u32,
+    },
     /// Link each crate under tests/no-std with neither `std` nor an allocator.
     NoStd,
 }
@@ -33,6 +42,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Bench { groups, rounds } => bench::run(&groups, rounds),
         Task::Interop { groups } => interop::run(&groups),
+        Task::Fuzz { targets, seconds } => fuzz::run(&targets, seconds),
         Task::NoStd => no_std::run(),
     }
 }

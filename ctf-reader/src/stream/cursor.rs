@@ -295,7 +295,7 @@ impl Cursor {
         let limit = self.stream.settings.limits.record_bytes;
         let cause = match fault.cause {
             Cause::Overrun(end) if end <= self.content_limit_bits() && end / 8 > limit => {
-                format!("the event is too big: the limit `record-size` is {limit}")
+                format!("the event is too big: the limit `record-bytes` is {limit}")
             }
             Cause::Overrun(end) if end > self.content_limit_bits() && open.head.size.is_some() => {
                 format!("{fault} of the packet's content")

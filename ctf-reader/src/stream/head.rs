@@ -102,7 +102,7 @@ impl HeadReader<'_> {
             let limit = self.limits.record_bytes;
             if end_bits / 8 > limit {
                 return Ok(Err(format!(
-                    "the packet's header is too big: the limit `record-size` is {limit}"
+                    "the packet's header is too big: the limit `record-bytes` is {limit}"
                 )));
             }
             if !grow(window, end_bits)? {

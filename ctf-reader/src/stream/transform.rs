@@ -33,7 +33,7 @@ impl From<transform::Error> for Failure {
                 Self::Fatal(ErrorKind::Unsuited, error.to_string())
             }
             transform::ErrorKind::TooBig => {
-                Self::Damage(format!("{error}, which is the limit `decompressed-size`"))
+                Self::Damage(format!("{error}, which is the limit `decompressed-bytes`"))
             }
             _ => Self::Undecodable(error.to_string()),
         }
@@ -54,7 +54,7 @@ impl Cursor {
         let stored = self.window.fill(length.min(limit) as usize)?.get(..length as usize);
         let plain = match stored.filter(|_| open.content_end_bits == 8 * (offset + length)) {
             _ if length > limit => Err(Failure::Damage(format!(
-                "it is too big: the limit `decompressed-size` is {limit}"
+                "it is too big: the limit `decompressed-bytes` is {limit}"
             ))),
             Some(stored) => decode(&open.head, packet, stored, settings),
             None => Err(Failure::Damage("its content is cut".into())),

@@ -119,7 +119,7 @@ fn absurd_lengths_are_refused_by_the_name_of_their_limit() {
     );
     assert!(
         refusal(Limits::default().with_record_bytes(200_000), 300_000)
-            .contains("the limit `record-size` is 200000")
+            .contains("the limit `record-bytes` is 200000")
     );
     assert_eq!(refusal(Limits::default(), 300_000), "");
 }

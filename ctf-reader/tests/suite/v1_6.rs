@@ -95,7 +95,7 @@ fn a_bad_sum_or_a_bomb_costs_one_packet() {
     let messages = messages(&notices);
     assert_eq!((found, messages.len()), (vec![1, 2], 2));
     assert!(
-        messages[0].contains("checksum") && messages[1].contains("`decompressed-size`"),
+        messages[0].contains("checksum") && messages[1].contains("`decompressed-bytes`"),
         "{messages:?}"
     );
 }

@@ -1,6 +1,7 @@
 //! Benchmarks: we and the peer run in turn, and the table gives median ratios and peak memory.
 
 mod apitrace;
+mod ctf;
 mod fxt;
 mod measure;
 mod xray;
@@ -17,7 +18,7 @@ pub(crate) use measure::Timing;
 type Group = fn(&Bench) -> Result<()>;
 
 const GROUPS: &[(&str, Group)] =
-    &[("fxt", fxt::run), ("xray", xray::run), ("apitrace", apitrace::run)];
+    &[("ctf", ctf::run), ("fxt", fxt::run), ("xray", xray::run), ("apitrace", apitrace::run)];
 
 /// What a group of benchmarks works with.
 #[derive(Debug)]

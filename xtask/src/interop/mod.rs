@@ -1,8 +1,10 @@
 //! Checks against real tracers and real readers. A missing tool is a failure, never a skip.
 
 mod apitrace;
+mod ctf;
 mod fxt;
 mod perfetto;
+mod scale;
 mod xray;
 
 use std::path::PathBuf;
@@ -13,8 +15,13 @@ use crate::{choose, project};
 
 type Group = fn(&mut Interop) -> Result<()>;
 
-const GROUPS: &[(&str, Group)] =
-    &[("fxt", fxt::run), ("xray", xray::run), ("apitrace", apitrace::run)];
+const GROUPS: &[(&str, Group)] = &[
+    ("ctf", ctf::run),
+    ("scale", scale::run),
+    ("fxt", fxt::run),
+    ("xray", xray::run),
+    ("apitrace", apitrace::run),
+];
 
 /// What a group of checks works with.
 #[derive(Debug)]

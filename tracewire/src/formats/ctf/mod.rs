@@ -29,7 +29,14 @@ pub(super) const DRIVER: Driver = Driver {
     format: Format::Ctf,
     sniff: inputs::sniff,
     open: inputs::open_file,
-    limits: &["depth", "fields", "metadata-size", "record-size", "elements", "decompressed-size"],
+    limits: &[
+        "depth",
+        "fields",
+        "metadata-bytes",
+        "record-bytes",
+        "elements",
+        "decompressed-bytes",
+    ],
 };
 
 pub(crate) struct CtfSource {

@@ -1,0 +1,107 @@
+//! Runs the targets in tests/fuzz with cargo-fuzz, seeded from the project's own fixtures.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use crate::choose;
+use crate::project::{build_example, build_tracewire, cache, cargo, command, output, root};
+
+type Seeds = fn(&Path) -> Result<Vec<Vec<u8>>>;
+
+const TARGETS: &[(&str, Seeds)] = &[
+    ("tsdl", |_| {
+        read(&[
+            "ctf-metadata/tests/data/kitchen-sink.tsdl",
+            "examples/lttng/metadata",
+            "tracewire-cli/tests/data/ctf16/metadata",
+        ])
+    }),
+    ("ctf2_metadata", |tracewire| {
+        let converted = run_on(tracewire, "examples/lttng", &["metadata", "--to=ctf2"])?;
+        Ok([read(&["tracewire-cli/tests/data/ctf2-kinds/metadata"])?, vec![converted]].concat())
+    }),
+    ("ctf_stream", ctf_streams),
+    ("fxt", fxt_files),
+    ("xray", |_| {
+        read(
+            &["basic", "ring", "threads"]
+                .map(|name| format!("xray-fdr/tests/fixtures/{name}.xray")),
+        )
+    }),
+    ("apitrace", |tracewire| {
+        let packed = cache("fuzz")?.join("seed.gz");
+        let trim = [
+            &"apitrace" as &dyn AsRef<OsStr>,
+            &"repack",
+            &"--calls=0-60",
+            &"--gzip",
+            &"--force",
+            &"-o",
+            &packed,
+        ];
+        output(command(tracewire, &trim).arg(root().join(APITRACE)))?;
+        Ok(vec![output(&mut command("gzip", &[&"-dc", &packed]))?])
+    }),
+    ("apitrace_text", |tracewire| {
+        let text = run_on(
+            tracewire,
+            APITRACE,
+            &["convert", "--to=jsonl", "--lossless", "--limit=40", "-o-"],
+        )?;
+        Ok([read(&[APITRACE])?, vec![text]].concat())
+    }),
+];
+
+const APITRACE: &str = "apitrace-fmt/tests/fixtures/triangle.trace";
+
+pub(crate) fn run(targets: &[String], seconds: u32) -> Result<()> {
+    let tracewire = build_tracewire()?;
+    for (target, seeds) in choose(TARGETS, targets)? {
+        let corpus = cache(&format!("fuzz/{target}"))?;
+        for (number, seed) in seeds(&tracewire)?.iter().enumerate() {
+            fs::write(corpus.join(format!("seed-{number}")), seed)?;
+        }
+        // No code of ours is unsafe, so the overflow checks matter and a sanitiser does not.
+        let mut fuzz = cargo(&["fuzz", "run", "--fuzz-dir=tests/fuzz", "--sanitizer=none", target]);
+        fuzz.arg(&corpus).args([
+            "--",
+            "-timeout=20",
+            "-max_len=16384",
+            &format!("-max_total_time={seconds}"),
+        ]);
+        ensure!(
+            fuzz.status()?.success(),
+            "`{target}` has found something, or cargo-fuzz is not installed"
+        );
+    }
+    Ok(())
+}
+
+fn read(paths: &[impl AsRef<Path>]) -> Result<Vec<Vec<u8>>> {
+    paths.iter().map(|path| Ok(fs::read(root().join(path))?)).collect()
+}
+
+fn run_on(tracewire: &Path, path: &str, args: &[&str]) -> Result<Vec<u8>> {
+    output(command(tracewire, &[]).args(args).arg(root().join(path)))
+}
+
+fn ctf_streams(tracewire: &Path) -> Result<Vec<Vec<u8>>> {
+    let lttng = run_on(tracewire, "examples/lttng", &["metadata"])?;
+    let packets = read(&["examples/lttng/chan_0", "examples/lttng/chan_1"])?.concat();
+    let mut seeds = vec![[lttng, vec![0, 0], packets].concat()];
+    for (name, options) in [("ctf2-kinds", 0), ("ctf16", 2), ("serial", 1)] {
+        let files =
+            ["metadata", "stream"].map(|file| format!("tracewire-cli/tests/data/{name}/{file}"));
+        seeds.push(read(&files)?.join(&[0, options][..]));
+    }
+    Ok(seeds)
+}
+
+fn fxt_files(_: &Path) -> Result<Vec<Vec<u8>>> {
+    let path = cache("fuzz")?.join("seed.fxt");
+    output(&mut command(build_example("fuchsia-trace", "word_count")?, &[&path]))?;
+    Ok(vec![fs::read(path)?])
+}
