@@ -94,8 +94,10 @@ impl Batch {
             tape: &self.tape[record.tape.clone()],
             shift_bits: record.shift_bits,
         };
+        let packet = &self.packets[record.packet];
         Event {
-            packet: &self.packets[record.packet],
+            packet,
+            plan: packet.plan.class(record.framed.class),
             framed: &record.framed,
             view,
             is_guessed: record.is_guessed,

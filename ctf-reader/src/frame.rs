@@ -189,19 +189,14 @@ impl Framer {
         let header = plan.short_header.as_ref()?;
         let start = input.align(start, header.alignment_mask);
         let end = start + header.size_bits;
-        let id = match &header.id {
-            Some((offset, field)) => field.read(input.data, start + offset)?,
-            None => plan.default_id,
-        };
+        let bytes = input.data.get((start / 8) as usize..).filter(|_| start.is_multiple_of(8))?;
+        let (id, timestamp) = (header.id.read(bytes)?, header.timestamp.read(bytes)?);
         if id > header.max_id || end > input.limit_bits {
             return None;
         }
-        if let Some((offset, field)) = &header.timestamp {
-            self.clock =
-                advance_clock(self.clock, field.read(input.data, start + offset)?, field.mask());
-            self.clock_bits = field.size_bits();
-        }
-        Some((id, end))
+        self.clock = advance_clock(self.clock, timestamp, header.timestamp.mask());
+        self.clock_bits = header.timestamp_bits;
+        Some((id | plan.default_id, end))
     }
 
     #[inline(never)]

@@ -60,6 +60,19 @@ impl BitField {
         Some(word.cast_signed().wrapping_shr(self.unused_bits.into()))
     }
 
+    /// The field at a fixed offset from the start of a slice; `None` if it spans nine bytes.
+    #[must_use]
+    pub fn at(self, offset_bits: u64) -> Option<PlacedField> {
+        let skip = (offset_bits % 8) as u32;
+        let after = u32::from(self.unused_bits).checked_sub(skip)?;
+        Some(PlacedField {
+            offset_bytes: (offset_bits / 8).try_into().ok()?,
+            shift: if self.order == ByteOrder::Little { skip } else { after },
+            mask: self.mask,
+            order: self.order,
+        })
+    }
+
     /// A word whose highest bits are the field.
     #[inline(always)]
     fn read_to_top(&self, data: &[u8], offset_bits: u64) -> Option<u64> {
@@ -85,6 +98,36 @@ impl BitField {
             ByteOrder::Big => bytes.iter().fold(0, append) >> (end.wrapping_neg() % 8),
         };
         Some(wide as u64 & self.mask)
+    }
+}
+
+/// A [`BitField`] at a fixed offset: one load, one shift and one mask.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PlacedField {
+    offset_bytes: u32,
+    shift: u32,
+    mask: u64,
+    order: ByteOrder,
+}
+
+impl PlacedField {
+    /// A field of no bits, which reads as zero. It saves a branch where a field is optional.
+    pub const NONE: Self = Self { offset_bytes: 0, shift: 0, mask: 0, order: ByteOrder::Little };
+
+    /// The field's bits, all set.
+    #[inline]
+    #[must_use]
+    pub const fn mask(&self) -> u64 {
+        self.mask
+    }
+
+    /// Reads the field; `None` unless `data` has eight bytes from the field's first on.
+    #[inline(always)]
+    #[must_use]
+    pub fn read(&self, data: &[u8]) -> Option<u64> {
+        let start = self.offset_bytes as usize;
+        let word = *data.get(start..start.checked_add(8)?)?.first_chunk()?;
+        Some(self.order.u64_from(word).wrapping_shr(self.shift) & self.mask)
     }
 }
 

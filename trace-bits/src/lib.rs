@@ -34,7 +34,7 @@ mod window;
 mod word_field;
 
 pub use arithmetic::{align_up, fits_signed, fits_unsigned, mask, sign_extend};
-pub use bits::{BitField, WriteError, read_bits, write_bits};
+pub use bits::{BitField, PlacedField, WriteError, read_bits, write_bits};
 pub use byte_order::ByteOrder;
 pub use cursor::{Cursor, ReadError};
 #[cfg(feature = "std")]

@@ -1,7 +1,7 @@
 //! A shortcut through the event header, for the form that nearly all events have.
 
 use ctf_metadata::Role;
-use trace_bits::{BitField, align_up};
+use trace_bits::{BitField, PlacedField, align_up};
 
 use super::{Case, IntegerLayout, Op, RareOp, Step, Target};
 
@@ -10,40 +10,58 @@ use super::{Case, IntegerLayout, Op, RareOp, Step, Target};
 pub(crate) struct ShortHeader {
     pub(crate) alignment_mask: u64,
     pub(crate) size_bits: u64,
-    pub(crate) id: Option<(u64, BitField)>,
+    /// If there is none, it reads as zero.
+    pub(crate) id: PlacedField,
     /// Above it, the header has another form.
     pub(crate) max_id: u64,
-    pub(crate) timestamp: Option<(u64, BitField)>,
+    pub(crate) timestamp: PlacedField,
+    pub(crate) timestamp_bits: u32,
 }
 
 impl ShortHeader {
     /// Follows `steps` as they would run for id 0, and gives up if anything else steers them.
     pub(super) fn of(steps: &[Step]) -> Option<Self> {
-        let header =
-            Self { alignment_mask: 0, size_bits: 0, id: None, max_id: u64::MAX, timestamp: None };
-        let mut walk = Walk { header, run_bits: 0, registers: Vec::new() };
-        walk.follow(steps).map(|()| walk.header)
+        let mut walk = Walk { max_id: u64::MAX, ..Walk::default() };
+        walk.follow(steps)?;
+        let placed = |field: Option<Place>| {
+            field.map_or(Some(PlacedField::NONE), |(offset, it)| it.at(offset))
+        };
+        Some(Self {
+            alignment_mask: walk.alignment_mask,
+            size_bits: walk.size_bits,
+            id: placed(walk.id)?,
+            max_id: walk.max_id,
+            timestamp: placed(walk.timestamp)?,
+            timestamp_bits: walk.timestamp.map_or(0, |(_, field)| field.size_bits()),
+        })
     }
 }
 
+/// An offset from the header's start, and the field there.
+type Place = (u64, BitField);
+
+#[derive(Default)]
 struct Walk {
-    header: ShortHeader,
+    alignment_mask: u64,
+    size_bits: u64,
+    id: Option<Place>,
+    max_id: u64,
+    timestamp: Option<Place>,
     run_bits: u64,
     /// Each register that is loaded, and from where.
-    registers: Vec<(usize, (u64, BitField))>,
+    registers: Vec<(usize, Place)>,
 }
 
 impl Walk {
     fn follow(&mut self, steps: &[Step]) -> Option<()> {
         steps.iter().try_for_each(|step| match step.op {
             Op::Run { alignment_mask, size_bits, .. } => {
-                if self.header.size_bits == 0 {
-                    self.header.alignment_mask |= alignment_mask;
+                if self.size_bits == 0 {
+                    self.alignment_mask |= alignment_mask;
                 }
-                self.run_bits = align_up(self.header.size_bits, alignment_mask + 1);
-                self.header.size_bits =
-                    self.run_bits.checked_add(size_bits).filter(|&it| it < 1 << 32)?;
-                (alignment_mask <= self.header.alignment_mask).then_some(())
+                self.run_bits = align_up(self.size_bits, alignment_mask + 1);
+                self.size_bits = self.run_bits.checked_add(size_bits).filter(|&it| it < 1 << 32)?;
+                (alignment_mask <= self.alignment_mask).then_some(())
             }
             Op::Load {
                 offset_bits,
@@ -53,9 +71,9 @@ impl Walk {
                 let place = (self.run_bits + offset_bits, field);
                 match target {
                     Target::Role(Role::EventClassId) => {
-                        self.header.id.replace(place).is_none().then_some(())
+                        self.id.replace(place).is_none().then_some(())
                     }
-                    Target::Role(_) => self.header.timestamp.replace(place).is_none().then_some(()),
+                    Target::Role(_) => self.timestamp.replace(place).is_none().then_some(()),
                     Target::Register(register) => {
                         self.registers.push((register, place));
                         Some(())
@@ -63,16 +81,14 @@ impl Walk {
                 }
             }
             Op::Rare(RareOp::Choice { register, ref cases, ref bodies, is_optional, .. }) => {
-                self.registers.contains(&(register, self.header.id?)).then_some(())?;
+                self.registers.contains(&(register, self.id?)).then_some(())?;
                 let chosen = cases.iter().find(|case| case.values.contains(&0));
                 // The form may change where any other case starts, and where this one ends.
                 let starts =
                     cases.iter().map(|case| *case.values.start() - 1).filter(|&last| last >= 0);
                 let last = starts.chain(chosen.map(|case| *case.values.end())).min();
-                self.header.max_id = self
-                    .header
-                    .max_id
-                    .min(last.and_then(|it| it.try_into().ok()).unwrap_or(u64::MAX));
+                self.max_id =
+                    self.max_id.min(last.and_then(|it| it.try_into().ok()).unwrap_or(u64::MAX));
                 match chosen {
                     Some(Case { body, .. }) => self.follow(&bodies[*body]),
                     None => is_optional.then_some(()),

@@ -62,7 +62,7 @@ pub(crate) struct StreamPlan {
     pub(crate) packet_context_node: Option<Node>,
     pub(crate) event_header: Program,
     pub(crate) short_header: Option<ShortHeader>,
-    /// The id of every event, if the header has none.
+    /// The id of every event if the header has none, or else zero.
     pub(crate) default_id: u64,
     dense_ids: Vec<u32>,
     sparse_ids: HashMap<u64, u32>,
@@ -167,7 +167,12 @@ impl StreamPlan {
             packet_context_node,
             short_header: ShortHeader::of(&event_header.steps).filter(|_| !header_is_needed),
             event_header,
-            default_id: if let [only] = stream.events() { only.id() } else { 0 },
+            default_id: match (stream.events(), stream.event_header()) {
+                ([only], header) if !header.is_some_and(|it| it.has_role(Role::EventClassId)) => {
+                    only.id()
+                }
+                _ => 0,
+            },
             dense_ids,
             sparse_ids,
             classes: stream.events().iter().map(|_| OnceLock::new()).collect(),

@@ -143,8 +143,10 @@ impl Cursor {
     #[inline(always)]
     pub(crate) fn event(&self) -> Option<Event<'_>> {
         let view = View { data: self.window.data(), tape: self.framer.tape(), shift_bits: 0 };
+        let packet = self.packet.as_ref()?;
         Some(Event {
-            packet: self.packet.as_ref()?,
+            packet,
+            plan: packet.plan.class(self.framed.class),
             framed: &self.framed,
             view,
             is_guessed: self.resync.has_guessed,

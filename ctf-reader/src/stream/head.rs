@@ -16,6 +16,7 @@ use crate::plan::{Program, StreamPlan, TracePlan};
 pub(crate) struct Head {
     pub(crate) plan: Arc<StreamPlan>,
     pub(crate) offset_bytes: u64,
+    pub(crate) uuid: Option<Uuid>,
     /// The size of header and context.
     pub(crate) head_bits: u64,
     /// `None` if the packet takes the rest of its file.
@@ -132,9 +133,11 @@ impl HeadReader<'_> {
         {
             return Err(Some(format!("expected a packet's magic number, found {magic:#x}")));
         }
-        let uuid =
-            value(framer, Role::Uuid).and_then(|at| data.get((at / 8) as usize..)?.first_chunk());
-        if let (Some(found), Some(wanted)) = (uuid.copied().map(Uuid::from_bytes), self.plan.uuid)
+        let uuid = value(framer, Role::Uuid)
+            .and_then(|at| data.get((at / 8) as usize..)?.first_chunk())
+            .copied()
+            .map(Uuid::from_bytes);
+        if let (Some(found), Some(wanted)) = (uuid, self.plan.uuid)
             && found != wanted
         {
             return Err(Some(format!(
@@ -154,6 +157,7 @@ impl HeadReader<'_> {
         Ok(Head {
             plan: plan.clone(),
             offset_bytes: window.offset_bytes(),
+            uuid,
             head_bits,
             size: size(size_bits(Role::ContentSize), size_bits(Role::PacketSize), head_bits)?,
             begin_ticks,

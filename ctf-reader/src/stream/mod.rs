@@ -17,6 +17,8 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
+use ctf_metadata::Uuid;
+
 use crate::open::Settings;
 use crate::plan::TracePlan;
 use crate::{Error, ErrorKind, Recording};
@@ -80,6 +82,12 @@ impl Stream {
     /// Its id within its class, if its packets give one.
     pub fn id(&self) -> Option<u64> {
         self.key?.1
+    }
+
+    /// The UUID in its first packet, which in CTF 1.8 may not be the metadata's.
+    pub fn packet_uuid(&self) -> Option<Uuid> {
+        let first = self.segments.first().filter(|segment| !segment.is_pipe())?;
+        self.heads().at(&mut first.probe(), first.bytes.start).ok()??.uuid
     }
 
     /// The size of its packets together; `None` for a pipe.

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use ctf_reader::Stream;
 use ctf_reader::metadata::{Metadata, Role, Type, Version};
 
 use super::inputs::reader_options;
@@ -42,7 +43,13 @@ pub fn compile_metadata(
             paths.concat()
         )));
     };
-    let metadata = recording.metadata();
+    // CTF 2 holds packets to the UUID, so it must be the one that they have.
+    let found = trace
+        .streams()
+        .iter()
+        .find_map(Stream::packet_uuid)
+        .filter(|_| language == Some(MetadataLanguage::Ctf2));
+    let metadata = &recording.metadata().clone().with_uuid(found.or(recording.metadata().uuid()));
     let is_new = metadata.version() >= Version::V2;
     let wants_new = language.map_or(is_new, |language| language == MetadataLanguage::Ctf2);
     let text = if wants_new { metadata.to_ctf2() } else { metadata.to_tsdl() };

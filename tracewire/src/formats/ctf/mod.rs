@@ -14,7 +14,6 @@ mod view;
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
 
 use ctf_reader::Trace;
 
@@ -41,8 +40,6 @@ pub(super) const DRIVER: Driver = Driver {
 
 pub(crate) struct CtfSource {
     trace: Trace,
-    /// The directories that were searched, from which traces take their names.
-    roots: Vec<PathBuf>,
     wants_intersection: bool,
     progress: Progress,
 }
@@ -85,7 +82,7 @@ impl Source for CtfSource {
         options: &PrintOptions,
         out: &mut dyn Write,
     ) -> Result<()> {
-        pipeline::write(self, job, &|| text::Printer::new(options, &self.roots), out)
+        pipeline::write(self, job, &|| text::Printer::new(options), out)
     }
 
     fn write_jsonl(&mut self, job: &mut Job<'_>, out: &mut dyn Write) -> Result<()> {

@@ -105,7 +105,7 @@ impl Clock {
         match (self.style, previous) {
             (ClockStyle::Cycles, None) => out.extend_from_slice(b"+????????????"),
             (ClockStyle::Cycles, Some((_, before))) => {
-                _ = write!(out, "{:+013}", i128::from(ticks) - i128::from(before))
+                _ = write!(out, "+{:012}", ticks.wrapping_sub(before))
             }
             (_, None) => out.extend_from_slice(b"+?.?????????"),
             (_, Some((before, _))) => {

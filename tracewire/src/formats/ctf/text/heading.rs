@@ -1,6 +1,6 @@
 //! What stands between the time and the fields: the event's origin and its name.
 
-use ctf_reader::{Class, Recording};
+use ctf_reader::Class;
 
 use super::Style;
 use crate::printable;
@@ -42,7 +42,7 @@ pub(super) fn heading(class: Class<'_>, style: &Style<'_>) -> String {
         .into_iter()
         .filter_map(|(label, is_shown, value)| Some((label, value.filter(|_| is_shown)?)))
         .collect();
-    let trace = style.field("trace", false).then(|| trace_name(class.recording(), style));
+    let trace = style.field("trace", false).then(|| env("hostname").unwrap_or_default());
     let name = style.paint("1;35", &printable(class.name()));
     if !style.names(&["header"], false) {
         let values: Vec<_> = origin.iter().map(|(_, value)| value.as_str()).collect();
@@ -58,12 +58,4 @@ pub(super) fn heading(class: Class<'_>, style: &Style<'_>) -> String {
     let mut before = trace.map(|name| format!("{comma}trace = {name}, ")).unwrap_or_default();
     before.extend(origin.iter().map(|(label, value)| format!("{comma}{label} = {value}")));
     format!("{}{comma}name = {name}, ", printable(&before))
-}
-
-/// The host's name, and the path from the directory that was searched.
-fn trace_name(recording: &Recording, style: &Style<'_>) -> String {
-    let host = recording.metadata().env("hostname").map(ToString::to_string);
-    let below = style.roots.iter().find_map(|root| recording.path().strip_prefix(root).ok());
-    let below = below.map(|path| path.display().to_string()).filter(|path| !path.is_empty());
-    host.into_iter().chain(below).collect::<Vec<_>>().join("/")
 }

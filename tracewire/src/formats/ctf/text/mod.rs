@@ -9,7 +9,6 @@ mod template;
 mod values;
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
 
 use ctf_reader::metadata::{EventClass, FieldPath, Scope, StreamClass, Type, Version};
 use ctf_reader::{Class, Event};
@@ -25,7 +24,6 @@ use template::{Members, Template};
 #[derive(Debug)]
 struct Style<'a> {
     options: &'a PrintOptions,
-    roots: &'a [PathBuf],
 }
 
 impl Style<'_> {
@@ -79,8 +77,8 @@ struct Contexts {
 }
 
 impl<'a> Printer<'a> {
-    pub(super) fn new(options: &'a PrintOptions, roots: &'a [PathBuf]) -> Self {
-        let style = Style { options, roots };
+    pub(super) fn new(options: &'a PrintOptions) -> Self {
+        let style = Style { options };
         Self {
             clock: Clock::new(&style),
             style,
