@@ -24,6 +24,10 @@ const TARGETS: &[(&str, Seeds)] = &[
         Ok([read(&["tracewire-cli/tests/data/ctf2-kinds/metadata"])?, vec![converted]].concat())
     }),
     ("ctf_stream", ctf_streams),
+    ("filter", |_| {
+        let seed = r#"(n == "two" || !(hex < -0x2)) && words[1] =~ "*?" && either.text != 'a' && half >= 1.5"#;
+        Ok(vec![seed.into(), "name =~ \"k*\"".into()])
+    }),
     ("fxt", fxt_files),
     ("xray", |_| {
         read(

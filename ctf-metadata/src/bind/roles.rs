@@ -56,7 +56,7 @@ impl Binder<'_> {
                     .related(first_span, format_args!("it already has `{first}`")));
             }
         }
-        let role = self.role_by_name().or(clock.map(|_| Role::Timestamp));
+        let role = self.role_by_name().or(clock.map(|_| self.role_on_clock()));
         Ok(match (role, ty.kind()) {
             (Some(role @ (Role::Uuid | Role::Checksum)), TypeKind::Array(array))
                 if is_plain_byte(&array.element)
@@ -73,6 +73,16 @@ impl Binder<'_> {
             }
             _ => ty.clone(),
         })
+    }
+
+    /// CTF 1.8 section 8: in a packet context, any name that ends in `_end` is the packet's end.
+    fn role_on_clock(&self) -> Role {
+        match &self.open[..] {
+            [top] if self.scope == Scope::PacketContext && top.current.ends_with("_end") => {
+                Role::EndTimestamp
+            }
+            _ => Role::Timestamp,
+        }
     }
 
     /// An event header's names count at any depth, and a packet's only at the top.

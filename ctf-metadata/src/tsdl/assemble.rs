@@ -31,8 +31,7 @@ pub(super) fn assemble(
     trace.packet_header =
         binder.bind(&trace, Scope::PacketHeader, blocks.packet_header.as_deref())?;
     if blocks.streams.is_empty() {
-        let id = blocks.events.iter().find_map(|event| Some(event.stream_id.as_ref()?.0));
-        blocks.streams.push(StreamBlock { id: id.unwrap_or(0), ..StreamBlock::default() });
+        blocks.streams.push(StreamBlock::default());
     }
     if let [_, second, ..] = &blocks.streams[..]
         && !trace.packet_header().is_some_and(|header| header.has_role(Role::StreamClassId))

@@ -79,3 +79,16 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_packet_time_that_ends_in_end_does_not_move_the_clock() {
+    let text = "trace { byte_order = le; }; clock { name = c; };
+        stream { packet.context := struct { integer { size = 64; map = clock.c.value; } t_begin, t_end; }; };";
+    let metadata = Metadata::parse(text).unwrap();
+    let members = metadata.streams()[0].packet_context().unwrap().members();
+    assert_eq!(
+        [members[0].ty().roles(), members[1].ty().roles()],
+        [[Role::Timestamp], [Role::EndTimestamp]]
+    );
+    assert_eq!(Metadata::parse(metadata.to_tsdl().unwrap()).unwrap(), metadata);
+}

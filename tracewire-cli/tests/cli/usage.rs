@@ -23,3 +23,21 @@ fn what_is_no_trace_exits_with_1_and_is_named() {
         assert!(outcome.stderr.contains(cause), "{}", outcome.stderr);
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_an_error() {
+    let outcome = run(&["convert", "examples/lttng", "--to=jsonl", "-o", "/dev/full"]);
+    assert!(outcome.code == 1 && outcome.stderr.contains("No space left"), "{outcome:?}");
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly() {
+    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/lttng");
+    for jobs in ["--jobs=1", "--jobs=3"] {
+        let (_, closed) = std::io::pipe().unwrap();
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_tracewire"));
+        let output = command.args(["print", example, jobs]).stdout(closed).output().unwrap();
+        assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
+    }
+}

@@ -1,13 +1,20 @@
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::Bench;
 use crate::project::{command, output, shared};
 
+/// About three million OpenGL calls, times `scale`.
+pub(super) fn record(bench: &Bench, scale: u32) -> Result<PathBuf> {
+    bench.input(&format!("calls-{scale}.trace"), |path| {
+        let (script, frames) = (shared("tools/record/apitrace/record.sh")?, 3500 * scale);
+        output(command(script, &[&path, &frames.to_string()]).env("TRIANGLES", "100")).map(drop)
+    })
+}
+
 pub(super) fn run(bench: &Bench) -> Result<()> {
-    let record = shared("tools/record/apitrace/record.sh")?;
-    let trace = bench.input("calls.trace", |path| {
-        output(command(&record, &[&path, &"3500"]).env("TRIANGLES", "100")).map(drop)
-    })?;
+    let trace = record(bench, 1)?;
     let [ours, peer] = bench.time([
         command(&bench.tracewire, &[&"count", &"--jobs=1", &trace]),
         command("apitrace", &[&"info", &trace]),

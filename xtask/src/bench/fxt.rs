@@ -1,13 +1,20 @@
+use std::path::PathBuf;
+
 use anyhow::{Result, ensure};
 
 use super::Bench;
 use crate::project::{build_example, command, output, text};
 
+/// Ten million events with interned names.
+pub(super) fn record(bench: &Bench) -> Result<PathBuf> {
+    bench.input("events.fxt", |path| {
+        let writer = build_example("fuchsia-trace", "write_speed")?;
+        output(&mut command(writer, &[&"interned", &path])).map(drop)
+    })
+}
+
 pub(super) fn run(bench: &Bench) -> Result<()> {
-    let writer = build_example("fuchsia-trace", "write_speed")?;
-    let trace = bench.input("events.fxt", |path| {
-        output(&mut command(&writer, &[&"interned", &path])).map(drop)
-    })?;
+    let (writer, trace) = (build_example("fuchsia-trace", "write_speed")?, record(bench)?);
     let count = || command(&bench.tracewire, &[&"count", &trace]);
     ensure!(text(&mut count())? == "10000000\n", "the count is wrong");
     let [ours, cat] = bench.time([count(), command("cat", &[&trace])])?;

@@ -3,6 +3,7 @@
 mod apitrace;
 mod ctf;
 mod fxt;
+mod growth;
 mod measure;
 mod xray;
 
@@ -17,8 +18,13 @@ pub(crate) use measure::Timing;
 
 type Group = fn(&Bench) -> Result<()>;
 
-const GROUPS: &[(&str, Group)] =
-    &[("ctf", ctf::run), ("fxt", fxt::run), ("xray", xray::run), ("apitrace", apitrace::run)];
+const GROUPS: &[(&str, Group)] = &[
+    ("ctf", ctf::run),
+    ("fxt", fxt::run),
+    ("xray", xray::run),
+    ("apitrace", apitrace::run),
+    ("growth", growth::run),
+];
 
 /// What a group of benchmarks works with.
 #[derive(Debug)]

@@ -1,14 +1,22 @@
+use std::path::PathBuf;
+
 use anyhow::{Result, ensure};
 
 use super::Bench;
 use crate::project::{command, output, shared, text};
 
-pub(super) fn run(bench: &Bench) -> Result<()> {
-    let folder = bench.input("xray", |path| {
+/// The folder of a log with about ten million records, times `scale`, and its program.
+pub(super) fn record(bench: &Bench, scale: u32) -> Result<PathBuf> {
+    bench.input(&format!("xray-{scale}"), |path| {
         // llvm-xray fails on several threads, and on a thread with more than 16 buffers.
-        let mut record = command(shared("tools/record/xray/record.sh")?, &[&path, &"240000"]);
+        let (script, rounds) = (shared("tools/record/xray/record.sh")?, 240_000 * scale);
+        let mut record = command(script, &[&path, &rounds.to_string()]);
         output(record.env("THREADS", "1").env("BUFFER_SIZE", "8388608")).map(drop)
-    })?;
+    })
+}
+
+pub(super) fn run(bench: &Bench) -> Result<()> {
+    let folder = record(bench, 1)?;
     let (log, binary) = (folder.join("trace.xray"), folder.join("workload.bin"));
     let count = || command(&bench.tracewire, &[&"count", &log]);
     ensure!(text(&mut count())?.trim().parse::<u64>()? >= 10_000_000, "the log is too short");

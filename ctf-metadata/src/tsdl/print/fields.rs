@@ -220,7 +220,7 @@ impl Printer<'_> {
             }
             ([], _) => self.written_name(&member.name),
             ([role], Some(named)) if *role == named => self.written_name(&member.name),
-            ([Role::Timestamp], None) if self.trace.version == Version::V1_8 => {
+            ([role], None) if role.is_time() && self.trace.version == Version::V1_8 => {
                 self.written_name(&member.name)
             }
             ([role], _) => {
