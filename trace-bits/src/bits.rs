@@ -60,7 +60,7 @@ impl BitField {
         Some(word.cast_signed().wrapping_shr(self.unused_bits.into()))
     }
 
-    /// The field at a fixed offset from the start of a slice; `None` if it spans nine bytes.
+    /// The field at a fixed offset; `None` if it spans nine bytes.
     #[must_use]
     pub fn at(self, offset_bits: u64) -> Option<PlacedField> {
         let skip = (offset_bits % 8) as u32;
@@ -121,11 +121,12 @@ impl PlacedField {
         self.mask
     }
 
-    /// Reads the field; `None` unless `data` has eight bytes from the field's first on.
+    /// Reads the field, whose offset counts from `base_bytes`. `None` unless `data` has eight bytes
+    /// from the field's first on.
     #[inline(always)]
     #[must_use]
-    pub fn read(&self, data: &[u8]) -> Option<u64> {
-        let start = self.offset_bytes as usize;
+    pub fn read(&self, data: &[u8], base_bytes: u64) -> Option<u64> {
+        let start = usize::try_from(base_bytes.checked_add(self.offset_bytes.into())?).ok()?;
         let word = *data.get(start..start.checked_add(8)?)?.first_chunk()?;
         Some(self.order.u64_from(word).wrapping_shr(self.shift) & self.mask)
     }

@@ -34,7 +34,7 @@ proptest! {
         let signed = trace_bits::BitField::new(size, order).unwrap().read_signed(&data, offset);
         let placed = trace_bits::BitField::new(size, order).unwrap().at(offset);
         prop_assert_eq!(placed.is_some(), offset % 8 + u64::from(size) <= 64);
-        prop_assert_eq!(placed.and_then(|it| it.read(&data)).or(wanted), wanted);
+        prop_assert_eq!(placed.and_then(|it| it.read(&data, 0)).or(wanted), wanted);
         prop_assert_eq!(signed, wanted.map(|raw| sign_extend(raw, size)));
     }
 

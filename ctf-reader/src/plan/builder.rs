@@ -6,7 +6,9 @@ use std::sync::Arc;
 use ctf_metadata::{Bits, FieldPath, Ranges, Scope, Type, TypeKind};
 use trace_bits::{BitField, align_up};
 
-use super::{Access, Case, IntegerLayout, Node, Op, Program, RareOp, Step, Target, UNSET};
+use super::{
+    Access, Case, IntegerLayout, Node, Op, Program, QuickInteger, RareOp, Step, Target, UNSET,
+};
 
 /// Sizes are capped here, far beyond any file, so that framing can add them without overflow.
 pub(super) const MAX_SIZE_BITS: u64 = 1 << 61;
@@ -115,7 +117,19 @@ impl<'a> Builder<'a> {
 
     fn node(&self, ty: &Type, access: Access, (slot, offset_bits): (usize, u64)) -> Node {
         let (name, ty, missing_slot) = (Arc::default(), ty.clone(), self.missing_slot);
-        Node { access, slot, offset_bits, missing_slot, name, ty }
+        let is_quick =
+            missing_slot.is_none() && self.run.is_some_and(|run| run.alignment_bits >= 8);
+        let quick = match access {
+            Access::Unsigned(field) if is_quick => {
+                field.at(offset_bits).map(|field| QuickInteger { field, sign_bit: 0 })
+            }
+            Access::Signed(field) if is_quick => {
+                let sign_bit = 1 << (field.size_bits() - 1);
+                field.at(offset_bits).map(|field| QuickInteger { field, sign_bit })
+            }
+            _ => None,
+        };
+        Node { quick, access, slot, offset_bits, missing_slot, name, ty }
     }
 
     fn structure(&mut self, ty: &Type, missing_slots: Option<usize>) -> Access {

@@ -20,7 +20,7 @@ use ctf_metadata::{
 use crate::Recording;
 use builder::{Builder, Registers, can_share_a_byte, integer_layout};
 pub(crate) use header::ShortHeader;
-pub(crate) use node::{Access, Extent, Node};
+pub(crate) use node::{Access, Extent, Node, QuickInteger};
 pub(crate) use step::{ABSENT, Case, IntegerLayout, Op, Program, RareOp, Step, Target, UNSET};
 
 /// Ids up to this many times the number of classes are looked up in a vector.

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use ctf_metadata::{Bits, Encoding, Float, Type};
-use trace_bits::BitField;
+use trace_bits::{BitField, PlacedField};
 
 use super::IntegerLayout;
 
 /// A field starts `offset_bits` after the position in its `slot` of the tape.
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
+    /// A shortcut past `access`, for most integers.
+    pub(crate) quick: Option<QuickInteger>,
     pub(crate) access: Access,
     pub(crate) slot: usize,
     pub(crate) offset_bits: u64,
@@ -17,6 +19,14 @@ pub(crate) struct Node {
     pub(crate) missing_slot: Option<u32>,
     pub(crate) name: Arc<str>,
     pub(crate) ty: Type,
+}
+
+/// An integer that is never missing, in a run that starts on a byte.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct QuickInteger {
+    pub(crate) field: PlacedField,
+    /// Zero if it is unsigned.
+    pub(crate) sign_bit: u64,
 }
 
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ mod wide;
 
 use std::fmt;
 
-use ctf_metadata::{Float, Type, TypeKind};
+use ctf_metadata::{Encoding, Float, Type, TypeKind};
 use trace_bits::{BitField, mask};
 
 use crate::plan::{ABSENT, Access, Extent, Node};
@@ -76,8 +76,11 @@ impl<'a> Field<'a> {
     /// Decodes the value.
     #[inline(always)]
     pub fn value(&self) -> Value<'a> {
-        if self.is_missing() {
-            return Value::Absent;
+        match self.quick() {
+            Some((raw, 0)) => return Value::Unsigned(raw),
+            Some((raw, sign_bit)) => return Value::Signed(extend(raw, sign_bit)),
+            None if self.is_missing() => return Value::Absent,
+            None => {}
         }
         match &self.node.access {
             Access::Unsigned(field) => Value::Unsigned(self.raw(field)),
@@ -87,9 +90,7 @@ impl<'a> Field<'a> {
             Access::Terminated(encoding) => {
                 Value::Text(Text::whole(self.bytes(Extent::Taped), *encoding))
             }
-            Access::Padded(encoding, extent) => {
-                Value::Text(Text::padded(self.bytes(*extent), *encoding))
-            }
+            Access::Padded(encoding, extent) => Value::Text(self.padded(*extent, *encoding)),
             Access::Struct(members) => Value::Struct(Struct { members, view: self.view }),
             Access::Packed { element, count, stride_bits } => {
                 let shift_bits = self.view.shift_bits.wrapping_add(self.node.offset_bits);
@@ -154,8 +155,8 @@ impl<'a> Field<'a> {
     /// The value of an integer or enumeration that is not negative.
     #[inline(always)]
     pub fn as_u64(&self) -> Option<u64> {
-        match &self.node.access {
-            Access::Unsigned(field) if !self.is_missing() => Some(self.raw(field)),
+        match self.quick() {
+            Some((raw, 0)) => Some(raw),
             _ => self.outlined(|field| field.as_i128()?.try_into().ok()),
         }
     }
@@ -163,8 +164,8 @@ impl<'a> Field<'a> {
     /// The value of an integer or enumeration that fits.
     #[inline(always)]
     pub fn as_i64(&self) -> Option<i64> {
-        match &self.node.access {
-            Access::Signed(field) if !self.is_missing() => Some(self.signed(field)),
+        match self.quick() {
+            Some((raw, sign_bit @ 1..)) => Some(extend(raw, sign_bit)),
             _ => self.outlined(|field| field.as_i128()?.try_into().ok()),
         }
     }
@@ -198,7 +199,7 @@ impl<'a> Field<'a> {
         match &self.node.access {
             _ if self.is_missing() => None,
             Access::Terminated(encoding) => Some(Text::whole(self.bytes(Extent::Taped), *encoding)),
-            Access::Padded(encoding, extent) => Some(Text::padded(self.bytes(*extent), *encoding)),
+            Access::Padded(encoding, extent) => Some(self.padded(*extent, *encoding)),
             _ => None,
         }
     }
@@ -227,6 +228,14 @@ impl<'a> Field<'a> {
             .iter()
             .filter(move |mapping| applies(mapping.ranges()))
             .map(|mapping| mapping.label())
+    }
+
+    /// The bits of an integer and its sign bit, if the shortcut reaches them.
+    #[inline(always)]
+    fn quick(&self) -> Option<(u64, u64)> {
+        let quick = self.node.quick.as_ref()?;
+        let run = self.view.tape.get(self.node.slot)?.wrapping_add(self.view.shift_bits) / 8;
+        Some((quick.field.read(self.view.data, run)?, quick.sign_bit))
     }
 
     #[inline(always)]
@@ -270,6 +279,12 @@ impl<'a> Field<'a> {
     }
 
     #[inline(always)]
+    fn padded(&self, extent: Extent, encoding: Encoding) -> Text<'a> {
+        let rest = self.view.data.get((self.position() / 8) as usize..).unwrap_or_default();
+        Text::padded(rest, self.extent(extent), encoding)
+    }
+
+    #[inline(always)]
     fn bytes(&self, extent: Extent) -> &'a [u8] {
         let start = (self.position() / 8) as usize;
         self.view.data.get(start..start.wrapping_add(self.extent(extent))).unwrap_or_default()
@@ -280,6 +295,11 @@ impl fmt::Debug for Field<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.value().fmt(f)
     }
+}
+
+#[inline(always)]
+fn extend(raw: u64, sign_bit: u64) -> i64 {
+    (raw ^ sign_bit).wrapping_sub(sign_bit).cast_signed()
 }
 
 /// The value of a float whose exponent and fraction both fit a double's.

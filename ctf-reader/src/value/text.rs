@@ -3,7 +3,7 @@ use std::fmt;
 
 use ctf_metadata::Encoding;
 
-use crate::frame::find_nul;
+use crate::frame::{NUL_SEARCH_BYTES, find_nul, find_wide_nul};
 
 /// A string, without its terminator. Tracers do not check that it is valid in its encoding.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,17 +18,15 @@ impl<'a> Text<'a> {
         Self { bytes, encoding }
     }
 
-    /// The text before the first code unit that is zero.
+    /// The text before the first code unit that is zero, in the first `size` of `bytes`.
     #[inline(always)]
-    pub(super) fn padded(bytes: &'a [u8], encoding: Encoding) -> Self {
+    pub(super) fn padded(bytes: &'a [u8], size: usize, encoding: Encoding) -> Self {
         let length = match encoding.unit_bytes() {
-            1 => find_nul(bytes),
-            unit => bytes
-                .chunks(unit)
-                .position(|it| it.iter().all(|&byte| byte == 0))
-                .map(|at| at * unit),
+            // Looking past a short field is quicker than a loop that ends with it.
+            1 => find_nul(&bytes[..size.max(NUL_SEARCH_BYTES).min(bytes.len())]),
+            unit => find_wide_nul(&bytes[..size.min(bytes.len())], unit),
         };
-        Self { bytes: length.map_or(bytes, |length| &bytes[..length]), encoding }
+        Self { bytes: &bytes[..length.unwrap_or(bytes.len()).min(size)], encoding }
     }
 
     /// The bytes as stored.

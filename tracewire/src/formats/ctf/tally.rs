@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::sync::Mutex;
 use std::thread;
 
-use ctf_reader::{Event, Field, Value};
+use ctf_reader::{Event, Field, Struct, Value};
 
 use super::CtfSource;
 use super::reading::{self, Next, Reading};
@@ -19,10 +19,18 @@ pub(super) fn count(source: &CtfSource, job: &mut Job<'_>) -> Result<u64> {
 
 pub(super) fn check(source: &CtfSource, job: &mut Job<'_>) -> Result<u64> {
     tally(source, job, true, |event| {
-        event.common_context().inspect(|scope| decode_all(scope.iter()));
+        decode_scope(event.common_context());
         event.specific_context().inspect(|scope| decode_all(scope.iter()));
-        event.payload().inspect(|scope| decode_all(scope.iter()));
+        decode_scope(event.payload());
     })
+}
+
+#[inline(always)]
+fn decode_scope(scope: Option<Struct<'_>>) {
+    let Some(scope) = scope else { return };
+    for field in scope.iter() {
+        decode(field);
+    }
 }
 
 #[inline(always)]

@@ -1,12 +1,15 @@
 //! Runs framing steps over bytes. It does no I/O, and says how much it needs if there are too few.
 
-use std::fmt;
-use std::sync::Arc;
+mod fault;
+mod nul;
+mod rare;
 
 use ctf_metadata::Role;
-use trace_bits::{ByteOrder, mask, varint};
+use trace_bits::{ByteOrder, mask};
 
-use crate::plan::{ABSENT, Op, Program, RareOp, Step, StreamPlan, Target, UNSET};
+use crate::plan::{Op, Program, Step, StreamPlan, Target, UNSET};
+pub(crate) use fault::{Cause, Fault, Stopped};
+pub(crate) use nul::{NUL_SEARCH_BYTES, find_nul, find_wide_nul};
 
 /// The bytes in reach. Positions are bits from the start of `data`.
 #[derive(Clone, Copy, Debug)]
@@ -28,54 +31,6 @@ impl Input<'_> {
     #[inline(always)]
     fn bytes_from(&self, position: u64) -> &[u8] {
         self.data.get((position / 8) as usize..(self.limit_bits / 8) as usize).unwrap_or_default()
-    }
-}
-
-/// Framing has failed, and [`Framer::fault`] says why. It is empty so that results fit registers.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Stopped;
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Fault {
-    pub(crate) cause: Cause,
-    field: Arc<str>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Cause {
-    /// The field ends at this position at least.
-    Overrun(u64),
-    UnknownId(u64),
-    #[default]
-    NoBits,
-    NoOption(i128),
-    BadLength(i128),
-    PartialUnit(i128),
-    AbsentSelector,
-    HugeVarint,
-    OrderChange,
-    TooManyElements(u64),
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let field = &self.field;
-        match self.cause {
-            Cause::Overrun(_) => write!(f, "`{field}` runs past the end"),
-            Cause::UnknownId(id) => write!(f, "no event has the id {id} ({id:#x})"),
-            Cause::NoBits => write!(f, "the event takes no space, so it would repeat for ever"),
-            Cause::NoOption(tag) => write!(f, "`{field}` has no option for the tag {tag}"),
-            Cause::BadLength(length) => write!(f, "`{field}` has the length {length}"),
-            Cause::PartialUnit(length) => {
-                write!(f, "the length {length} of `{field}` cuts a code unit")
-            }
-            Cause::AbsentSelector => write!(f, "`{field}` depends on a field that is absent"),
-            Cause::HugeVarint => write!(f, "`{field}` needs more than 64 bits"),
-            Cause::OrderChange => write!(f, "`{field}` changes the byte order inside a byte"),
-            Cause::TooManyElements(limit) => {
-                write!(f, "`{field}` has too many elements: the limit `elements` is {limit}")
-            }
-        }
     }
 }
 
@@ -189,9 +144,9 @@ impl Framer {
         let header = plan.short_header.as_ref()?;
         let start = input.align(start, header.alignment_mask);
         let end = start + header.size_bits;
-        let bytes = input.data.get((start / 8) as usize..).filter(|_| start.is_multiple_of(8))?;
-        let (id, timestamp) = (header.id.read(bytes)?, header.timestamp.read(bytes)?);
-        if id > header.max_id || end > input.limit_bits {
+        let id = header.id.read(input.data, start / 8)?;
+        let timestamp = header.timestamp.read(input.data, start / 8)?;
+        if !start.is_multiple_of(8) || id > header.max_id || end > input.limit_bits {
             return None;
         }
         self.clock = advance_clock(self.clock, timestamp, header.timestamp.mask());
@@ -276,136 +231,6 @@ impl Framer {
         Ok(position)
     }
 
-    #[inline(never)]
-    fn nested(
-        &mut self,
-        steps: &[Step],
-        input: Input<'_>,
-        base: usize,
-        position: u64,
-    ) -> Result<u64, Stopped> {
-        self.steps(steps, input, base, position)
-    }
-
-    #[inline(never)]
-    fn rare(
-        &mut self,
-        op: &RareOp,
-        step: &Step,
-        input: Input<'_>,
-        base: usize,
-        [run, position]: [u64; 2],
-    ) -> Result<u64, Stopped> {
-        match *op {
-            RareOp::Loop { slot, register, ref body, least_bits } => {
-                let count = self.count(register, step)?;
-                let least_end = position.saturating_add(count.saturating_mul(least_bits));
-                if least_end > input.limit_bits {
-                    return Ok(least_end);
-                }
-                let first = self.reserve(count, body.slots, step)?;
-                self.tape[base + slot..][..2].copy_from_slice(&[(first - base) as u64, count]);
-                return (0..count as usize).try_fold(position, |position, index| {
-                    self.nested(&body.steps, input, first + index * body.slots, position)
-                });
-            }
-            RareOp::Choice { slot, register, ref cases, ref bodies, is_optional } => {
-                let tag = self.register(register);
-                match cases.iter().find(|case| case.values.contains(&tag)) {
-                    Some(case) => {
-                        self.tape[base + slot] = case.body as u64;
-                        return self.nested(&bodies[case.body], input, base, position);
-                    }
-                    None if tag == UNSET => {
-                        return Err(self.stop(Cause::AbsentSelector, Some(step)));
-                    }
-                    None if is_optional => self.tape[base + slot] = ABSENT,
-                    None => return Err(self.stop(Cause::NoOption(tag), Some(step))),
-                }
-            }
-            RareOp::WideText { slot, unit_bytes } => {
-                let start = input.align(position, 7);
-                let units = input.bytes_from(start).chunks_exact(unit_bytes);
-                let length = unit_bytes
-                    * units.take_while(|unit| unit.iter().any(|&byte| byte != 0)).count();
-                self.tape[base + slot..][..2].copy_from_slice(&[start, length as u64]);
-                return Ok(start + 8 * (length + unit_bytes) as u64);
-            }
-            RareOp::WholeUnits { register, unit_bytes } => {
-                let length = self.count(register, step)?;
-                if !length.is_multiple_of(unit_bytes) {
-                    return Err(self.stop(Cause::PartialUnit(length.into()), Some(step)));
-                }
-            }
-            RareOp::Varint { slot, is_signed, ref targets } => {
-                let start = input.align(position, 7);
-                let bytes = input.bytes_from(start);
-                let decoded = match is_signed {
-                    true => {
-                        varint::decode_signed(bytes).map(|(value, length)| (value.into(), length))
-                    }
-                    false => varint::decode_unsigned(bytes)
-                        .map(|(value, length)| (i128::from(value), length)),
-                };
-                let (value, length) = match decoded {
-                    Ok(decoded) => decoded,
-                    Err(varint::Error::Cut) => return Ok(start + 8 * (bytes.len() as u64 + 1)),
-                    Err(_) => return Err(self.stop(Cause::HugeVarint, Some(step))),
-                };
-                self.tape[base + slot] = value as u64;
-                targets
-                    .iter()
-                    .for_each(|&target| self.store(target, value, (7 * length).min(64) as u32));
-                return Ok(start + 8 * length as u64);
-            }
-            RareOp::Set { register, value } => self.store(Target::Register(register), value, 64),
-            RareOp::Mark { offset_bits, size_bits, role } => {
-                self.specials.push(Special { role, value: run + offset_bits, size_bits });
-            }
-            RareOp::Order { offset_bits, order } => {
-                if std::mem::replace(&mut self.order, order) != order
-                    && !(run + offset_bits).is_multiple_of(8)
-                {
-                    return Err(self.stop(Cause::OrderChange, Some(step)));
-                }
-            }
-            RareOp::KeepInUnit { unit_bits, size_bits } => {
-                let next_unit = input.align(position, unit_bits - 1);
-                if position.saturating_add(size_bits) > next_unit {
-                    return Ok(next_unit);
-                }
-            }
-            RareOp::ExpectMissingFlags => self.expects_missing_flags = true,
-            RareOp::MissingFlags { slot, count, flag, alignment_mask } => {
-                let flags = &mut self.tape[base + slot..][..count];
-                flags.fill(0);
-                if std::mem::take(&mut self.expects_missing_flags) {
-                    return Ok(flags.iter_mut().fold(
-                        input.align(position, alignment_mask),
-                        |position, value| {
-                            let start = input.align(position, alignment_mask);
-                            *value = flag.read(input.data, start).unwrap_or(0);
-                            start + u64::from(flag.size_bits())
-                        },
-                    ));
-                }
-            }
-        }
-        Ok(position)
-    }
-
-    /// Makes room on the tape for `count` elements, and returns where it starts.
-    fn reserve(&mut self, count: u64, slots: usize, step: &Step) -> Result<usize, Stopped> {
-        // An element without slots takes one all the same, so that it counts.
-        let first = self.tape_length;
-        let length = count.saturating_mul(slots.max(1) as u64).saturating_add(first as u64);
-        match usize::try_from(length) {
-            Ok(length) if length as u64 <= self.max_elements => self.set_tape_length(length),
-            _ => return Err(self.stop(Cause::TooManyElements(self.max_elements), Some(step))),
-        }
-        Ok(first)
-    }
-
     #[inline(always)]
     fn register(&self, register: usize) -> i128 {
         self.registers.get(register).copied().unwrap_or(UNSET)
@@ -474,18 +299,4 @@ impl Framer {
 #[inline(always)]
 pub(crate) fn advance_clock(clock: u64, low: u64, mask: u64) -> u64 {
     clock.wrapping_add(low.wrapping_sub(clock) & mask)
-}
-
-/// Strings in traces are short, so the first words are looked at before a call is paid for.
-#[inline(always)]
-pub(crate) fn find_nul(bytes: &[u8]) -> Option<usize> {
-    const ONES: u128 = u128::MAX / 0xff;
-    let Some((first, rest)) = bytes.split_first_chunk() else {
-        return bytes.iter().position(|&byte| byte == 0);
-    };
-    let word = u128::from_le_bytes(*first);
-    match word.wrapping_sub(ONES) & !word & (ONES << 7) {
-        0 => memchr::memchr(0, rest).map(|at| at + first.len()),
-        zeros => Some(zeros.trailing_zeros() as usize / 8),
-    }
 }
