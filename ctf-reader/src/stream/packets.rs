@@ -13,6 +13,7 @@ use super::head::Head;
 use super::seek::last_packet_before;
 use super::source::{Feed, Segment, move_to, skip_zeros};
 use crate::Notice;
+use crate::frame::Cause;
 
 /// The packet that a cursor is in.
 pub(super) struct OpenPacket {
@@ -209,76 +210,96 @@ impl Cursor {
     }
 
     /// Closes the packet. `failure` is the offset and the fault of an event that ends it early.
-    pub(super) fn leave_packet(&mut self, mut failure: Option<(u64, String)>) {
-        if let Some(open) = &mut self.open
-            && let Some(stored) = open.stored.take()
-        {
-            let start = open.head.offset_bytes;
-            failure = failure.map(|(at, cause)| {
-                (start, format!("at byte {} of the decoded packet, {cause}", at - start))
-            });
-            open.content_end_bits = 8 * start + open.head.size.map_or(0, |size| size.content_bits);
-            self.window = stored;
-            self.window.consume((open.content_end_bits / 8 - start) as usize);
-        }
-        let Some(OpenPacket { head, mut end_bytes, content_end_bits, .. }) = self.open.take()
-        else {
-            return;
-        };
+    pub(super) fn leave_packet(&mut self, failure: Option<(u64, String)>) {
+        let Some(mut open) = self.open.take() else { return };
+        let failure = self.restore_stored(&mut open, failure);
         let offset = failure.as_ref().map_or(self.window.offset_bytes(), |(offset, _)| *offset);
         // Only now can a pipe, or a file that has shrunk, show that the packet is short.
-        let has_ended = match head.size {
-            Some(_) if self.current_segment().is_pipe() => {
-                move_to(&mut self.window, end_bytes).is_err()
-                    || self.window.offset_bytes() < end_bytes
-            }
-            _ => {
-                failure.is_none()
-                    && 8 * offset + 7 < content_end_bits
-                    && self.window.data().is_empty()
-            }
+        let has_ended = if open.head.size.is_some() && self.current_segment().is_pipe() {
+            move_to(&mut self.window, open.end_bytes).is_err()
+                || self.window.offset_bytes() < open.end_bytes
+        } else {
+            failure.is_none()
+                && 8 * offset + 7 < open.content_end_bits
+                && self.window.data().is_empty()
         };
         if has_ended {
-            end_bytes = self.window.offset_bytes();
+            open.end_bytes = self.window.offset_bytes();
         }
-        let path = self.current_segment().source.path();
-        let mut notice =
-            match (head.size, failure) {
-                (Some(size), _) if Some(end_bytes) < head.end_bytes() => {
-                    let (start, had, claimed) =
-                        (head.offset_bytes, end_bytes - head.offset_bytes, size.packet_bytes);
-                    let doubt = if end_bytes < self.current_segment().bytes.end && !has_ended {
-                        ", so its last events may be wrong"
-                    } else {
-                        ""
-                    };
-                    let cause = format!(
-                        "the packet at offset {start} has only {had} of its {claimed} bytes{doubt}"
-                    );
-                    Some(Notice::damage(path, offset..end_bytes.max(offset), cause))
-                }
-                (None, Some((_, cause))) if self.current_segment().is_pipe() => Some(
-                    Notice::damage(path, offset..offset, format_args!("{cause}; skipped the rest")),
-                ),
-                (_, Some((_, cause))) => {
-                    Some(Notice::damage(path, offset..content_end_bits.div_ceil(8), cause))
-                }
-                (_, None) => None,
-            };
-        if let Some(notice) = &mut notice {
-            let is_cut_only = matches!(self.framer.fault.cause, crate::frame::Cause::Overrun(_));
-            notice.can_resync = head.size.is_none() && !is_cut_only;
-            notice.end_time = head.end_time();
+        let is_followed = !has_ended && open.end_bytes < self.current_segment().bytes.end;
+        if let Some(mut notice) =
+            self.damage_of(&open, offset, failure.map(|(_, cause)| cause), is_followed)
+        {
+            notice.end_time = open.head.end_time();
+            self.report_damage(notice);
         }
-        notice.into_iter().for_each(|notice| self.report_damage(notice));
-        match head.size {
-            Some(_) if !has_ended => self.next_packet_bytes = end_bytes,
+        match open.head.size {
+            Some(_) if !has_ended => self.next_packet_bytes = open.end_bytes,
             _ => self.start_segment(self.segment + 1),
         }
     }
 
+    /// Goes back from decoded content to the file, in which a failure costs the whole packet.
+    fn restore_stored(
+        &mut self,
+        open: &mut OpenPacket,
+        failure: Option<(u64, String)>,
+    ) -> Option<(u64, String)> {
+        let (Some(stored), Some(size)) = (open.stored.take(), open.head.size) else {
+            return failure;
+        };
+        let start = open.head.offset_bytes;
+        open.content_end_bits = 8 * start + size.content_bits;
+        self.window = stored;
+        self.window.consume((size.content_bits / 8) as usize);
+        failure.map(|(at, cause)| {
+            (start, format!("at byte {} of the decoded packet, {cause}", at - start))
+        })
+    }
+
+    /// The one notice for a packet that is short, or whose events have failed from `offset` on.
+    fn damage_of(
+        &self,
+        open: &OpenPacket,
+        offset: u64,
+        failure: Option<String>,
+        is_followed: bool,
+    ) -> Option<Notice> {
+        /// An event that runs past the end with less than this left is simply cut.
+        const CUT_EVENT_BYTES: u64 = 256;
+        let (segment, start) = (self.current_segment(), open.head.offset_bytes);
+        let path = segment.source.path();
+        let had = open.end_bytes - start;
+        if let Some(claimed) =
+            open.head.size.map(|size| size.packet_bytes).filter(|&claimed| had < claimed)
+        {
+            let doubt = if is_followed { ", so its last events may be wrong" } else { "" };
+            let cause = format!(
+                "the packet at offset {start} has only {had} of its {claimed} bytes{doubt}"
+            );
+            return Some(Notice::damage(path, offset..open.end_bytes.max(offset), cause));
+        }
+        let cause = failure?;
+        let mut notice = match open.head.size {
+            None if segment.is_pipe() => {
+                Notice::damage(path, offset..offset, format_args!("{cause}; skipped the rest"))
+            }
+            _ => Notice::damage(path, offset..open.content_end_bits.div_ceil(8), cause),
+        };
+        let left_bytes = if segment.is_pipe() {
+            self.window.data().len() as u64
+        } else {
+            open.end_bytes.saturating_sub(offset)
+        };
+        let is_cut =
+            matches!(self.framer.fault.cause, Cause::Overrun(_)) && left_bytes < CUT_EVENT_BYTES;
+        notice.can_resync = open.head.size.is_none() && !is_cut;
+        Some(notice)
+    }
+
     pub(super) fn report_damage(&mut self, mut notice: Notice) {
-        notice.begin_time = self.event().filter(|_| self.has_event).and_then(|event| event.time());
+        let latest = self.packet.as_ref().filter(|_| self.has_event);
+        notice.begin_time = latest.and_then(|packet| packet.plan.time(self.framed.ticks));
         notice.end_time = notice.end_time.filter(|&end| Some(end) >= notice.begin_time);
         self.losses.forget_sequence();
         self.notices.push_back(notice);

@@ -144,3 +144,12 @@ fn a_file_that_shrinks_after_opening_is_damage() {
         );
     }
 }
+
+#[test]
+fn a_stream_without_event_classes_is_damage() {
+    let (without_events, _) = METADATA.split_once("event { name").unwrap();
+    let metadata = ctf_reader::metadata::Metadata::parse(without_events).unwrap();
+    let trace = OpenOptions::new().open_with(metadata, [StreamSource::bytes("s", stream(0, 0..2))]);
+    let (found, notices) = read(trace.items());
+    assert_eq!((found.len(), notices.len()), (0, 2));
+}

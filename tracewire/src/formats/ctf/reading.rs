@@ -137,7 +137,7 @@ impl From<&ctf_reader::Notice> for Notice {
             NoticeKind::Loss => Severity::Loss,
             _ => Severity::Warning,
         };
-        let hint = if notice.can_resync() { "; --resync looks for events in them" } else { "" };
+        let hint = if notice.can_resync() { "; --resync looks for more events" } else { "" };
         Self {
             skipped_bytes: notice.skipped_bytes(),
             lost_events: notice.lost_events(),
