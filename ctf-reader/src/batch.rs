@@ -63,6 +63,12 @@ impl Batch {
         self.records.iter().map(|record| self.event(record))
     }
 
+    /// The event at `index`.
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<Event<'_>> {
+        self.records.get(index).map(|record| self.event(record))
+    }
+
     /// The number of events.
     pub fn len(&self) -> usize {
         self.records.len()

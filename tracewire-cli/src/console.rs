@@ -100,6 +100,7 @@ impl Console {
     pub(crate) fn notice(&self, notice: &Notice) {
         let (count, label) = match notice.severity() {
             Severity::Damage => (&self.damages, Label::Error),
+            Severity::Note => return self.say(Label::Note, notice),
             Severity::Loss => (&self.losses, Label::Warning),
             _ => (&self.warnings, Label::Warning),
         };
@@ -131,6 +132,7 @@ impl Console {
 
     fn say(&self, label: Label, message: impl Display) {
         let (word, color) = match label {
+            Label::Note => ("note", "1;36"),
             Label::Warning => ("warning", "1;33"),
             Label::Error => ("error", "1;31"),
         };
@@ -148,6 +150,7 @@ impl Console {
 
 #[derive(Clone, Copy, Debug)]
 enum Label {
+    Note,
     Warning,
     Error,
 }

@@ -37,6 +37,9 @@ pub(crate) struct InputArgs {
     /// Change a limit on the input, by the name that its refusal gives.
     #[arg(long, value_name = "NAME=N", value_parser = parse_limit)]
     set_limit: Vec<(String, u64)>,
+    /// Add a time such as -1.5s or 20us to one input, to line it up with the others.
+    #[arg(long, value_name = "PATH=TIME", value_parser = parse_offset)]
+    offset: Vec<(PathBuf, i128)>,
     /// CTF: the metadata of bare stream files, or of a pipe.
     #[arg(long, value_name = "FILE")]
     metadata: Option<PathBuf>,
@@ -141,6 +144,7 @@ impl InputArgs {
             i128::from(self.clock_offset) * 1_000_000_000 + i128::from(self.clock_offset_ns);
         options.ctf_resync(self.resync).ctf_ring(self.ring).ctf_clock_offset(offset);
         options.ctf_stream_intersection(self.stream_intersection);
+        self.offset.iter().for_each(|(path, nanos)| _ = options.offset(path, *nanos));
         for (name, value) in &self.set_limit {
             options.set_limit(name, *value)?;
         }
@@ -171,6 +175,11 @@ impl SelectionArgs {
 fn parse_limit(text: &str) -> Result<(String, u64), String> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=N")?;
     Ok((name.to_owned(), value.parse().map_err(|cause| format!("{value:?}: {cause}"))?))
+}
+
+fn parse_offset(text: &str) -> Result<(PathBuf, i128), String> {
+    let (path, time) = text.rsplit_once('=').ok_or("expected PATH=TIME")?;
+    Ok((path.into(), tracewire::parse_offset(time).map_err(|cause| cause.to_string())?))
 }
 
 fn parse_range(text: &str) -> Result<(TimeBound, TimeBound), String> {

@@ -66,12 +66,22 @@ impl Kind {
     }
 }
 
+/// Where in its input an event stands. What the format lacks is 0.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Origin {
+    /// The place of its class in the input's [`Outline`](crate::source::Outline).
+    pub(crate) class: u32,
+    pub(crate) stream: u32,
+    pub(crate) frame: u64,
+}
+
 macro_rules! event {
     ($($(#[$doc:meta])* $name:ident: $type:ty,)*) => {
         /// An event of any format, borrowed from its reader. What the format lacks is `None`.
         #[derive(Clone, Copy, Debug, Default)]
         pub struct Event<'a> {
             $(pub(crate) $name: $type,)*
+            pub(crate) origin: Origin,
         }
 
         impl<'a> Event<'a> {$(
@@ -117,5 +127,20 @@ impl<'a> Event<'a> {
     #[inline]
     pub(crate) fn title(&self) -> &'a str {
         self.name.unwrap_or_else(|| self.kind.name())
+    }
+
+    /// The payload's field `name`, if it is an integer.
+    pub(crate) fn integer(&self, name: &str) -> Option<i128> {
+        self.fields?.find(name, |value| value.as_integer())?
+    }
+
+    /// The same, if it is not negative.
+    pub(crate) fn number(&self, name: &str) -> Option<u64> {
+        self.integer(name)?.try_into().ok()
+    }
+
+    /// The payload's field `name`, if it is text and not empty.
+    pub(crate) fn text(&self, name: &str) -> Option<String> {
+        self.fields?.find(name, |value| value.to_text())?
     }
 }

@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, RangeInclusive};
 use wildmatch::WildMatch;
 
 use crate::filter::{Chooser, Judge};
-use crate::source::{Item, Sink, Source};
+use crate::source::{Item, Label, Sink, Source};
 use crate::{Error, Event, Filter, Notice, Result, Shard, TimeBound};
 
 /// Which events are wanted. The default is all of them.
@@ -89,6 +89,7 @@ pub(crate) enum Offer<'a> {
     /// In the time range, but turned down for its name or its fields.
     Unchosen(&'a Event<'a>),
     Notice(&'a Notice),
+    Label(Label<'a>),
 }
 
 /// One pass over the inputs: which events, on how many threads, and who hears the notices.
@@ -155,7 +156,7 @@ impl<'a> Job<'a> {
     ) -> Result<u64> {
         self.each_offered(scan, |offer| match offer {
             Offer::Chosen(event) => visit(event),
-            Offer::Unchosen(_) => Ok(()),
+            Offer::Unchosen(_) | Offer::Label(_) => Ok(()),
             Offer::Notice(notice) => notice.as_event().map_or(Ok(()), |mark| visit(&mark)),
         })
     }
@@ -181,6 +182,7 @@ impl<'a> Job<'a> {
                         offer(event, judge.admits(event))?;
                     }
                     Item::Event(_) => {}
+                    Item::Label(label) => visit(Offer::Label(label))?,
                     Item::Judged(event, is_chosen) => offer(event, is_chosen)?,
                     Item::Notice(notice) => {
                         self.report(notice);

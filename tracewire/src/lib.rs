@@ -22,9 +22,12 @@ mod options;
 mod output;
 mod progress;
 mod shard;
+mod shifted;
 mod source;
+mod stats;
 mod text;
 mod time;
+mod timeline;
 mod traces;
 mod value;
 #[cfg(feature = "xray")]
@@ -43,8 +46,10 @@ pub use options::OpenOptions;
 pub use output::OutputFile;
 pub use progress::Progress;
 pub use shard::Shard;
+pub use stats::{Grouping, Stats, StatsRow};
 pub use text::{ClockStyle, PrintOptions, printable};
-pub use time::TimeBound;
+pub use time::{TimeBound, parse_offset};
+pub use timeline::TimelineOptions;
 pub use traces::Traces;
 pub use value::{Fields, Labels, Value};
 

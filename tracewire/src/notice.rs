@@ -8,6 +8,8 @@ use crate::{Event, Fields, Kind, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Severity {
+    /// Nothing is wrong, but an export or a summary could not show something as it is.
+    Note,
     /// Something is odd, but nothing is missing.
     Warning,
     /// The tracer says that it lost data. The file itself is whole.

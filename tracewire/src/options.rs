@@ -1,5 +1,5 @@
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::formats::DRIVERS;
 use crate::{Error, Format, Progress, Result};
@@ -14,6 +14,7 @@ pub struct OpenOptions {
     pub(crate) xray_binary: Option<PathBuf>,
     #[cfg(feature = "apitrace")]
     pub(crate) apitrace: crate::apitrace::Subset,
+    offsets: BTreeMap<PathBuf, i128>,
     limits: BTreeMap<&'static str, u64>,
 }
 
@@ -85,6 +86,22 @@ impl OpenOptions {
     pub fn xray_binary(&mut self, path: impl Into<PathBuf>) -> &mut Self {
         self.xray_binary = Some(path.into());
         self
+    }
+
+    /// Adds `nanos` to the times of the input at `path`, to line it up with others.
+    pub fn offset(&mut self, path: impl Into<PathBuf>, nanos: i128) -> &mut Self {
+        self.offsets.insert(path.into(), nanos);
+        self
+    }
+
+    /// The offset of each of `paths`. Each offset must be for one of them.
+    pub(crate) fn offsets_of(&self, paths: &[impl AsRef<Path>]) -> Result<Vec<i128>> {
+        let is_stray = |known: &&PathBuf| !paths.iter().any(|path| path.as_ref() == *known);
+        if let Some(stray) = self.offsets.keys().find(is_stray) {
+            let path = stray.display();
+            return Err(Error::usage(format!("there is an offset for {path}, but no such input")));
+        }
+        Ok(paths.iter().map(|path| self.offsets.get(path.as_ref()).copied().unwrap_or(0)).collect())
     }
 
     /// Counts the bytes read in `progress`.

@@ -2,10 +2,14 @@ use std::collections::BTreeSet;
 use std::hint::black_box;
 use std::io::Write;
 use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 
-use crate::export::jsonl;
+use crate::export::{jsonl, painting};
 use crate::text::{self, Buffered};
-use crate::{Event, Fields, Info, Job, Kind, Notice, PrintOptions, Result, Selection, Value};
+use crate::timeline::{Painters, Timeline};
+use crate::{
+    Event, Fields, Format, Info, Job, Kind, Notice, PrintOptions, Result, Selection, Value,
+};
 
 /// What a [`Source`] finds.
 #[derive(Debug)]
@@ -15,6 +19,62 @@ pub(crate) enum Item<'a> {
     /// From a source that applies the selection itself: an event in the time range, and whether
     /// it is chosen.
     Judged(&'a Event<'a>, bool),
+    Label(Label<'a>),
+}
+
+/// A record that is no event.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Label<'a> {
+    Process {
+        pid: u64,
+        name: &'a str,
+    },
+    Thread {
+        pid: Option<u64>,
+        tid: u64,
+        name: &'a str,
+    },
+    /// One that no export has a place for.
+    Other,
+}
+
+/// What is known of an input before it is read.
+#[derive(Debug)]
+pub(crate) struct Outline {
+    pub(crate) format: Format,
+    pub(crate) path: PathBuf,
+    /// What has been added to its times.
+    pub(crate) offset_nanos: i128,
+    /// Only CTF can have several.
+    pub(crate) recordings: Vec<Recorded>,
+    /// The name of each class that it declares, and the place of its recording.
+    pub(crate) classes: Vec<(String, usize)>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Recorded {
+    pub(crate) path: PathBuf,
+    /// The last part of the path.
+    pub(crate) name: String,
+    pub(crate) host: Option<String>,
+}
+
+impl Outline {
+    pub(crate) fn new(format: Format, path: &Path) -> Self {
+        let recordings = vec![Recorded::at(path)];
+        Self { format, path: path.to_owned(), offset_nanos: 0, recordings, classes: Vec::new() }
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.classes.iter().map(|(name, _)| name.as_str())
+    }
+}
+
+impl Recorded {
+    pub(crate) fn at(path: &Path) -> Self {
+        let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
+        Self { path: path.to_owned(), name, host: None }
+    }
 }
 
 /// Takes items, and says whether it wants more.
@@ -25,12 +85,25 @@ pub(crate) type LineFormat = fn(&Event<'_>, &mut Vec<u8>);
 
 /// An open input of one format. It is read once, by one of these methods.
 ///
-/// Only `scan` and `info` are required. A format overrides the rest where it has its own text or
+/// Only `scan`, `outline` and `info` are required. A format overrides the rest where it has its own text or
 /// a faster way; [`Job::takes_all`] says when a shortcut may ignore the selection.
 pub(crate) trait Source: Send {
     /// Hands `sink` every event and notice, in order. It may leave out events that `wanted`
     /// excludes, but need not. An error means that nothing can be read; damage is a notice.
     fn scan(&mut self, wanted: &Selection, sink: &mut Sink<'_>) -> Result<()>;
+
+    fn outline(&self) -> Outline;
+
+    /// Lends `visit` the events of the `classes` that are set, whatever is `wanted`, and says of each
+    /// whether it is before the time range. An input that cannot be read twice lends none.
+    fn preview(
+        &self,
+        _wanted: &Selection,
+        _classes: &[bool],
+        _visit: &mut dyn FnMut(&Event<'_>, bool),
+    ) -> Result<()> {
+        Ok(())
+    }
 
     /// Describes the input; [`Info::tally`] does the counting.
     fn info(&mut self, job: &mut Job<'_>) -> Result<Vec<Info>>;
@@ -53,6 +126,17 @@ pub(crate) trait Source: Send {
 
     fn write_jsonl(&mut self, job: &mut Job<'_>, out: &mut dyn Write) -> Result<()> {
         self.write_lines(job, jsonl::line, out)
+    }
+
+    /// Adds the events to `timeline`, and writes what `painters` make of its marks.
+    fn paint(
+        &mut self,
+        job: &mut Job<'_>,
+        timeline: &mut Timeline,
+        painters: &Painters<'_>,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        painting::paint_alone(self, job, timeline, painters(), out)
     }
 
     /// Whether `scan` and its kin keep to the selection's shard. Other inputs go whole to one.

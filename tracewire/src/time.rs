@@ -74,6 +74,21 @@ fn parse_time_of_day(text: &str) -> Option<Time> {
     text.bytes().all(|byte| b"0123456789:.".contains(&byte)).then(|| text.parse().ok())?
 }
 
+/// The nanoseconds in a length of time with an optional sign and unit, such as `-1.5s` or `20us`.
+///
+/// # Errors
+///
+/// If `text` is none, or is finer than a nanosecond.
+pub fn parse_offset(text: &str) -> Result<i128> {
+    let (sign, length) = text.strip_prefix('-').map_or((1, text), |length| (-1, length));
+    let nanos = parse_duration(length.strip_prefix('+').unwrap_or(length));
+    // Far beyond any clock, and far from overflowing when it is added to one.
+    let nanos = nanos.filter(|nanos| nanos.leading_zeros() > 16);
+    nanos
+        .map(|nanos| sign * nanos)
+        .ok_or_else(|| Error::usage("expected a time such as -1.5s or 20us"))
+}
+
 /// Nanoseconds in a number with an optional unit; seconds without one.
 pub(crate) fn parse_duration(text: &str) -> Option<i128> {
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));

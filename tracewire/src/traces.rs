@@ -4,8 +4,12 @@ use std::io::Write;
 use std::path::Path;
 
 use crate::input::Input;
+use crate::shifted::Shifted;
 use crate::source::Source;
-use crate::{Event, Info, Job, OpenOptions, PrintOptions, Result, formats};
+use crate::{
+    Event, Grouping, Info, Job, OpenOptions, PrintOptions, Result, Stats, TimelineOptions, export,
+    formats,
+};
 
 /// Open inputs of any formats. Each method reads them once, one input after the other.
 ///
@@ -22,20 +26,26 @@ impl Traces {
     ///
     /// If a path cannot be read, or holds no trace of a known format.
     pub fn open(paths: &[impl AsRef<Path>], options: &OpenOptions) -> Result<Self> {
-        let mut sources = Vec::new();
+        let mut sources: Vec<Box<dyn Source>> = Vec::new();
+        // CTF inputs are merged by time, as far as they have the same offset.
         #[cfg(feature = "ctf")]
-        let mut ctf = formats::ctf::Inputs::default();
-        for path in paths {
+        let mut ctf = std::collections::BTreeMap::<_, formats::ctf::Inputs>::new();
+        for (path, nanos) in paths.iter().zip(options.offsets_of(paths)?) {
             #[cfg(feature = "ctf")]
-            if ctf.claim(path.as_ref(), options)? {
+            if ctf.entry(nanos).or_default().claim(path.as_ref(), options)? {
                 continue;
             }
             let mut input = Input::open(path.as_ref(), &options.progress)?;
             let driver = formats::detect(&mut input, options)?;
-            sources.push((driver.open)(input, options)?);
+            let source = (driver.open)(input, options)?;
+            sources.push(if nanos == 0 { source } else { Box::new(Shifted { source, nanos }) });
         }
         #[cfg(feature = "ctf")]
-        sources.splice(0..0, ctf.open(options)?);
+        for (nanos, inputs) in ctf.into_iter().rev() {
+            let mut options = options.clone();
+            options.ctf.clock_offset_nanos += nanos;
+            sources.splice(0..0, inputs.open(&options)?);
+        }
         Ok(Self { sources })
     }
 
@@ -78,6 +88,38 @@ impl Traces {
     /// Writes one JSON object per line for each event and loss. `out` needs no buffer.
     pub fn write_jsonl(self, job: &mut Job<'_>, out: &mut dyn Write) -> Result<()> {
         self.each(job, |source, job| source.write_jsonl(job, out)).map(drop)
+    }
+
+    /// Counts the selected events by name, and times the spans among them. It keeps eight bytes
+    /// for each span, so that the percentiles are exact.
+    pub fn stats(
+        self,
+        job: &mut Job<'_>,
+        options: &TimelineOptions,
+        by: Grouping,
+    ) -> Result<Stats> {
+        Stats::gather(self.chosen(job)?, job, options, by)
+    }
+
+    /// Writes all inputs as one timeline for Perfetto, in FXT. `out` needs no buffer.
+    #[cfg(feature = "fxt")]
+    pub fn write_fxt(
+        self,
+        job: &mut Job<'_>,
+        options: &TimelineOptions,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        export::fxt::write(self.chosen(job)?, job, options, out)
+    }
+
+    /// Writes all inputs as one timeline in Chrome's JSON. `out` needs no buffer.
+    pub fn write_chrome(
+        self,
+        job: &mut Job<'_>,
+        options: &TimelineOptions,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        export::chrome::write(self.chosen(job)?, job, options, out)
     }
 
     fn each<T>(

@@ -37,6 +37,22 @@ pub trait Fields {
 }
 
 impl Value<'_> {
+    #[inline]
+    pub(crate) fn as_integer(self) -> Option<i128> {
+        match self {
+            Self::Unsigned(number) | Self::Hex(number) => Some(number.into()),
+            Self::Signed(number) => Some(number.into()),
+            Self::Enum(number, _) => Some(number),
+            _ => None,
+        }
+    }
+
+    /// The text, unless there is none.
+    pub(crate) fn to_text(self) -> Option<String> {
+        let Self::Text(text @ [_, ..]) = self else { return None };
+        Some(String::from_utf8_lossy(text).into_owned())
+    }
+
     /// A time or a duration, exact if 64 bits hold it.
     pub(crate) fn of_nanos(nanos: i128) -> Self {
         let wide = || u64::try_from(nanos).map_or(Self::Float(nanos as f64), Self::Unsigned);

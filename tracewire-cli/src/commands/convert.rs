@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use clap::error::ErrorKind;
 use clap::{Args, ValueEnum};
 use tracewire::apitrace::Packing;
-use tracewire::{OutputFile, Result};
+use tracewire::{OutputFile, Result, Traces};
 
 use super::apitrace;
+use super::stats::SpanArgs;
 use crate::console::Console;
 use crate::reading::ReadArgs;
 
@@ -22,8 +23,13 @@ pub(crate) struct ConvertArgs {
     #[arg(short, long)]
     force: bool,
     /// apitrace: write JSON Lines that `--to apitrace` turns back into the same trace.
-    #[arg(long)]
+    #[arg(long, conflicts_with = "shard")]
     lossless: bool,
+    #[command(flatten)]
+    spans: SpanArgs,
+    /// CTF: on a timeline, draw the numeric fields of matching events as counters. Repeatable.
+    #[arg(long, value_name = "GLOB")]
+    counter: Vec<String>,
     #[command(flatten)]
     read: ReadArgs,
 }
@@ -32,6 +38,11 @@ pub(crate) struct ConvertArgs {
 enum Target {
     /// JSON Lines: one object per event.
     Jsonl,
+    /// A timeline for Perfetto.
+    #[value(alias = "perfetto")]
+    Fxt,
+    /// The same timeline in Chrome's JSON.
+    Chrome,
     /// An apitrace file, from another or from the text of `--lossless`.
     Apitrace,
 }
@@ -40,6 +51,8 @@ impl Target {
     fn of(output: &Path) -> Option<Self> {
         match output.extension()?.to_str()? {
             "jsonl" | "ndjson" => Some(Self::Jsonl),
+            "fxt" => Some(Self::Fxt),
+            "json" => Some(Self::Chrome),
             "trace" => Some(Self::Apitrace),
             _ => None,
         }
@@ -65,6 +78,17 @@ pub(crate) fn run(args: &ConvertArgs, console: &Console) -> Result<()> {
         Target::Jsonl if args.lossless => {
             let (trace, mut job) = apitrace::open_one(&args.read, console, !to_terminal)?;
             trace.write_lossless(&mut job, &mut output)?;
+        }
+        Target::Fxt | Target::Chrome => {
+            let mut options = args.spans.options()?;
+            args.counter.iter().for_each(|glob| _ = options.counter(glob));
+            let write = if matches!(target, Target::Fxt) {
+                Traces::write_fxt
+            } else {
+                Traces::write_chrome
+            };
+            let (traces, mut job) = args.read.open(console, !to_terminal)?;
+            write(traces, &mut job, &options, &mut output)?;
         }
         Target::Jsonl => {
             let (traces, mut job) = args.read.open(console, !to_terminal)?;

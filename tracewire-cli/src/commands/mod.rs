@@ -4,6 +4,7 @@ pub(crate) mod apitrace;
 mod convert;
 mod metadata;
 mod print;
+mod stats;
 mod summaries;
 mod xray;
 
@@ -23,6 +24,8 @@ pub(crate) enum Command {
     Check(ReadArgs),
     /// Show the format, producer, time range, streams, event classes and losses.
     Info(summaries::InfoArgs),
+    /// Count events by name, and time the spans among them.
+    Stats(stats::StatsArgs),
     /// Write the events in another format.
     Convert(convert::ConvertArgs),
     /// Compile the metadata of a CTF trace, and print it.
@@ -42,6 +45,7 @@ impl Command {
             Self::Count(args) => summaries::count(args, console),
             Self::Check(args) => summaries::check(args, console),
             Self::Info(args) => summaries::info(args, console),
+            Self::Stats(args) => stats::run(args, console),
             Self::Convert(args) => convert::run(args, console),
             Self::Metadata(args) => metadata::run(args, console),
             Self::Apitrace(command) => command.run(console),

@@ -2,12 +2,13 @@
 
 use apitrace_fmt::{Bitmask, Call, StackFrame, Value as Argument};
 
+use crate::event::Origin;
 use crate::value::fields;
 use crate::{Event, Fields, Kind, Labels, Value};
 
 type Visit<'a> = dyn FnMut(&str, Value<'_>) + 'a;
 
-pub(super) fn view<T>(call: Call<'_>, visit: impl FnOnce(&Event<'_>) -> T) -> T {
+pub(super) fn view<T>(call: Call<'_>, frame: u64, visit: impl FnOnce(&Event<'_>) -> T) -> T {
     let arguments = fields(|visit| {
         for (name, value) in call.arguments() {
             lend(name, value.unwrap_or(Argument::Null), visit);
@@ -37,6 +38,7 @@ pub(super) fn view<T>(call: Call<'_>, visit: impl FnOnce(&Event<'_>) -> T) -> T 
         id: Some(call.number()),
         context: has_context.then_some(&context as &dyn Fields),
         fields: Some(&arguments),
+        origin: Origin { frame, ..Origin::default() },
         ..Event::default()
     })
 }

@@ -17,7 +17,7 @@ use apitrace_fmt::{Call, Container, ErrorKind};
 use super::{Driver, Likeness};
 use crate::apitrace::{Subset, text};
 use crate::input::Input;
-use crate::source::{Item, Sink, Source, is_counted};
+use crate::source::{Item, Outline, Sink, Source, is_counted};
 use crate::text::Buffered;
 use crate::{
     Error, Format, Info, Job, Notice, OpenOptions, PrintOptions, Result, Selection, Severity,
@@ -159,7 +159,9 @@ impl Apitrace {
 
 fn offer(found: Found<'_>, sink: &mut Sink<'_>) -> Result<ControlFlow<()>> {
     match found {
-        Found::Call(call, _) => events::view(call, |event| sink(Item::Event(event))),
+        Found::Call(call, place) => {
+            events::view(call, place.frame, |event| sink(Item::Event(event)))
+        }
         Found::Notice(notice) => sink(Item::Notice(notice)),
     }
 }
@@ -167,6 +169,10 @@ fn offer(found: Found<'_>, sink: &mut Sink<'_>) -> Result<ControlFlow<()>> {
 impl Source for Apitrace {
     fn scan(&mut self, _: &Selection, sink: &mut Sink<'_>) -> Result<()> {
         self.walk(|found| offer(found, sink))
+    }
+
+    fn outline(&self) -> Outline {
+        Outline::new(Format::Apitrace, &self.path)
     }
 
     fn count(&mut self, job: &mut Job<'_>) -> Result<u64> {

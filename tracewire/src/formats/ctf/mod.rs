@@ -5,6 +5,8 @@ mod info;
 mod inputs;
 mod jsonl;
 pub(crate) mod metadata;
+mod outline;
+mod painting;
 mod pipeline;
 mod reading;
 mod tally;
@@ -18,8 +20,9 @@ use std::ops::ControlFlow;
 use ctf_reader::Trace;
 
 use super::Driver;
-use crate::source::{Item, Sink, Source};
-use crate::{Format, Info, Job, PrintOptions, Progress, Result, Selection};
+use crate::source::{Item, Outline, Sink, Source};
+use crate::timeline::{Painters, Timeline};
+use crate::{Event, Format, Info, Job, PrintOptions, Progress, Result, Selection};
 pub(crate) use inputs::Inputs;
 use reading::{Next, Reading};
 use view::Viewer;
@@ -62,6 +65,29 @@ impl Source for CtfSource {
                 return Ok(());
             }
         }
+    }
+
+    fn outline(&self) -> Outline {
+        outline::outline(self)
+    }
+
+    fn preview(
+        &self,
+        wanted: &Selection,
+        classes: &[bool],
+        visit: &mut dyn FnMut(&Event<'_>, bool),
+    ) -> Result<()> {
+        outline::preview(self, wanted, classes, visit)
+    }
+
+    fn paint(
+        &mut self,
+        job: &mut Job<'_>,
+        timeline: &mut Timeline,
+        painters: &Painters<'_>,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        painting::paint(self, job, timeline, painters, out)
     }
 
     fn info(&mut self, job: &mut Job<'_>) -> Result<Vec<Info>> {

@@ -14,7 +14,7 @@ use ctf_reader::{Batch, Event};
 use super::CtfSource;
 use super::reading::{Next, Reading};
 use crate::text::Buffered;
-use crate::{Error, Job, Notice, Result};
+use crate::{Job, Notice, Result};
 
 /// A batch and its text stay in the second-level cache.
 const BATCH_BYTES: usize = 192 * 1024;
@@ -47,7 +47,7 @@ pub(super) fn write<F: Formatter>(
     if job.threads == 1 || source.has_pipe() {
         write_alone(&mut reading, job, formatter(), out)?;
     } else {
-        write_together(&mut reading, job, formatter, out)?;
+        run(&mut reading, job, &mut None, &|| Formatting(formatter()), out)?;
     }
     job.spend(reading.count);
     Ok(())
@@ -76,81 +76,125 @@ fn write_alone(
     }
 }
 
+/// What a thread takes from the reader in one turn.
+#[derive(Default)]
+pub(super) struct Load {
+    pub(super) events: Batch,
+    /// For each event. Unchosen ones are there only if the selection wants them.
+    pub(super) are_chosen: Vec<bool>,
+    /// What has cut the batch short.
+    pub(super) notice: Option<Box<Notice>>,
+}
+
+/// Turns loads into bytes. Each thread has its own.
+pub(super) trait Worker {
+    /// What passes from each load to the next.
+    type Shared: Send;
+
+    /// The part of the work that must be done for one load after the other.
+    fn in_turn(&mut self, shared: &mut Self::Shared, load: &Load) -> Result<()>;
+
+    fn work(&mut self, load: &Load, out: &mut Vec<u8>) -> Result<()>;
+}
+
+struct Formatting<F>(F);
+
+impl<F: Formatter> Worker for Formatting<F> {
+    type Shared = Option<Moment>;
+
+    fn in_turn(&mut self, previous: &mut Option<Moment>, load: &Load) -> Result<()> {
+        self.0.follow(*previous);
+        let last = load.events.iter().rev().find_map(|event| event.time().zip(event.ticks()));
+        *previous = last.or(*previous);
+        Ok(())
+    }
+
+    fn work(&mut self, load: &Load, out: &mut Vec<u8>) -> Result<()> {
+        load.events.iter().for_each(|event| self.0.event(&event, out));
+        load.notice.iter().for_each(|notice| self.0.notice(notice, out));
+        Ok(())
+    }
+}
+
 /// The reader, and what the threads must agree on.
-struct Shared<'a> {
+struct Turn<'a, S> {
     reading: &'a mut Reading,
-    batches: u64,
-    previous: Option<Moment>,
+    shared: &'a mut S,
+    wants_unchosen: bool,
+    loads: u64,
     has_ended: bool,
 }
 
-/// What has cut a batch short.
-enum Ending {
-    Notice(Box<Notice>),
-    Failure(Error),
+impl<S> Turn<'_, S> {
+    fn fill(&mut self, load: &mut Load) -> Result<()> {
+        load.events.clear();
+        load.are_chosen.clear();
+        while load.events.size_bytes() < BATCH_BYTES && load.notice.is_none() && !self.has_ended {
+            let (event, is_chosen) = match self.reading.next()? {
+                Next::Event(event) => (event, true),
+                Next::Unchosen(event) if self.wants_unchosen => (event, false),
+                Next::Notice(notice) => {
+                    load.notice = Some(notice);
+                    continue;
+                }
+                Next::Waiting | Next::Unchosen(_) | Next::Skipped => continue,
+                Next::End => {
+                    self.has_ended = true;
+                    continue;
+                }
+            };
+            load.events.push(&event);
+            load.are_chosen.push(is_chosen);
+        }
+        Ok(())
+    }
 }
 
-/// The text of a batch.
+/// The bytes of a load.
 struct Done {
     number: u64,
     text: Vec<u8>,
-    ending: Option<Ending>,
+    notice: Option<Box<Notice>>,
+    outcome: Result<()>,
     /// Where the buffer goes back to.
     owner: usize,
 }
 
-struct Worker<'a, 'r, F> {
-    shared: &'a Mutex<Shared<'r>>,
-    formatter: F,
-    batch: Batch,
+struct Hand<'a, 'r, W: Worker> {
+    turn: &'a Mutex<Turn<'r, W::Shared>>,
+    worker: W,
+    load: Load,
     index: usize,
 }
 
-impl<F: Formatter> Worker<'_, '_, F> {
-    /// Takes the next batch and formats it into `text`; `None` at the end.
+impl<W: Worker> Hand<'_, '_, W> {
+    /// Takes the next load and makes `text` of it; `None` at the end.
     fn work(&mut self, mut text: Vec<u8>) -> Option<Done> {
-        let (number, ending) = {
-            let mut shared = self.shared.lock().ok().filter(|shared| !shared.has_ended)?;
-            self.formatter.follow(shared.previous);
-            shared.fill(&mut self.batch)
+        let (number, read, prepared) = {
+            let mut turn = self.turn.lock().ok().filter(|turn| !turn.has_ended)?;
+            let read = turn.fill(&mut self.load);
+            let prepared = self.worker.in_turn(turn.shared, &self.load);
+            turn.has_ended |= read.is_err() || prepared.is_err();
+            turn.loads += 1;
+            (turn.loads - 1, read, prepared)
         };
         text.clear();
-        self.batch.iter().for_each(|event| self.formatter.event(&event, &mut text));
-        if let Some(Ending::Notice(notice)) = &ending {
-            self.formatter.notice(notice, &mut text);
-        }
-        Some(Done { number, text, ending, owner: self.index })
+        let outcome = prepared.and_then(|()| self.worker.work(&self.load, &mut text)).and(read);
+        Some(Done { number, text, notice: self.load.notice.take(), outcome, owner: self.index })
     }
 }
 
-impl Shared<'_> {
-    fn fill(&mut self, batch: &mut Batch) -> (u64, Option<Ending>) {
-        let mut ending = None;
-        batch.clear();
-        while batch.size_bytes() < BATCH_BYTES && ending.is_none() && !self.has_ended {
-            match self.reading.next() {
-                Ok(Next::Event(event)) => batch.push(&event),
-                Ok(Next::Notice(notice)) => ending = Some(Ending::Notice(notice)),
-                Ok(Next::Waiting | Next::Unchosen(_) | Next::Skipped) => {}
-                Ok(Next::End) => self.has_ended = true,
-                Err(error) => (ending, self.has_ended) = (Some(Ending::Failure(error)), true),
-            }
-        }
-        self.previous =
-            batch.iter().rev().find_map(|event| event.time().zip(event.ticks())).or(self.previous);
-        self.batches += 1;
-        (self.batches - 1, ending)
-    }
-}
-
-fn write_together<F: Formatter>(
+/// Writes, in order, what workers on the job's threads make of all that `reading` has.
+pub(super) fn run<W: Worker>(
     reading: &mut Reading,
     job: &mut Job<'_>,
-    formatter: &(dyn Fn() -> F + Sync),
+    shared: &mut W::Shared,
+    worker: &(dyn Fn() -> W + Sync),
     out: &mut dyn Write,
 ) -> Result<()> {
-    let shared = &Mutex::new(Shared { reading, batches: 0, previous: None, has_ended: false });
-    let worker = move |index| Worker { shared, formatter: formatter(), batch: Batch::new(), index };
+    let wants_unchosen = job.selection.wants_unchosen;
+    let turn = &Mutex::new(Turn { reading, shared, wants_unchosen, loads: 0, has_ended: false });
+    let worker = move |index| Hand { turn, worker: worker(), load: Load::default(), index };
     thread::scope(|scope| {
         let (done_sender, done_receiver) = mpsc::channel();
         let (returns, mut spares): (Vec<_>, Vec<_>) =
@@ -185,13 +229,10 @@ fn write_together<F: Formatter>(
                 return Ok(out.flush()?);
             };
             ready.insert(done.number, done);
-            while let Some(Done { text, ending, owner, .. }) = ready.remove(&next) {
+            while let Some(Done { text, notice, outcome, owner, .. }) = ready.remove(&next) {
                 out.write_all(&text)?;
-                match ending {
-                    Some(Ending::Notice(notice)) => job.report(&notice),
-                    Some(Ending::Failure(error)) => return Err(error),
-                    None => {}
-                }
+                notice.inspect(|notice| job.report(notice));
+                outcome?;
                 _ = returns[owner].send(text);
                 next += 1;
             }

@@ -3,6 +3,7 @@
 use ctf_reader::metadata::Scope;
 use ctf_reader::{Array, Class, Field, FieldHandle, Struct};
 
+use crate::event::Origin;
 use crate::value::fields;
 use crate::{Event, Fields, Labels, Value};
 
@@ -96,6 +97,11 @@ impl Viewer {
             context: prepared.has_context.then_some(&context),
             fields: Some(payload.as_ref().map_or(&[] as &dyn Fields, |payload| payload)),
             guessed: event.is_guessed(),
+            origin: Origin {
+                class: class.index() as u32,
+                stream: event.packet().stream_index() as u32,
+                frame: 0,
+            },
             ..Event::default()
         })
     }

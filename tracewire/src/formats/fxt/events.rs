@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use fuchsia_trace::read::Record;
-use fuchsia_trace::{Body, EventKind, Text, Thread, ThreadState};
+use fuchsia_trace::{Body, EventKind, KernelObjectType, Text, Thread, ThreadState};
 
+use crate::source::Label;
 use crate::value::fields;
 use crate::{Event, Kind, Value};
 
@@ -67,6 +68,31 @@ pub(super) fn view<T>(
         _ => {}
     }
     visit(&event)
+}
+
+/// Lends `visit` what a record that is no event means to an export, unless it only steers reading.
+pub(super) fn label<T>(record: &Record<'_>, visit: impl FnOnce(Label<'_>) -> T) -> Option<T> {
+    Some(match *record.body() {
+        Body::KernelObject { object_type: KernelObjectType::PROCESS, koid, name, .. } => {
+            visit(Label::Process { pid: koid, name: &lossy(name) })
+        }
+        Body::KernelObject { object_type: KernelObjectType::THREAD, koid, name, .. } => {
+            let process = record.arguments().find(|argument| argument.name() == "process");
+            let pid = process.and_then(|argument| match argument.value() {
+                fuchsia_trace::Value::Koid(pid) | fuchsia_trace::Value::U64(pid) => Some(pid),
+                _ => None,
+            });
+            visit(Label::Thread { pid, tid: koid, name: &lossy(name) })
+        }
+        Body::Blob { .. }
+        | Body::LargeBlob { .. }
+        | Body::LargeBlobEvent { .. }
+        | Body::KernelObject { .. }
+        | Body::UserspaceObject { .. }
+        | Body::Module { .. }
+        | Body::Mapping { .. } => visit(Label::Other),
+        _ => return None,
+    })
 }
 
 /// Tries the strict check first, which is much the faster on ASCII.

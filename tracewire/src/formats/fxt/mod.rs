@@ -13,7 +13,7 @@ use fuchsia_trace::{Limits, MAGIC_RECORD, Numbering};
 
 use super::{Driver, Likeness};
 use crate::input::Input;
-use crate::source::{Item, Sink, Source};
+use crate::source::{Item, Outline, Sink, Source};
 use crate::{
     Error, Format, Info, Job, Notice, OpenOptions, PrintOptions, Result, Selection, Severity, text,
 };
@@ -63,11 +63,12 @@ struct Fxt {
 
 enum Found<'a> {
     Event(&'a Record<'a>),
+    Other(&'a Record<'a>),
     Notice(&'a Notice),
 }
 
 impl Fxt {
-    /// Reads one item. `visit` gets it if it is an event or a notice.
+    /// Reads one item. `visit` gets it.
     #[inline(always)]
     fn step(
         &mut self,
@@ -78,8 +79,9 @@ impl Fxt {
                 visit(Found::Event(&record))
             }
             Ok(Some(read::Item::Record(record))) => {
+                let flow = visit(Found::Other(&record));
                 self.summary.add(record);
-                Ok(ControlFlow::Continue(()))
+                flow
             }
             Ok(Some(read::Item::Damage(damage))) => visit(Found::Notice(&self.notice(damage))),
             Ok(None) => Ok(ControlFlow::Break(())),
@@ -134,10 +136,16 @@ impl Source for Fxt {
             Found::Event(record) => {
                 events::view(record, show_labels, |event| sink(Item::Event(event)))
             }
+            Found::Other(record) => events::label(record, |label| sink(Item::Label(label)))
+                .unwrap_or(Ok(ControlFlow::Continue(()))),
             Found::Notice(notice) => sink(Item::Notice(notice)),
         };
         while self.step(&mut visit)?.is_continue() {}
         Ok(())
+    }
+
+    fn outline(&self) -> Outline {
+        Outline::new(Format::Fxt, &self.path)
     }
 
     fn count(&mut self, job: &mut Job<'_>) -> Result<u64> {
@@ -148,6 +156,7 @@ impl Source for Fxt {
         let mut visit = |found: Found<'_>| {
             match found {
                 Found::Event(_) => visited += 1,
+                Found::Other(_) => {}
                 Found::Notice(notice) => job.report(notice),
             }
             Ok(ControlFlow::Continue(()))

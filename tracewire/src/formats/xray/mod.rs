@@ -15,7 +15,7 @@ use xray_fdr::{ByteOrder, Header, Limits, Mode};
 use super::{Driver, Likeness};
 use crate::info::Detail;
 use crate::input::Input;
-use crate::source::{Item, Sink, Source};
+use crate::source::{Item, Outline, Sink, Source};
 use crate::{Error, Format, Info, Job, Notice, OpenOptions, Progress, Result, Selection, Severity};
 
 pub(super) const DRIVER: Driver = Driver {
@@ -133,6 +133,10 @@ impl Source for Xray {
             read::Item::Loss(loss) => sink(Item::Notice(&self.damage(loss))),
         })?;
         last_notice.map_or(Ok(()), |notice| sink(Item::Notice(&notice)).map(drop))
+    }
+
+    fn outline(&self) -> Outline {
+        Outline::new(Format::Xray, &self.path)
     }
 
     fn count(&mut self, job: &mut Job<'_>) -> Result<u64> {

@@ -1,0 +1,70 @@
+//! The arguments that a timeline shows for a mark.
+
+use crate::timeline::{Stroke, Subject};
+use crate::{Fields, Kind, Value};
+
+/// The track already says these.
+fn is_on_track(name: &str) -> bool {
+    matches!(name, "vpid" | "vtid" | "pid" | "tid" | "procname")
+}
+
+/// Calls `visit` with each argument. A counter has only its payload, and so has an end, as viewers
+/// join its arguments to those of the begin.
+#[inline]
+pub(super) fn each(stroke: Stroke, subject: Subject<'_>, visit: &mut dyn FnMut(&str, Value<'_>)) {
+    match subject {
+        Subject::None => {}
+        Subject::Notice(notice) => {
+            notice.for_each(visit);
+            if let Some(nanos) = notice.as_event().and_then(|loss| loss.duration) {
+                visit("duration", Value::of_nanos(nanos));
+            }
+        }
+        Subject::Event(event) => {
+            if let Some(number) = event.id.filter(|_| event.kind == Kind::Call) {
+                visit("call", Value::Unsigned(number));
+            }
+            event.fields.inspect(|fields| fields.for_each(visit));
+            if matches!(stroke, Stroke::End | Stroke::Counter(_)) {
+                return;
+            }
+            if let Some(context) = event.context {
+                context.for_each(&mut |name, value| {
+                    if !is_on_track(name) {
+                        visit(name, value);
+                    }
+                });
+            }
+            if event.guessed {
+                visit("guessed", Value::Bool(true));
+            }
+        }
+    }
+}
+
+/// What a counter can show of `value`.
+pub(super) fn as_level(value: Value<'_>) -> Option<Value<'static>> {
+    match value {
+        Value::Float(number) => number.is_finite().then_some(Value::Float(number)),
+        Value::Variant(_, inner) => as_level(*inner),
+        _ => {
+            let number = value.as_integer()?;
+            Some(i64::try_from(number).map_or(Value::Float(number as f64), Value::Signed))
+        }
+    }
+}
+
+/// Appends a value as people read it: text plain, an enumeration as `LABEL (6)`, and lists as JSON.
+pub(super) fn push_readable(out: &mut Vec<u8>, value: Value<'_>) {
+    match value {
+        Value::Text(text) => super::push_valid_text(out, text),
+        Value::Blob(bytes) => super::push_hex_bytes(out, bytes),
+        Value::Enum(number, labels) => {
+            let has_labels = super::push_labels(out, labels);
+            out.extend_from_slice(if has_labels { b" (" } else { b"" });
+            super::json::push_wide(out, number);
+            out.extend(has_labels.then_some(b')'));
+        }
+        _ => super::json::push_value(out, value),
+    }
+}

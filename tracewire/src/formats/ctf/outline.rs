@@ -1,0 +1,54 @@
+//! What can be known of a trace before its events are read in earnest.
+
+use std::collections::HashMap;
+
+use ctf_reader::metadata::EnvValue;
+use ctf_reader::{Item, Recording};
+
+use super::view::Viewer;
+use super::{CtfSource, reading};
+use crate::source::{Outline, Recorded};
+use crate::{Event, Format, Result, Selection};
+
+pub(super) fn outline(source: &CtfSource) -> Outline {
+    let trace = &source.trace;
+    let places: HashMap<_, _> = trace.recordings().map(std::ptr::from_ref).zip(0..).collect();
+    let class = |class: ctf_reader::Class<'_>| {
+        let place = places.get(&std::ptr::from_ref(class.recording()));
+        (class.name().to_owned(), place.copied().unwrap_or(0))
+    };
+    let recorded = |recording: &Recording| {
+        let env = |name| recording.metadata().env(name).and_then(EnvValue::as_str);
+        let host = env("hostname").or_else(|| env("host")).map(str::to_owned);
+        Recorded { host, ..Recorded::at(recording.path()) }
+    };
+    let first = trace.recordings().next().map(Recording::path);
+    let path = source.roots.first().map(AsRef::as_ref).or(first).unwrap_or("".as_ref());
+    Outline {
+        recordings: trace.recordings().map(recorded).collect(),
+        classes: trace.classes().map(class).collect(),
+        ..Outline::new(Format::Ctf, path)
+    }
+}
+
+pub(super) fn preview(
+    source: &CtfSource,
+    wanted: &Selection,
+    classes: &[bool],
+    visit: &mut dyn FnMut(&Event<'_>, bool),
+) -> Result<()> {
+    if source.has_pipe() {
+        return Ok(());
+    }
+    let times = wanted.has_time_range().then(|| reading::time_range(source, wanted)).transpose()?;
+    let (mut items, mut viewer) = (source.trace.items(), Viewer::default());
+    while let Some(item) = items.next()? {
+        if let Item::Event(event) = item
+            && classes[event.class().index()]
+        {
+            let is_early = times.as_ref().is_some_and(|times| event.time() < Some(*times.start()));
+            viewer.view(&event, |event| visit(event, is_early));
+        }
+    }
+    Ok(())
+}

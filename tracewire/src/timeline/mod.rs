@@ -1,0 +1,327 @@
+//! Events of any inputs as one timeline: tracks, nested spans and scheduling.
+//!
+//! A [`Timeline`] sees the events in order and holds all state. It draws [`Mark`]s on a [`Canvas`],
+//! which needs none, so that several threads can turn marks into bytes.
+
+mod declared;
+mod kinds;
+mod mark;
+mod roles;
+mod scheduling;
+mod spans;
+mod tally;
+mod tracks;
+
+use std::path::PathBuf;
+
+use foldhash::HashMap;
+use wildmatch::WildMatch;
+
+use crate::job::Offer;
+use crate::source::{Label, Outline, Source};
+use crate::text::push_seconds;
+use crate::{Error, Event, Format, Job, Notice, Result, Severity};
+use declared::Cast;
+pub(crate) use mark::{Canvas, Mark, Painter, Painters, Stroke, Subject, Track};
+use roles::{Casting, Meaning};
+use spans::Family;
+use tracks::{Lane, Machine, Tracks};
+
+/// Where there is no clock, each event takes this long.
+const TICK_NANOS: i128 = 1000;
+
+/// What to make of events, beyond what their names and kinds say.
+#[derive(Clone, Debug, Default)]
+pub struct TimelineOptions {
+    spans: Vec<String>,
+    counters: Vec<WildMatch>,
+}
+
+impl TimelineOptions {
+    /// Only the pairs of events that are known by their names make spans.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a pair `BEGIN:END` of event names that make a span on a thread. The names may hold
+    /// colons themselves, and those of CTF may leave out their provider.
+    ///
+    /// # Errors
+    ///
+    /// If there is no colon between two names.
+    pub fn span(&mut self, pair: &str) -> Result<&mut Self> {
+        if !pair.trim_matches(':').contains(':') {
+            return Err(Error::usage(format!("expected a span as BEGIN:END, but found `{pair}`")));
+        }
+        self.spans.push(pair.to_owned());
+        Ok(self)
+    }
+
+    /// Draws the numeric fields of CTF events whose name matches `glob` as counters.
+    pub fn counter(&mut self, glob: &str) -> &mut Self {
+        self.counters.push(WildMatch::new(glob));
+        self
+    }
+}
+
+/// An event, placed.
+#[derive(Clone, Copy)]
+struct Moment<'a> {
+    event: &'a Event<'a>,
+    time: i128,
+    machine: usize,
+    thread: usize,
+    category: &'a str,
+    is_chosen: bool,
+}
+
+pub(crate) struct Timeline {
+    options: TimelineOptions,
+    /// Otherwise switches become slices on a lane for each CPU.
+    has_scheduling_tracks: bool,
+    tracks: Tracks,
+    shown_cpus: HashMap<(usize, u64), u16>,
+    /// The path and the times of each input that is done.
+    extents: Vec<(PathBuf, i128, i128)>,
+
+    // The rest is about the current input.
+    format: Format,
+    machine: usize,
+    offset_nanos: i128,
+    /// By class, if the input declares its classes.
+    cast: Option<Cast>,
+    has_interrupts: bool,
+    cpus: HashMap<(usize, u64), scheduling::Cpu>,
+    /// By machine, process and address.
+    callbacks: HashMap<(usize, Option<u64>, u64), String>,
+    open_async: HashMap<(u64, Box<str>), i128>,
+    frames: kinds::Frames,
+    first: Option<i128>,
+    now: Option<i128>,
+    /// Losses of unknown time that came before any event.
+    early_losses: Vec<Notice>,
+    tally: tally::Tally,
+}
+
+impl Timeline {
+    pub(crate) fn new(options: &TimelineOptions, has_scheduling_tracks: bool) -> Self {
+        Self {
+            options: options.clone(),
+            has_scheduling_tracks,
+            tracks: Tracks::default(),
+            shown_cpus: HashMap::default(),
+            extents: Vec::new(),
+            format: Format::Ctf,
+            machine: 0,
+            offset_nanos: 0,
+            cast: None,
+            has_interrupts: false,
+            cpus: HashMap::default(),
+            callbacks: HashMap::default(),
+            open_async: HashMap::default(),
+            frames: kinds::Frames::default(),
+            first: None,
+            now: None,
+            early_losses: Vec::new(),
+            tally: tally::Tally::default(),
+        }
+    }
+
+    /// Takes the inputs in turn. `read` must [`add`](Self::add) all that its input offers and then
+    /// [`close`](Self::close) it. `is_drawn` says whether the marks will be seen.
+    pub(crate) fn each_input(
+        &mut self,
+        sources: Vec<Box<dyn Source>>,
+        job: &mut Job<'_>,
+        is_drawn: bool,
+        mut read: impl FnMut(&mut Self, &mut dyn Source, &mut Job<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let outlines: Vec<_> = sources.iter().map(|source| source.outline()).collect();
+        self.check_pairs(&outlines)?;
+        self.tracks.names_machines = outlines.len() > 1;
+        job.selection.wants_unchosen = true;
+        let outcome = sources.into_iter().zip(&outlines).try_for_each(|(mut source, outline)| {
+            self.open(source.as_ref(), outline, job)?;
+            read(self, source.as_mut(), job)?;
+            std::mem::take(&mut self.tally).report(&outline.path, is_drawn, job);
+            let times = self.first.zip(self.now).filter(|_| is_drawn);
+            self.extents.extend(times.map(|(first, last)| (outline.path.clone(), first, last)));
+            Ok(())
+        });
+        job.selection.wants_unchosen = false;
+        outcome.map(|()| self.report_gaps(job))
+    }
+
+    /// Refuses a pair of the user's that no input can have.
+    fn check_pairs(&self, outlines: &[Outline]) -> Result<()> {
+        let mut unknown: Vec<_> = self.options.spans.iter().map(Some).collect();
+        for outline in outlines {
+            let pairs = Casting::new(&self.options, outline.names()).pairs;
+            let may_have = |at: &usize| outline.format != Format::Ctf || pairs[*at].is_some();
+            (0..pairs.len()).filter(may_have).for_each(|at| unknown[at] = None);
+        }
+        match unknown.into_iter().flatten().next().filter(|_| !outlines.is_empty()) {
+            Some(pair) => Err(Error::usage(format!(
+                "the span `{pair}` does not name two event classes; `info` lists them"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn open(&mut self, source: &dyn Source, outline: &Outline, job: &Job<'_>) -> Result<()> {
+        (self.format, self.offset_nanos) = (outline.format, outline.offset_nanos);
+        (self.first, self.now, self.frames) = (None, None, kinds::Frames::default());
+        self.machine = self.tracks.machines.len();
+        // A kernel trace and the user-space traces of its host speak of the same threads.
+        let mut by_host = HashMap::default();
+        let machine_of = |recording: &crate::source::Recorded| {
+            let mut add = || {
+                let name = recording.host.as_ref().unwrap_or(&recording.name).clone();
+                self.tracks.machines.push(Machine { name, is_linux: false });
+                self.tracks.machines.len() - 1
+            };
+            match &recording.host {
+                Some(host) => *by_host.entry(host.clone()).or_insert_with(add),
+                None => add(),
+            }
+        };
+        let machines: Vec<_> = outline.recordings.iter().map(machine_of).collect();
+        self.tracks.names_machines |= self.tracks.machines.len() > 1;
+        self.cast = None;
+        if outline.format != Format::Ctf {
+            return Ok(());
+        }
+        let casting = Casting::new(&self.options, outline.names());
+        let role = |(name, recording): &(String, usize)| (casting.role(name), machines[*recording]);
+        let cast: Cast = outline.classes.iter().map(role).collect();
+        for (role, machine) in cast.iter() {
+            self.tracks.machines[*machine].is_linux |= role.meaning == Meaning::Switch;
+        }
+        self.has_interrupts =
+            cast.iter().any(|it| matches!(it.0.begins, Some(Family::Interrupt(_))));
+        let wanted: Vec<_> = cast.iter().map(|it| it.0.meaning.is_worth_a_preview()).collect();
+        if wanted.contains(&true) {
+            source.preview(&job.selection, &wanted, &mut |event, is_before_range| {
+                self.preview(event, is_before_range, &cast);
+            })?;
+        }
+        self.cast = Some(cast);
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn add(&mut self, offer: Offer<'_>, canvas: &mut dyn Canvas) -> Result<()> {
+        let (event, is_chosen) = match offer {
+            Offer::Chosen(event) => (event, true),
+            Offer::Unchosen(event) => (event, false),
+            Offer::Notice(notice) => return self.add_loss(notice, canvas),
+            Offer::Label(label) => {
+                self.add_label(label);
+                return Ok(());
+            }
+        };
+        // Taken out for the moment, so that a role can be borrowed while the rest changes.
+        let Some(cast) = self.cast.take() else {
+            return self.add_by_kind(event, is_chosen, canvas);
+        };
+        let outcome = self.add_declared(event, is_chosen, &cast, canvas);
+        self.cast = Some(cast);
+        outcome
+    }
+
+    /// Ends the current input.
+    pub(crate) fn close(&mut self, canvas: &mut dyn Canvas) -> Result<()> {
+        self.draw_early_losses(0, canvas)?;
+        self.end_frame(canvas)?;
+        self.leave_spans_open();
+        self.tracks.finish(canvas)
+    }
+
+    fn add_label(&mut self, label: Label<'_>) {
+        match label {
+            Label::Process { pid, name } => self.tracks.name_process(self.machine, pid, name),
+            Label::Thread { pid, tid, name } => {
+                let thread = self.tracks.thread(self.machine, tid, pid);
+                self.tracks.name_thread(thread, name);
+            }
+            Label::Other => self.tally.omitted += 1,
+        }
+    }
+
+    fn add_loss(&mut self, notice: &Notice, canvas: &mut dyn Canvas) -> Result<()> {
+        let Some(loss) = notice.as_event() else { return Ok(()) };
+        match loss.time.or(self.now) {
+            Some(time) => self.draw_loss(notice, time, canvas),
+            None => {
+                self.early_losses.push(notice.clone());
+                Ok(())
+            }
+        }
+    }
+
+    fn draw_loss(&mut self, notice: &Notice, time: i128, canvas: &mut dyn Canvas) -> Result<()> {
+        let name = match (notice.severity, notice.lost_events, notice.lost_packets) {
+            (Severity::Damage, ..) => "Damaged data".to_owned(),
+            (_, Some(events), _) => format!("Lost events: {events}"),
+            (_, _, Some(packets)) => format!("Lost packets: {packets}"),
+            _ => "Lost data".to_owned(),
+        };
+        let lane = self.tracks.lane(self.machine, Lane::Losses);
+        let track = self.tracks.track(lane, canvas)?;
+        let mark = Mark { stroke: Stroke::Instant, time, track, category: "loss", name: &name };
+        canvas.draw(&mark, Subject::Notice(notice))
+    }
+
+    #[cold]
+    fn draw_early_losses(&mut self, time: i128, canvas: &mut dyn Canvas) -> Result<()> {
+        let losses = std::mem::take(&mut self.early_losses);
+        losses.iter().try_for_each(|notice| self.draw_loss(notice, time, canvas))
+    }
+
+    #[inline]
+    fn note_time(&mut self, time: i128, canvas: &mut dyn Canvas) -> Result<()> {
+        if self.now.replace(time).is_some() {
+            return Ok(());
+        }
+        self.first = Some(time);
+        self.draw_early_losses(time, canvas)
+    }
+
+    #[inline]
+    fn instant(&mut self, at: &Moment<'_>, canvas: &mut dyn Canvas) -> Result<()> {
+        self.draw(at, Stroke::Instant, at.event.title(), canvas)
+    }
+
+    /// Draws a mark for an event, if that is chosen.
+    #[inline]
+    fn draw(
+        &mut self,
+        at: &Moment<'_>,
+        stroke: Stroke,
+        name: &str,
+        canvas: &mut dyn Canvas,
+    ) -> Result<()> {
+        if !at.is_chosen {
+            return Ok(());
+        }
+        let track = self.tracks.track(at.thread, canvas)?;
+        let mark = Mark { stroke, time: at.time, track, category: at.category, name };
+        canvas.draw(&mark, Subject::Event(at.event))
+    }
+
+    /// Inputs on different clocks lie so far apart that a viewer shows each as a hairline.
+    fn report_gaps(&self, job: &mut Job<'_>) {
+        let Some(((base, start, end), others)) = self.extents.split_first() else { return };
+        for (path, first, _) in others.iter().filter(|(_, first, last)| first > end || last < start)
+        {
+            let mut offset = Vec::new();
+            push_seconds(&mut offset, start - first);
+            let what = format_args!(
+                "it shares no time with {}; they start together if its --offset grows by {}s",
+                base.display(),
+                String::from_utf8_lossy(&offset),
+            );
+            job.report(&Notice::new(Severity::Warning, path, what));
+        }
+    }
+}
