@@ -2,11 +2,12 @@
 
 mod commands;
 mod console;
+mod examples;
 mod reading;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::commands::Command;
 use crate::console::{Console, ConsoleArgs};
@@ -31,8 +32,13 @@ Exit codes:
   2  Wrong usage.
   3  The input is damaged. All that could be read was delivered.";
 
+/// All commands and options, with their examples.
+fn command() -> clap::Command {
+    examples::add_to(Cli::command(), "")
+}
+
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
     let console = Console::new(cli.console);
     let outcome = cli.command.run(&console);
     console.finish(outcome)

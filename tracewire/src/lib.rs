@@ -4,7 +4,7 @@
 //! where [`Notice`]s go: warnings, data that the tracer lost, and damage that was skipped. Each
 //! method of [`Traces`] then reads the inputs once.
 //!
-//! Each format is a feature of this crate, and all are on by default.
+//! Each format is a feature of this crate, as is `parquet`, and all are on by default.
 #![allow(dead_code)]
 
 #[cfg(feature = "apitrace")]
@@ -25,6 +25,7 @@ mod shard;
 mod shifted;
 mod source;
 mod stats;
+mod tables;
 mod text;
 mod time;
 mod timeline;
@@ -47,6 +48,7 @@ pub use output::OutputFile;
 pub use progress::Progress;
 pub use shard::Shard;
 pub use stats::{Grouping, Stats, StatsRow};
+pub use tables::TableFormat;
 pub use text::{ClockStyle, PrintOptions, printable};
 pub use time::{TimeBound, parse_offset};
 pub use timeline::TimelineOptions;

@@ -82,7 +82,7 @@ pub(crate) fn parent(path: &Path) -> &Path {
 }
 
 /// Refuses to overwrite an input, or anything else without leave.
-fn check_target(path: &Path, replace: bool, inputs: &[impl AsRef<Path>]) -> Result<()> {
+pub(crate) fn check_target(path: &Path, replace: bool, inputs: &[impl AsRef<Path>]) -> Result<()> {
     let Ok(target) = path.canonicalize() else { return Ok(()) };
     let overlaps = |input: PathBuf| target.starts_with(&input) || input.starts_with(&target);
     if inputs.iter().filter_map(|input| input.as_ref().canonicalize().ok()).any(overlaps) {

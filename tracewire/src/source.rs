@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use crate::export::{jsonl, painting};
+use crate::tables::catalog::Declared;
 use crate::text::{self, Buffered};
 use crate::timeline::{Painters, Timeline};
 use crate::{
@@ -103,6 +104,11 @@ pub(crate) trait Source: Send {
         _visit: &mut dyn FnMut(&Event<'_>, bool),
     ) -> Result<()> {
         Ok(())
+    }
+
+    /// The columns of each class in the outline.
+    fn declared_columns(&self) -> Vec<Declared> {
+        Vec::new()
     }
 
     /// Describes the input; [`Info::tally`] does the counting.

@@ -1,11 +1,12 @@
 use std::collections::BTreeSet;
 use std::fmt;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::input::Input;
 use crate::shifted::Shifted;
 use crate::source::Source;
+use crate::tables::{self, DataSet, TableFormat};
 use crate::{
     Event, Grouping, Info, Job, OpenOptions, PrintOptions, Result, Stats, TimelineOptions, export,
     formats,
@@ -17,6 +18,7 @@ use crate::{
 /// [`Job`] as a notice instead.
 pub struct Traces {
     sources: Vec<Box<dyn Source>>,
+    paths: Vec<PathBuf>,
 }
 
 impl Traces {
@@ -46,7 +48,7 @@ impl Traces {
             options.ctf.clock_offset_nanos += nanos;
             sources.splice(0..0, inputs.open(&options)?);
         }
-        Ok(Self { sources })
+        Ok(Self { sources, paths: paths.iter().map(|path| path.as_ref().to_owned()).collect() })
     }
 
     /// Calls `visit` with each selected event, and with a [`Kind::Loss`](crate::Kind::Loss) mark
@@ -120,6 +122,24 @@ impl Traces {
         out: &mut dyn Write,
     ) -> Result<()> {
         export::chrome::write(self.chosen(job)?, job, options, out)
+    }
+
+    /// Writes a directory at `path` with a table for each event name, and one of the losses. It
+    /// appears whole or not at all, and takes the place of an earlier export only if `replace` is set.
+    ///
+    /// A job with a [shard](crate::Selection::shard) adds its part of each table to the directory.
+    pub fn write_tables(
+        self,
+        job: &mut Job<'_>,
+        format: TableFormat,
+        path: &Path,
+        replace: bool,
+    ) -> Result<()> {
+        let recordings = self.sources.iter().map(|it| it.outline().recordings.len()).sum();
+        let inputs = self.paths.clone();
+        let sources = self.chosen(job)?;
+        let data_set = DataSet::create(path, format, job.selection.shard, replace, &inputs)?;
+        tables::write(sources, recordings, job, data_set)
     }
 
     fn each<T>(

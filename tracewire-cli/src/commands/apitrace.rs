@@ -14,7 +14,7 @@ pub(crate) enum ApitraceCommand {
     /// Write a trace in another container, as format version 6.
     Repack(RewriteArgs),
     /// Write a trace of some calls, frames or threads.
-    #[command(mut_group("SubsetArgs", |group| group.arg("thread").arg("limit").required(true)))]
+    #[command(mut_group("SubsetArgs", |group| group.args(["thread", "limit", "event", "filters"]).required(true)))]
     Trim(RewriteArgs),
     /// Count calls, draws and blob bytes.
     Stats {

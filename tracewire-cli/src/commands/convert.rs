@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use clap::error::ErrorKind;
 use clap::{Args, ValueEnum};
 use tracewire::apitrace::Packing;
-use tracewire::{OutputFile, Result, Traces};
+use tracewire::{OutputFile, Result, TableFormat, Traces};
 
 use super::apitrace;
 use super::stats::SpanArgs;
@@ -34,7 +34,7 @@ pub(crate) struct ConvertArgs {
     read: ReadArgs,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Target {
     /// JSON Lines: one object per event.
     Jsonl,
@@ -43,6 +43,10 @@ enum Target {
     Fxt,
     /// The same timeline in Chrome's JSON.
     Chrome,
+    /// A directory with a Parquet table for each event name.
+    Parquet,
+    /// The same tables as CSV.
+    Csv,
     /// An apitrace file, from another or from the text of `--lossless`.
     Apitrace,
 }
@@ -53,6 +57,8 @@ impl Target {
             "jsonl" | "ndjson" => Some(Self::Jsonl),
             "fxt" => Some(Self::Fxt),
             "json" => Some(Self::Chrome),
+            "parquet" => Some(Self::Parquet),
+            "csv" => Some(Self::Csv),
             "trace" => Some(Self::Apitrace),
             _ => None,
         }
@@ -68,32 +74,46 @@ pub(crate) fn run(args: &ConvertArgs, console: &Console) -> Result<()> {
         let message = "--lossless and --to apitrace take one input\n";
         clap::Error::raw(ErrorKind::TooManyValues, message).exit();
     }
+    if target == Target::Apitrace && args.read.shard.is_some() {
+        let message = "--to apitrace cannot write a shard; `apitrace trim` writes a part\n";
+        clap::Error::raw(ErrorKind::ArgumentConflict, message).exit();
+    }
     let to_terminal = args.output == Path::new("-") && io::stdout().is_terminal();
-    let mut output = OutputFile::create(&args.output, args.force, &args.read.paths)?;
+    let open = || args.read.open(console, !to_terminal);
     match target {
-        Target::Apitrace => {
+        Target::Apitrace => args.to_file(|out| {
             let (trace, mut job) = apitrace::open_one(&args.read, console, !to_terminal)?;
-            trace.rewrite(&mut job, Packing::default(), &mut output)?;
-        }
-        Target::Jsonl if args.lossless => {
+            trace.rewrite(&mut job, Packing::default(), out)
+        }),
+        Target::Jsonl if args.lossless => args.to_file(|out| {
             let (trace, mut job) = apitrace::open_one(&args.read, console, !to_terminal)?;
-            trace.write_lossless(&mut job, &mut output)?;
-        }
-        Target::Fxt | Target::Chrome => {
+            trace.write_lossless(&mut job, out)
+        }),
+        Target::Jsonl => args.to_file(|out| {
+            let (traces, mut job) = open()?;
+            traces.write_jsonl(&mut job, out)
+        }),
+        Target::Fxt | Target::Chrome => args.to_file(|out| {
             let mut options = args.spans.options()?;
             args.counter.iter().for_each(|glob| _ = options.counter(glob));
-            let write = if matches!(target, Target::Fxt) {
-                Traces::write_fxt
-            } else {
-                Traces::write_chrome
-            };
-            let (traces, mut job) = args.read.open(console, !to_terminal)?;
-            write(traces, &mut job, &options, &mut output)?;
-        }
-        Target::Jsonl => {
-            let (traces, mut job) = args.read.open(console, !to_terminal)?;
-            traces.write_jsonl(&mut job, &mut output)?;
+            let write =
+                if target == Target::Fxt { Traces::write_fxt } else { Traces::write_chrome };
+            let (traces, mut job) = open()?;
+            write(traces, &mut job, &options, out)
+        }),
+        Target::Parquet | Target::Csv => {
+            let format =
+                if target == Target::Csv { TableFormat::Csv } else { TableFormat::Parquet };
+            let (traces, mut job) = open()?;
+            traces.write_tables(&mut job, format, &args.output, args.force)
         }
     }
-    output.finish()
+}
+
+impl ConvertArgs {
+    fn to_file(&self, write: impl FnOnce(&mut OutputFile) -> Result<()>) -> Result<()> {
+        let mut output = OutputFile::create(&self.output, self.force, &self.read.paths)?;
+        write(&mut output)?;
+        output.finish()
+    }
 }

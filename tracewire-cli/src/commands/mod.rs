@@ -8,6 +8,8 @@ mod stats;
 mod summaries;
 mod xray;
 
+use std::io::{self, Write};
+
 use clap::Subcommand;
 use tracewire::Result;
 
@@ -36,6 +38,11 @@ pub(crate) enum Command {
     /// Analyse an LLVM XRay log.
     #[command(subcommand)]
     Xray(xray::XrayCommand),
+    /// Print a script that completes commands and options in a shell.
+    Completions {
+        /// The shell that will run it.
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Command {
@@ -50,6 +57,12 @@ impl Command {
             Self::Metadata(args) => metadata::run(args, console),
             Self::Apitrace(command) => command.run(console),
             Self::Xray(command) => command.run(console),
+            Self::Completions { shell } => {
+                // The generator would panic at a closed pipe.
+                let mut script = Vec::new();
+                clap_complete::generate(*shell, &mut crate::command(), "tracewire", &mut script);
+                Ok(io::stdout().write_all(&script)?)
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The Common Trace Format.
 
 mod choice;
+mod columns;
 mod info;
 mod inputs;
 mod jsonl;
@@ -21,6 +22,7 @@ use ctf_reader::Trace;
 
 use super::Driver;
 use crate::source::{Item, Outline, Sink, Source};
+use crate::tables::catalog::Declared;
 use crate::timeline::{Painters, Timeline};
 use crate::{Event, Format, Info, Job, PrintOptions, Progress, Result, Selection};
 pub(crate) use inputs::Inputs;
@@ -44,6 +46,7 @@ pub(super) const DRIVER: Driver = Driver {
 pub(crate) struct CtfSource {
     trace: Trace,
     wants_intersection: bool,
+    may_guess: bool,
     progress: Progress,
 }
 
@@ -88,6 +91,10 @@ impl Source for CtfSource {
         out: &mut dyn Write,
     ) -> Result<()> {
         painting::paint(self, job, timeline, painters, out)
+    }
+
+    fn declared_columns(&self) -> Vec<Declared> {
+        self.trace.classes().map(|class| columns::declare(class, self.may_guess)).collect()
     }
 
     fn info(&mut self, job: &mut Job<'_>) -> Result<Vec<Info>> {

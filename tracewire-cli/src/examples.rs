@@ -1,0 +1,105 @@
+//! The examples that end each command's help.
+
+/// The command, and for each example what it does and its arguments.
+const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
+    (
+        "print",
+        &[
+            ("An LTTng session, as babeltrace2 prints it", "~/lttng-traces/session"),
+            (
+                "The first failed system calls",
+                "kernel/ --event 'syscall_exit_*' --where 'ret < 0' --limit 20",
+            ),
+            ("Firmware's events as they arrive", "--metadata metadata /dev/ttyACM0"),
+        ],
+    ),
+    (
+        "count",
+        &[
+            ("All events", "trace.fxt"),
+            (
+                "One thread's events in the second second",
+                "ust/ --where 'tid == 4065' --begin +1s --end +2s",
+            ),
+        ],
+    ),
+    ("check", &[("Fail on damage, and on events that the tracer lost", "ust/ --fail-on-loss")]),
+    ("info", &[("What is in a trace", "ust/"), ("The same for a script", "ust/ --json")]),
+    (
+        "stats",
+        &[
+            ("Events by name, and how long their spans take", "kernel/"),
+            ("Each ROS 2 callback by itself", "ros2/ --by span --format csv"),
+            ("From one event of your own to another", "ust/ --span app:request:app:reply"),
+        ],
+    ),
+    (
+        "convert",
+        &[
+            ("A timeline to open at ui.perfetto.dev", "kernel/ -o kernel.fxt"),
+            (
+                "Two formats on one timeline",
+                "ust/ run.xray --binary ./app --offset run.xray=-1.5s -o both.fxt",
+            ),
+            ("A table for each event name", "ros2/ --to parquet -o tables"),
+            ("This machine's quarter of those tables", "ros2/ --to parquet -o tables --shard 2/4"),
+            ("JSON Lines on standard output", "game.trace --event 'glDraw*' --to jsonl -o -"),
+        ],
+    ),
+    ("metadata", &[("Check a schema, and print it as CTF 2", "schema.tsdl --to ctf2")]),
+    ("apitrace repack", &[("Another container", "game.trace -o small.trace")]),
+    ("apitrace trim", &[("The first hundred frames", "game.trace --frames 0-99 -o start.trace")]),
+    ("apitrace stats", &[("Calls by function", "game.trace")]),
+    ("apitrace blobs", &[("Save the textures", "game.trace --event 'glTex*' -o blobs")]),
+    (
+        "xray account",
+        &[("The ten functions that take longest", "run.xray --binary ./app --top 10")],
+    ),
+    ("xray stacks", &[("A flame graph, on standard output", "run.xray --binary ./app --svg")]),
+    ("xray map", &[("The instrumented functions", "./app")]),
+    ("completions", &[("For bash, to save where it looks for completions", "bash")]),
+];
+
+/// `path` names `command`, and is empty at the top.
+pub(crate) fn add_to(command: clap::Command, path: &str) -> clap::Command {
+    let command = command.mut_subcommands(|inner| {
+        let path = format!("{path} {}", inner.get_name());
+        add_to(inner, path.trim_start())
+    });
+    let Some((_, examples)) = EXAMPLES.iter().find(|(known, _)| *known == path) else {
+        return command;
+    };
+    let lines =
+        examples.iter().map(|(what, args)| format!("\n  # {what}\n  tracewire {path} {args}"));
+    command.after_help(format!("Examples:{}", lines.collect::<String>()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_example_parses() {
+        for (path, examples) in EXAMPLES {
+            for (_, args) in *examples {
+                let line = format!("tracewire {path} {args}");
+                let words =
+                    line.split('\'').enumerate().flat_map(|(place, part)| match place % 2 {
+                        0 => part.split_whitespace().collect(),
+                        _ => vec![part],
+                    });
+                let outcome = crate::command().try_get_matches_from(words);
+                assert!(outcome.is_ok(), "{line}: {}", outcome.unwrap_err());
+            }
+        }
+    }
+
+    #[test]
+    fn every_command_has_one() {
+        let mut commands = vec![crate::command()];
+        while let Some(command) = commands.pop() {
+            assert!(command.has_subcommands() || command.get_after_help().is_some(), "{command}");
+            commands.extend(command.get_subcommands().cloned());
+        }
+    }
+}
