@@ -2,6 +2,7 @@
 
 mod apitrace;
 mod ctf;
+mod exports;
 mod fxt;
 mod perfetto;
 mod scale;
@@ -21,6 +22,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("fxt", fxt::run),
     ("xray", xray::run),
     ("apitrace", apitrace::run),
+    ("exports", exports::run),
 ];
 
 /// What a group of checks works with.
