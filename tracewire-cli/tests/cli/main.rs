@@ -2,7 +2,11 @@
 
 mod apitrace;
 mod ctf;
+mod filters;
 mod fxt;
+mod made_up;
 mod support;
+mod tables;
+mod timeline;
 mod usage;
 mod xray;

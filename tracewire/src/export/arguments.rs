@@ -3,11 +3,6 @@
 use crate::timeline::{Stroke, Subject};
 use crate::{Fields, Kind, Value};
 
-/// The track already says these.
-fn is_on_track(name: &str) -> bool {
-    matches!(name, "vpid" | "vtid" | "pid" | "tid" | "procname")
-}
-
 /// Calls `visit` with each argument. A counter has only its payload, and so has an end, as viewers
 /// join its arguments to those of the begin.
 #[inline]
@@ -28,13 +23,7 @@ pub(super) fn each(stroke: Stroke, subject: Subject<'_>, visit: &mut dyn FnMut(&
             if matches!(stroke, Stroke::End | Stroke::Counter(_)) {
                 return;
             }
-            if let Some(context) = event.context {
-                context.for_each(&mut |name, value| {
-                    if !is_on_track(name) {
-                        visit(name, value);
-                    }
-                });
-            }
+            event.context.inspect(|context| context.for_each(visit));
             if event.guessed {
                 visit("guessed", Value::Bool(true));
             }

@@ -174,8 +174,9 @@ impl Painter for Chrome<'_> {
         self.text.len()
     }
 
-    fn take_piece(&mut self, out: &mut Vec<u8>) -> Result<()> {
-        out.append(&mut self.text);
+    fn take_piece(&mut self, piece: &mut Vec<u8>) -> Result<()> {
+        piece.clear();
+        std::mem::swap(piece, &mut self.text);
         Ok(())
     }
 }

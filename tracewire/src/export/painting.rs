@@ -29,7 +29,7 @@ impl Shortfall {
     fn report(&self, path: &Path, job: &mut Job<'_>) {
         for (count, what) in [
             (&self.shortened, "names and values that were too long, and end in `…`"),
-            (&self.not_numbers, "values of counters that are no numbers, left out"),
+            (&self.not_numbers, "values of counters that are no numbers or have no room, left out"),
         ] {
             if let count @ 1.. = count.swap(0, Relaxed) {
                 job.report(&Notice::new(Severity::Note, path, format_args!("{what}: {count}")));
@@ -79,7 +79,6 @@ pub(crate) fn paint_alone(
 }
 
 fn write_piece(painter: &mut dyn Painter, piece: &mut Vec<u8>, out: &mut dyn Write) -> Result<()> {
-    piece.clear();
     painter.take_piece(piece)?;
     Ok(out.write_all(piece)?)
 }

@@ -11,7 +11,7 @@ use crate::{Error, ErrorKind, Event, Fields, Kind, Result, Value};
 
 /// Formats that declare no classes may have a new name for each event.
 const MAX_UNDECLARED_TABLES: usize = 5000;
-const GROUPS: [&str; 3] = ["", "context", "fields"];
+const GROUPS: [&str; 3] = ["event", "context", "fields"];
 pub(super) const LOSS_TABLE: usize = 0;
 
 #[derive(Debug)]

@@ -77,7 +77,7 @@ impl Header {
                     .map(|(name, it)| (name, self.node(&format!("{title}.{name}"), &it.shape)));
                 return Node::Struct(nodes.collect());
             }
-            Shape::Enum(..) => {
+            Shape::Enum(_) => {
                 let [value, _] =
                     ["value", "label"].map(|part| self.add(&format!("{title}.{part}")));
                 return Node::Enum(value);

@@ -7,7 +7,7 @@ pub(crate) mod names;
 #[cfg(feature = "parquet")]
 mod parquet;
 pub(crate) mod shape;
-pub(crate) mod spool;
+mod spool;
 
 use std::fs::File;
 use std::io::{self, Write};

@@ -1,14 +1,11 @@
 //! The types of a table's columns: declared by a trace, or worked out from the values.
 
-use std::collections::BTreeMap;
-
-use crate::export::push_labels;
+use crate::text::Short;
 use crate::{Fields, Value};
 
 /// Anything deeper or wider is kept as JSON.
 pub(crate) const MAX_DEPTH: usize = 24;
 const MAX_MEMBERS: usize = 2000;
-const MAX_LABELS: usize = 4096;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Column {
@@ -28,8 +25,7 @@ pub(crate) enum Shape {
     },
     Text,
     Bytes,
-    /// With the labels of the values that were seen.
-    Enum(Integers, BTreeMap<i128, String>),
+    Enum(Integers),
     /// A variant too, with a member for each option.
     Struct(Members<Column>),
     List(Box<Column>),
@@ -43,26 +39,24 @@ pub(crate) struct Integers {
     max: i128,
     /// The range is only what was seen, so the type should not depend on it more than it must.
     is_observed: bool,
-    pub(crate) is_hex: bool,
 }
 
 impl Integers {
     pub(crate) fn of_size(size_bits: u64, is_signed: bool) -> Self {
         let count = 1i128 << size_bits.clamp(1, 64);
         let min = if is_signed { -count / 2 } else { 0 };
-        Self { min, max: min + count - 1, is_observed: false, is_hex: false }
+        Self { min, max: min + count - 1, is_observed: false }
     }
 
     fn only(number: i128) -> Self {
-        Self { min: number, max: number, is_observed: true, is_hex: false }
+        Self { min: number, max: number, is_observed: true }
     }
 
     /// `None` if no type of 64 bits holds both.
     fn join(self, other: Self) -> Option<Self> {
         let (min, max) = (self.min.min(other.min), self.max.max(other.max));
-        let (is_observed, is_hex) =
-            (self.is_observed | other.is_observed, self.is_hex & other.is_hex);
-        (min >= 0 || max <= i64::MAX.into()).then_some(Self { min, max, is_observed, is_hex })
+        let is_observed = self.is_observed | other.is_observed;
+        (min >= 0 || max <= i64::MAX.into()).then_some(Self { min, max, is_observed })
     }
 
     fn fit_a_double(self) -> bool {
@@ -98,8 +92,15 @@ pub(crate) struct Members<T> {
 #[derive(Clone, Debug)]
 struct Member<T> {
     name: Box<str>,
+    short: Short,
     found_in_round: u64,
     item: T,
+}
+
+impl<T> Member<T> {
+    fn new(name: &str, item: T) -> Self {
+        Self { name: name.into(), short: Short::of(name), found_in_round: 0, item }
+    }
 }
 
 impl<T> Default for Members<T> {
@@ -110,8 +111,7 @@ impl<T> Default for Members<T> {
 
 impl<'a, T> FromIterator<(&'a str, T)> for Members<T> {
     fn from_iter<I: IntoIterator<Item = (&'a str, T)>>(members: I) -> Self {
-        let member =
-            |(name, item): (&str, T)| Member { name: name.into(), found_in_round: 0, item };
+        let member = |(name, item): (&str, T)| Member::new(name, item);
         Self { list: members.into_iter().map(member).collect(), ..Self::default() }
     }
 }
@@ -127,15 +127,25 @@ impl<T> Members<T> {
         (self.round, self.next, self.found) = (self.round + 1, 0, 0);
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(&self, name: &str) -> Option<usize> {
-        let fits =
-            |member: &Member<T>| member.found_in_round != self.round && *member.name == *name;
-        if self.list.get(self.next).is_some_and(fits) {
-            Some(self.next)
-        } else {
-            self.list.iter().position(fits)
+        let short = Short::of(name);
+        match self.list.get(self.next) {
+            Some(next)
+                if next.short == short && short.is_whole() && next.found_in_round != self.round =>
+            {
+                Some(self.next)
+            }
+            _ => self.search(name),
         }
+    }
+
+    #[inline(never)]
+    fn search(&self, name: &str) -> Option<usize> {
+        let fits = |&place: &usize| {
+            self.list[place].found_in_round != self.round && *self.list[place].name == *name
+        };
+        (self.next..self.list.len()).chain(0..self.next).find(fits)
     }
 
     #[inline]
@@ -146,14 +156,14 @@ impl<T> Members<T> {
         &mut member.item
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find(&mut self, name: &str) -> Option<&mut T> {
         self.place(name).map(|place| self.take(place))
     }
 
     fn find_or_add(&mut self, name: &str, new: impl FnOnce() -> T) -> &mut T {
         let place = self.place(name).unwrap_or_else(|| {
-            self.list.push(Member { name: name.into(), found_in_round: 0, item: new() });
+            self.list.push(Member::new(name, new()));
             self.list.len() - 1
         });
         self.take(place)
@@ -203,13 +213,11 @@ impl Column {
             Value::Bool(_) => Shape::Bool,
             Value::Unsigned(number) => Shape::Integer(Integers::only(number.into())),
             Value::Signed(number) => Shape::Integer(Integers::only(number.into())),
-            Value::Hex(_) => {
-                Shape::Integer(Integers { is_hex: true, ..Integers::of_size(64, false) })
-            }
+            Value::Hex(_) => Shape::Integer(Integers::of_size(64, false)),
             Value::Float(_) => Shape::Float { is_single: false },
             Value::Text(text) if str::from_utf8(text).is_ok() => Shape::Text,
             Value::Text(_) | Value::Blob(_) => Shape::Bytes,
-            Value::Enum(number, _) => Shape::Enum(Integers::only(number), BTreeMap::new()),
+            Value::Enum(number, _) => Shape::Enum(Integers::only(number)),
             _ if depth >= MAX_DEPTH => Shape::Json,
             Value::Struct(members) => return self.absorb_members(members, depth),
             Value::Variant(option, inner) => {
@@ -226,15 +234,6 @@ impl Column {
             }
         };
         self.shape.join(&seen);
-        if let (Shape::Enum(_, known), Value::Enum(number, labels)) = (&mut self.shape, value)
-            && known.len() < MAX_LABELS
-        {
-            known.entry(number).or_insert_with(|| {
-                let mut text = Vec::new();
-                push_labels(&mut text, labels);
-                String::from_utf8_lossy(&text).into_owned()
-            });
-        }
     }
 
     fn absorb_members(&mut self, values: &dyn Fields, depth: usize) {
@@ -270,12 +269,10 @@ impl Shape {
             (Self::Integer(ours), Self::Integer(theirs)) => {
                 ours.join(*theirs).map_or(Self::Json, Self::Integer)
             }
-            (Self::Enum(ours, labels), Self::Enum(theirs, _) | Self::Integer(theirs)) => {
-                ours.join(*theirs).map_or(Self::Json, |both| Self::Enum(both, labels))
-            }
-            (Self::Integer(ours), Self::Enum(theirs, labels)) => {
-                ours.join(*theirs).map_or(Self::Json, |both| Self::Enum(both, labels.clone()))
-            }
+            (
+                Self::Enum(ours) | Self::Integer(ours),
+                Self::Enum(theirs) | Self::Integer(theirs),
+            ) => ours.join(*theirs).map_or(Self::Json, Self::Enum),
             (Self::Float { is_single }, Self::Float { is_single: theirs }) => {
                 Self::Float { is_single: is_single && *theirs }
             }

@@ -6,6 +6,7 @@ mod line;
 mod numbers;
 mod options;
 mod piece;
+mod short;
 
 use std::borrow::Cow;
 
@@ -17,6 +18,7 @@ pub(crate) use numbers::{
 };
 pub use options::{ClockStyle, PrintOptions};
 pub(crate) use piece::Piece;
+pub(crate) use short::Short;
 
 /// `text` with its control characters spelled out, so that a trace cannot steer a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {

@@ -69,8 +69,8 @@ pub(crate) trait Painter: Canvas {
     /// About how much has been drawn since the last piece.
     fn size_bytes(&self) -> usize;
 
-    /// Appends what has been drawn, and starts the next piece.
-    fn take_piece(&mut self, out: &mut Vec<u8>) -> Result<()>;
+    /// Makes `piece` hold what has been drawn, and starts the next.
+    fn take_piece(&mut self, piece: &mut Vec<u8>) -> Result<()>;
 }
 
 /// Makes a painter for each thread.
@@ -80,15 +80,20 @@ impl Mark<'_> {
     /// The time `later` nanoseconds after the mark's, if viewers can hold it.
     #[inline]
     pub(crate) fn nanos(&self, later: u64) -> Result<u64> {
-        let time = self.time + i128::from(later);
-        i64::try_from(time).ok().and_then(|it| it.try_into().ok()).ok_or_else(|| out_of_range(time))
+        fitting_nanos(self.time + i128::from(later))
     }
+}
+
+/// `time`, if it lies where viewers can show it.
+#[inline]
+pub(crate) fn fitting_nanos(time: i128) -> Result<u64> {
+    i64::try_from(time).ok().and_then(|it| it.try_into().ok()).ok_or_else(|| out_of_range(time))
 }
 
 #[cold]
 fn out_of_range(time: i128) -> Error {
     let message = format_args!(
-        "a timeline holds times from 0 to 2^63 ns, and an event is at {time} ns; \
+        "this export holds times from 0 to 2^63 ns, and an event is at {time} ns; \
          --offset shifts an input, and --clock-offset all of CTF"
     );
     Error::new(ErrorKind::Output, message)

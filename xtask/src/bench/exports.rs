@@ -16,7 +16,9 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         ours(&["convert", "--to=fxt", "--output=-"]),
         ours(&["convert", "--to=jsonl", "--output=-"]),
     ])?;
-    for (what, timing, goal) in [("Parquet", parquet, 8.0), ("FXT", fxt, 12.0), ("JSON Lines", jsonl, 12.0)] {
+    for (what, timing, goal) in
+        [("Parquet", parquet, 8.0), ("FXT", fxt, 12.0), ("JSON Lines", jsonl, 12.0)]
+    {
         bench.row(&format!("CTF to {what}"), &timing, "`babeltrace2`", &peer, goal);
     }
     // Every event has this field, so each one is tested.

@@ -2,6 +2,7 @@
 
 mod apitrace;
 mod ctf;
+mod exports;
 mod fxt;
 mod growth;
 mod measure;
@@ -23,6 +24,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("fxt", fxt::run),
     ("xray", xray::run),
     ("apitrace", apitrace::run),
+    ("exports", exports::run),
     ("growth", growth::run),
 ];
 

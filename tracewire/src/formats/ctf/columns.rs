@@ -36,11 +36,7 @@ fn column(ty: &Type, depth: usize) -> Column {
     let size_bits = ty.bits().map_or(64, |bits| bits.size_bits());
     let integers = |is_signed, has_labels| {
         let integers = Integers::of_size(size_bits, is_signed);
-        if has_labels {
-            Shape::Enum(integers, Default::default())
-        } else {
-            Shape::Integer(integers)
-        }
+        if has_labels { Shape::Enum(integers) } else { Shape::Integer(integers) }
     };
     let inner = |ty| column(ty, depth + 1);
     Column::required(match ty.kind() {

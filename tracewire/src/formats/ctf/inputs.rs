@@ -115,12 +115,7 @@ fn source(trace: Trace, options: &OpenOptions) -> Box<dyn Source> {
     options.progress.expect(trace.streams().iter().filter_map(|stream| stream.size_bytes()).sum());
     let (wants_intersection, progress) =
         (options.ctf.stream_intersection, options.progress.clone());
-    Box::new(CtfSource {
-        trace,
-        wants_intersection,
-        may_guess: options.ctf.resync,
-        progress,
-    })
+    Box::new(CtfSource { trace, wants_intersection, may_guess: options.ctf.resync, progress })
 }
 
 pub(super) fn reader_options(options: &OpenOptions) -> Result<ctf_reader::OpenOptions> {

@@ -2,7 +2,7 @@
 //!
 //! The lines are those that [`jsonl::line`] makes of the event view, only faster.
 
-use ctf_reader::metadata::{Type, TypeKind};
+use ctf_reader::metadata::{Scope, Type, TypeKind};
 use ctf_reader::{Class, Event, Field, FieldHandle, Struct, Value};
 
 use super::pipeline::Formatter;
@@ -14,6 +14,17 @@ use crate::text::{Piece, push_signed, push_unsigned};
 #[derive(Default)]
 pub(super) struct Lines {
     classes: Vec<Option<Box<Line>>>,
+    /// By stream.
+    contexts: Vec<Contexts>,
+}
+
+/// The text of the ids and of the packet's and the stream's context, which seldom change.
+#[derive(Default)]
+struct Contexts {
+    /// `None` if the text cannot be used again.
+    packet_number: Option<u64>,
+    bytes: Vec<u8>,
+    text: Vec<u8>,
 }
 
 struct Line {
@@ -22,6 +33,8 @@ struct Line {
     /// The members of the packet's, the stream's and the event's context, and of the payload.
     scopes: [Vec<Member>; 4],
     end: Piece,
+    /// An id is in a scope of the class's own.
+    has_own_ids: bool,
 }
 
 struct Member {
@@ -63,6 +76,9 @@ impl Line {
         json::push_string(&mut text, class.name());
         let name = Piece::new(&std::mem::take(&mut text));
         let Ids { pid, tid, cpu } = Ids::new(class);
+        let is_own =
+            |id: &FieldHandle| matches!(id.scope(), Scope::SpecificContext | Scope::Payload);
+        let has_own_ids = [&pid, &tid, &cpu].into_iter().flatten().any(is_own);
         let ids = [(",\"pid\":", pid), (",\"tid\":", tid), (",\"cpu\":", cpu)];
         let ids = ids.into_iter().filter_map(|(key, it)| Some((Piece::new(key.as_bytes()), it?)));
 
@@ -93,7 +109,25 @@ impl Line {
             members(event.payload(), None, Some(payload)),
         ];
         text.push(b'}');
-        Box::new(Self { name, ids: ids.collect(), scopes, end: Piece::new(&text) })
+        Box::new(Self { name, ids: ids.collect(), scopes, end: Piece::new(&text), has_own_ids })
+    }
+}
+
+impl Contexts {
+    #[inline(never)]
+    fn renew(&mut self, line: &Line, event: &Event<'_>, bytes: Option<&[u8]>) {
+        self.packet_number = bytes.map(|_| event.packet().number());
+        bytes.unwrap_or_default().clone_into(&mut self.bytes);
+        let out = &mut self.text;
+        out.clear();
+        for (key, handle) in &line.ids {
+            if let Some(id) = event.get(handle).and_then(|field| field.as_u64()) {
+                key.push_to(out);
+                push_unsigned(out, id);
+            }
+        }
+        push_scope(&line.scopes[0], event.packet().context(), out);
+        push_scope(&line.scopes[1], event.common_context(), out);
     }
 }
 
@@ -110,16 +144,18 @@ impl Formatter for Lines {
             push_unsigned(out, ticks);
         }
         line.name.push_to(out);
-        for (key, handle) in &line.ids {
-            if let Some(id) = event.get(handle).and_then(|field| field.as_u64()) {
-                key.push_to(out);
-                push_unsigned(out, id);
-            }
+        let ([_, common, specific, payload], packet) = (&line.scopes, event.packet());
+        let kept = slot(&mut self.contexts, packet.stream_index());
+        let bytes = if common.is_empty() { Some(&[][..]) } else { event.common_context_bytes() };
+        let bytes = bytes.filter(|_| !line.has_own_ids);
+        let is_same = |bytes: &[u8]| common.is_empty() || bytes == kept.bytes;
+        if kept.packet_number != Some(packet.number()) || !bytes.is_some_and(is_same) {
+            kept.renew(line, event, bytes);
         }
-        let [packet, common, specific, payload] = &line.scopes;
-        push_members(packet, event.packet().context(), out);
-        push_members(common, event.common_context(), out);
-        push_members(specific, event.specific_context(), out);
+        out.extend_from_slice(&kept.text);
+        if !specific.is_empty() {
+            push_scope(specific, event.specific_context(), out);
+        }
         push_members(payload, event.payload(), out);
         line.end.push_to(out);
         if event.is_guessed() {
@@ -131,6 +167,11 @@ impl Formatter for Lines {
     fn notice(&mut self, notice: &Notice, out: &mut Vec<u8>) {
         notice.as_event().inspect(|mark| jsonl::line(mark, out));
     }
+}
+
+#[inline(never)]
+fn push_scope(members: &[Member], values: Option<Struct<'_>>, out: &mut Vec<u8>) {
+    push_members(members, values, out);
 }
 
 #[inline(always)]

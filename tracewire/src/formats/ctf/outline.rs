@@ -22,8 +22,7 @@ pub(super) fn outline(source: &CtfSource) -> Outline {
         let host = env("hostname").or_else(|| env("host")).map(str::to_owned);
         Recorded { host, ..Recorded::at(recording.path()) }
     };
-    let first = trace.recordings().next().map(Recording::path);
-    let path = source.roots.first().map(AsRef::as_ref).or(first).unwrap_or("".as_ref());
+    let path = trace.recordings().next().map_or("".as_ref(), Recording::path);
     Outline {
         recordings: trace.recordings().map(recorded).collect(),
         classes: trace.classes().map(class).collect(),

@@ -97,7 +97,9 @@ impl Worker for Painting<'_> {
                 KeptSubject::Notice(notice) => painter.draw(mark, Subject::Notice(notice))?,
                 KeptSubject::Event(place) => {
                     let Some(event) = load.events.get(*place) else { continue };
-                    viewer.view(&event, |event| painter.draw(mark, Subject::Event(event)))?;
+                    viewer.view_arguments(&event, |event| {
+                        painter.draw(mark, Subject::Event(event))
+                    })?;
                 }
             }
         }

@@ -18,6 +18,8 @@ struct Prepared {
     ids: Ids,
     packet_members: Vec<usize>,
     has_context: bool,
+    /// The fields of the contexts, by scope and place, less those that name the process and the thread.
+    context_arguments: Vec<(usize, usize)>,
 }
 
 /// The fields that say where the events of a class happen.
@@ -54,7 +56,25 @@ impl Prepared {
     fn new(class: Class<'_>) -> Self {
         let packet_members = shown_packet_members(class);
         let context = class.stream_class().common_context();
+        let scopes = [
+            class.stream_class().packet_context(),
+            context,
+            class.event_class().specific_context(),
+        ];
+        let members = scopes.into_iter().zip(0..).flat_map(|(ty, scope)| {
+            ty.into_iter().flat_map(move |ty| {
+                ty.members().iter().zip(0..).map(move |(it, at)| (it.name(), scope, at))
+            })
+        });
+        let is_argument = |&(name, scope, at): &(&str, usize, usize)| {
+            !matches!(name, "vpid" | "vtid" | "pid" | "tid" | "procname")
+                && (scope > 0 || packet_members.contains(&at))
+        };
         Self {
+            context_arguments: members
+                .filter(is_argument)
+                .map(|(_, scope, at)| (scope, at))
+                .collect(),
             ids: Ids::new(class),
             has_context: !packet_members.is_empty()
                 || context.or(class.event_class().specific_context()).is_some(),
@@ -64,6 +84,38 @@ impl Prepared {
 }
 
 impl Viewer {
+    /// Only what a timeline shows as the event's arguments, since its track says the rest.
+    #[inline]
+    pub(super) fn view_arguments<T>(
+        &mut self,
+        event: &ctf_reader::Event<'_>,
+        visit: impl FnOnce(&Event<'_>) -> T,
+    ) -> T {
+        let prepared = self.prepared(event.class());
+        let context = fields(|visit| {
+            for &(scope, place) in &prepared.context_arguments {
+                let scope = match scope {
+                    0 => event.packet().context(),
+                    1 => event.common_context(),
+                    _ => event.specific_context(),
+                };
+                scope.and_then(|it| it.get(place)).inspect(|it| lend(it.name(), it, visit));
+            }
+        });
+        let payload = event.payload();
+        visit(&Event {
+            context: Some(&context),
+            fields: payload.as_ref().map(|payload| payload as &dyn Fields),
+            guessed: event.is_guessed(),
+            ..Event::default()
+        })
+    }
+
+    #[inline]
+    fn prepared(&mut self, class: Class<'_>) -> &Prepared {
+        slot(&mut self.classes, class.index()).get_or_insert_with(|| Box::new(Prepared::new(class)))
+    }
+
     #[inline]
     pub(super) fn view<T>(
         &mut self,
@@ -71,8 +123,7 @@ impl Viewer {
         visit: impl FnOnce(&Event<'_>) -> T,
     ) -> T {
         let class = event.class();
-        let prepared = &**slot(&mut self.classes, class.index())
-            .get_or_insert_with(|| Box::new(Prepared::new(class)));
+        let prepared = self.prepared(class);
         let number = |handle: &Option<FieldHandle>| event.get(handle.as_ref()?)?.as_u64();
         let context = fields(|visit| {
             let packet = event.packet().context();

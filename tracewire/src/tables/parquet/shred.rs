@@ -82,7 +82,7 @@ impl Builder {
                 let titled = members.iter().map(|(name, it)| (name, titles.title("", name), it));
                 (Form::Struct(self.members(titled, depth, &mut types)?), group(types).build()?)
             }
-            Shape::Enum(integers, _) => {
+            Shape::Enum(integers) => {
                 let value =
                     self.node("value", &Column::required(Shape::Integer(*integers)), depth)?;
                 let label = self.node("label", &Column::nullable(Shape::Text), depth)?;
@@ -161,6 +161,8 @@ pub(super) struct Columns {
     pub(super) size_bytes: usize,
     /// A value did not fit its column, and the leaves are no longer in step.
     has_misfit: bool,
+    /// Memory for the labels of one value.
+    labels: Vec<u8>,
 }
 
 impl Shredder {
@@ -194,7 +196,10 @@ impl Shredder {
         let leaves = root.leaves.clone().map(|_| Leaf::default()).collect();
         let schema = Type::group_type_builder("schema").with_fields(types).build()?;
         Ok((
-            Self { root, columns: Columns { leaves, size_bytes: 0, has_misfit: false } },
+            Self {
+                root,
+                columns: Columns { leaves, size_bytes: 0, has_misfit: false, labels: Vec::new() },
+            },
             Arc::new(schema),
         ))
     }
@@ -253,13 +258,15 @@ impl Columns {
                 let [number, label] = &mut **parts;
                 let bits = value.as_integer().map(|number| Value::Unsigned(number as u64));
                 self.put(number, bits.unwrap_or(Value::Absent), repetition);
-                let mut text = Vec::new();
+                let mut text = std::mem::take(&mut self.labels);
                 match value {
                     Value::Enum(_, labels) if push_labels(&mut text, labels) => {
                         self.put_rare(label, Value::Text(&text), repetition);
                     }
                     _ => self.put_null(label, repetition),
                 }
+                text.clear();
+                self.labels = text;
             }
             (Form::Bool, Value::Bool(truth)) => self.put_fixed(node, [truth.into()], repetition),
             (Form::Single, Value::Float(number)) => {

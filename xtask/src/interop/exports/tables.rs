@@ -113,9 +113,9 @@ fn whole(interop: &Interop, trace: &Path) -> Result<()> {
         let folder = convert(interop, &[trace], &format!("any.{format}"), &[])?;
         let read = |table: &String| match format {
             "csv" => format!(
-                "select count(t::varchar) from read_csv('{table}.csv', header = true, delim = ',', quote = '\"', escape = '\"') t"
+                "select count(_row::varchar) from read_csv('{table}.csv', header = true, delim = ',', quote = '\"', escape = '\"') _row"
             ),
-            _ => format!("select count(t::varchar) from '{table}.parquet' t"),
+            _ => format!("select count(_row::varchar) from '{table}.parquet' _row"),
         };
         let queries: Vec<_> =
             stems(&folder)?.iter().filter(|it| *it != "losses").map(read).collect();

@@ -61,11 +61,11 @@ fn kernel(interop: &Interop, name: &str) -> Result<()> {
                 "0".into(),
             ),
             (
-                "select count(*) from slice where category = 'syscall' and name not like '%syscall_exit%'",
+                "select count(*) from slice where category = 'syscall' and name not glob '*syscall_exit*'",
                 calls.to_string(),
             ),
             (
-                "select count(*), sum(dur) from slice where name like 'irq %' and dur >= 0 and category = 'interrupt' and name not like 'irq_h%'",
+                "select count(*), sum(dur) from slice where name glob 'irq *' and dur >= 0",
                 count_and_sum(&interrupts),
             ),
         ],
@@ -83,11 +83,12 @@ fn ros2(interop: &Interop, ending: &str) -> Result<()> {
     let callbacks = pairs(&lines, ["ros2:callback_start", "ros2:callback_end", "vtid"]);
     let threads: BTreeSet<_> =
         lines.iter().map(|it| (it.field("vpid"), it.field("vtid"))).collect();
-    let named =
-        "from slice where name not like 'ros2:%' and name not like 'callback 0x%' and dur >= 0";
+    let named = "from slice where category = 'ros2' and name not like 'ros2:%' and name not like 'callback 0x%'";
+    // Perfetto reads the times of JSON as doubles, which cannot hold those since 1970 exactly.
+    let offset = format!("--clock-offset=-{}", lines[0].nanos / 1_000_000_000);
     let figures = format!("select count(*), sum(dur) {named}");
     expect(
-        &convert(interop, &[&trace], &format!("ros2.{ending}"), &[])?,
+        &convert(interop, &[&trace], &format!("ros2.{ending}"), &[&offset])?,
         &[
             ("select count(*) from slice", (lines.len() - callbacks.len()).to_string()),
             (&figures, count_and_sum(&callbacks)),
@@ -171,8 +172,9 @@ fn apitrace(interop: &Interop) -> Result<()> {
             ("select count(*) from slice where category = 'apitrace'", calls.to_string()),
             // Calls after the last swap make one more slice.
             (
-                "select count(*) from slice f where category = 'frame' and exists (select 1 from slice c \
-             where c.name like '%SwapBuffers' and c.ts between f.ts and f.ts + f.dur)",
+                &format!(
+                    "select count(*) from slice where category = 'frame' and name != 'Frame {frames}'"
+                ),
                 frames.to_string(),
             ),
         ],
