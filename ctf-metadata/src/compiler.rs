@@ -115,8 +115,10 @@ impl Metadata {
 /// Returns printed metadata if it compiles. That catches what no single field shows, such as two
 /// names that have become one, and the mistakes in a model that was put together by hand.
 pub(crate) fn verified(text: String, language: &str) -> Result<String, Error> {
-    let limits =
-        Limits::default().with_depth(u64::MAX).with_fields(u64::MAX).with_size_bytes(u64::MAX);
+    let limits = Limits::default()
+        .with_max_depth(u64::MAX)
+        .with_max_fields(u64::MAX)
+        .with_max_metadata_bytes(u64::MAX);
     match Compiler::new().with_limits(limits).with_file_name("<printed>").compile(&text) {
         Ok(_) => Ok(text),
         Err(error) => {

@@ -13,27 +13,42 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// The default limits.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     /// `depth`: how deeply types may nest. The default is 64. Types are walked by recursion, so
     /// values above 256 count as 256.
     #[must_use]
-    pub fn with_depth(self, levels: u64) -> Self {
+    pub fn with_max_depth(self, levels: u64) -> Self {
         Self { depth: levels.min(256), ..self }
     }
 
     /// `fields`: the fields of all classes together, with aliases expanded. The default is 2^20.
     #[must_use]
-    pub fn with_fields(self, fields: u64) -> Self {
+    pub fn with_max_fields(self, fields: u64) -> Self {
         Self { fields, ..self }
     }
 
     /// `metadata-bytes`: the size of the metadata file. The default is 256 MiB.
     #[must_use]
-    pub fn with_size_bytes(self, size_bytes: u64) -> Self {
+    pub fn with_max_metadata_bytes(self, size_bytes: u64) -> Self {
         Self { size_bytes, ..self }
     }
 
+    /// How deeply types may nest.
+    pub fn max_depth(&self) -> u64 {
+        self.depth
+    }
+
+    /// The most fields that all classes may have together.
+    pub fn max_fields(&self) -> u64 {
+        self.fields
+    }
+
     /// The most bytes that a metadata file may have.
-    pub fn size_bytes(&self) -> u64 {
+    pub fn max_metadata_bytes(&self) -> u64 {
         self.size_bytes
     }
 }

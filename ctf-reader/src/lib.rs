@@ -5,7 +5,11 @@
 //! the reader's buffers, nothing is allocated for one, and a field is decoded only when asked for.
 //!
 //! ```
-//! # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/lttng");
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path();
+//! # std::fs::write(path.join("metadata"), "trace { major = 1; minor = 8; byte_order = le; };
+//! #     event { name = \"sample:tick\"; fields := struct { integer { size = 8; } index; }; };")?;
+//! # std::fs::write(path.join("stream"), [1, 2, 3])?;
 //! let trace = ctf_reader::Trace::open(path)?;
 //! // Looking a field up once is faster than `event.field("index")` each time.
 //! let tick = trace.classes().find(|class| class.name() == "sample:tick").ok_or("no such event")?;
@@ -16,7 +20,7 @@
 //! while let Some(event) = events.next()? {
 //!     sum += event.get(&index).and_then(|field| field.as_u64()).unwrap_or(0);
 //! }
-//! assert!(sum > 0);
+//! assert_eq!(sum, 6);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!

@@ -109,67 +109,56 @@ impl ReadArgs {
         if show_progress {
             console.watch(progress.clone());
         }
-        let traces = Traces::open(&self.paths, self.input.options()?.progress(progress))?;
-        let mut job = Job::new(|notice| console.notice(notice));
-        let mut selection = self.selection.to_selection();
-        if let Some(shard) = self.shard {
-            selection.shard(shard);
-        }
-        job.select(selection);
-        if let Some(threads) = self.input.jobs {
-            job.threads(threads);
-        }
-        Ok((traces, job))
+        let traces = Traces::open(&self.paths, &self.input.options()?.with_progress(progress))?;
+        let selection = apply(self.selection.to_selection(), self.shard, Selection::with_shard);
+        let job = self.selection.to_job(console).with_selection(selection);
+        Ok((traces, apply(job, self.input.jobs, Job::with_threads)))
     }
 }
 
 impl InputArgs {
     pub(crate) fn options(&self) -> Result<OpenOptions> {
-        let mut options = OpenOptions::new();
-        if let Some(format) = self.from {
-            options.format(format);
-        }
-        options.fxt_2018(self.fxt_2018);
-        self.subset.apply(&mut options);
-        if let Some(path) = &self.binary {
-            options.xray_binary(path);
-        }
-        if let Some(path) = &self.key_file {
-            options.ctf_key_file(path);
-        }
-        if let Some(path) = &self.metadata {
-            options.ctf_metadata(path);
-        }
         let offset =
             i128::from(self.clock_offset) * 1_000_000_000 + i128::from(self.clock_offset_ns);
-        options.ctf_resync(self.resync).ctf_ring(self.ring).ctf_clock_offset(offset);
-        options.ctf_stream_intersection(self.stream_intersection);
-        self.offset.iter().for_each(|(path, nanos)| _ = options.offset(path, *nanos));
-        for (name, value) in &self.set_limit {
-            options.set_limit(name, *value)?;
-        }
-        Ok(options)
+        let mut options = OpenOptions::new()
+            .with_fxt_2018(self.fxt_2018)
+            .with_ctf_resync(self.resync)
+            .with_ctf_ring(self.ring)
+            .with_ctf_clock_offset(offset)
+            .with_ctf_stream_intersection(self.stream_intersection);
+        options = apply(options, self.from, OpenOptions::with_format);
+        options = apply(options, &self.binary, OpenOptions::with_xray_binary);
+        options = apply(options, &self.key_file, OpenOptions::with_ctf_key_file);
+        options = apply(options, &self.metadata, OpenOptions::with_ctf_metadata);
+        options = apply(options, &self.offset, |it, (path, nanos)| it.with_offset(path, *nanos));
+        let mut limits = self.set_limit.iter();
+        limits.try_fold(self.subset.apply(options), |it, (name, value)| it.with_limit(name, *value))
     }
 }
 
 impl SelectionArgs {
-    pub(crate) fn to_selection(&self) -> Selection {
-        let mut selection = Selection::default();
-        selection.utc(self.clock_gmt);
-        self.event.iter().for_each(|glob| _ = selection.event(glob));
-        self.filters.iter().for_each(|filter| _ = selection.filter(filter.clone()));
-        let (begin, end) = self.timerange.unzip();
-        if let Some(time) = self.begin.or(begin) {
-            selection.begin(time);
-        }
-        if let Some(time) = self.end.or(end) {
-            selection.end(time);
-        }
-        if let Some(events) = self.limit {
-            selection.limit(events);
-        }
-        selection
+    pub(crate) fn to_job<'a>(&self, console: &'a Console) -> Job<'a> {
+        Job::new(|notice| console.notice(notice)).with_selection(self.to_selection())
     }
+
+    fn to_selection(&self) -> Selection {
+        let (begin, end) = self.timerange.unzip();
+        let mut selection = Selection::new().with_utc(self.clock_gmt);
+        selection = apply(selection, &self.event, |it, glob| it.with_event(glob));
+        selection = apply(selection, self.filters.clone(), Selection::with_filter);
+        selection = apply(selection, self.begin.or(begin), Selection::with_begin);
+        selection = apply(selection, self.end.or(end), Selection::with_end);
+        apply(selection, self.limit, Selection::with_limit)
+    }
+}
+
+/// Calls a builder's `setter` with each value that an optional or repeatable argument has.
+pub(crate) fn apply<B, V>(
+    builder: B,
+    values: impl IntoIterator<Item = V>,
+    setter: impl FnMut(B, V) -> B,
+) -> B {
+    values.into_iter().fold(builder, setter)
 }
 
 fn parse_limit(text: &str) -> Result<(String, u64), String> {

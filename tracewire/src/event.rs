@@ -119,7 +119,7 @@ event! {
     /// The payload or the arguments.
     fields: Option<&'a dyn Fields>,
     /// Whether the event was found by guessing, after damage.
-    guessed: bool,
+    is_guessed: bool,
 }
 
 impl<'a> Event<'a> {

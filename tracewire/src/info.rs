@@ -64,8 +64,9 @@ impl Info {
         let mut listening = Job::new(|notice| {
             self.add_notice(notice);
             job.report(notice);
-        });
-        let events = listening.select(selection).each_event(source, |event| {
+        })
+        .with_selection(selection);
+        let events = listening.each_event(source, |event| {
             if is_counted(event) {
                 seen.add_event(event);
                 also(event);

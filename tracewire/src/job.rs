@@ -22,45 +22,57 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// All events.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     /// Keeps only events whose name matches `glob`, or that of another call. In it, `*` stands for
     /// any text and `?` for one character.
-    pub fn event(&mut self, glob: &str) -> &mut Self {
+    #[must_use]
+    pub fn with_event(mut self, glob: &str) -> Self {
         self.chooser.names.push(WildMatch::new(glob));
         self
     }
 
     /// Keeps only events that pass `filter`, and those of other calls too.
-    pub fn filter(&mut self, filter: Filter) -> &mut Self {
+    #[must_use]
+    pub fn with_filter(mut self, filter: Filter) -> Self {
         self.chooser.filters.push(filter);
         self
     }
 
     /// Keeps one share of the events. CTF is split by stream and packet, other formats by input.
-    pub fn shard(&mut self, shard: Shard) -> &mut Self {
+    #[must_use]
+    pub fn with_shard(mut self, shard: Shard) -> Self {
         self.shard = Some(shard);
         self
     }
 
     /// Leaves out events before `time`.
-    pub fn begin(&mut self, time: TimeBound) -> &mut Self {
+    #[must_use]
+    pub fn with_begin(mut self, time: TimeBound) -> Self {
         self.begin = Some(time);
         self
     }
 
     /// Leaves out events after `time`.
-    pub fn end(&mut self, time: TimeBound) -> &mut Self {
+    #[must_use]
+    pub fn with_end(mut self, time: TimeBound) -> Self {
         self.end = Some(time);
         self
     }
 
     /// Stops after `events` events, over all inputs.
-    pub fn limit(&mut self, events: u64) -> &mut Self {
+    #[must_use]
+    pub fn with_limit(mut self, events: u64) -> Self {
         self.limit = Some(events);
         self
     }
 
     /// Reads times of day as UTC, not as local time.
-    pub fn utc(&mut self, utc: bool) -> &mut Self {
+    #[must_use]
+    pub fn with_utc(mut self, utc: bool) -> Self {
         self.utc = utc;
         self
     }
@@ -107,13 +119,15 @@ impl<'a> Job<'a> {
     }
 
     /// Chooses the events.
-    pub fn select(&mut self, selection: Selection) -> &mut Self {
+    #[must_use]
+    pub fn with_selection(mut self, selection: Selection) -> Self {
         self.selection = selection;
         self
     }
 
     /// Uses at most `threads` threads. The result never depends on it.
-    pub fn threads(&mut self, threads: NonZeroUsize) -> &mut Self {
+    #[must_use]
+    pub fn with_threads(mut self, threads: NonZeroUsize) -> Self {
         self.threads = threads.get();
         self
     }

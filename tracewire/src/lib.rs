@@ -4,8 +4,38 @@
 //! where [`Notice`]s go: warnings, data that the tracer lost, and damage that was skipped. Each
 //! method of [`Traces`] then reads the inputs once.
 //!
-//! Each format is a feature of this crate, as is `parquet`, and all are on by default.
-#![allow(dead_code)]
+//! ```
+//! # #[cfg(feature = "ctf")] {
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path();
+//! # std::fs::write(path.join("metadata"), "trace { major = 1; minor = 8; byte_order = le; };
+//! #     event { name = \"sample:tick\"; fields := struct { integer { size = 8; } index; }; };")?;
+//! # std::fs::write(path.join("stream"), [1, 2, 3])?;
+//! use tracewire::{Job, OpenOptions, Selection, Traces};
+//!
+//! let wanted = Selection::new().with_event("sample:*").with_filter("index >= 2".parse()?);
+//! let mut job = Job::new(|notice| eprintln!("{notice}")).with_selection(wanted);
+//!
+//! let mut sum = 0;
+//! Traces::open(&[path], &OpenOptions::new())?.for_each(&mut job, |event| {
+//!     let index = event.fields().and_then(|fields| fields.find("index", |it| it.as_integer()));
+//!     sum += index.flatten().unwrap_or(0);
+//!     Ok(())
+//! })?;
+//! assert_eq!(sum, 5);
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! - [`Traces::for_each`] lends each [`Event`], whose [`Fields`] hold [`Value`]s.
+//! - [`Traces::count`], [`check`](Traces::check), [`info`](Traces::info) and
+//!   [`stats`](Traces::stats) summarise.
+//! - [`Traces::print`] and the `write_` methods give text, timelines, tables and CTF.
+//!   An [`OutputFile`] appears whole or not at all.
+//! - The modules `apitrace` and `xray` have what only those formats can do.
+//!
+//! Each format is a feature of this crate (`ctf`, `fxt`, `xray`, `apitrace`), as is `parquet`. All
+//! are on by default.
 
 #[cfg(feature = "apitrace")]
 pub mod apitrace;

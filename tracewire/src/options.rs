@@ -35,61 +35,71 @@ impl OpenOptions {
     }
 
     /// Reads every input as `format`, whatever it looks like.
-    pub fn format(&mut self, format: Format) -> &mut Self {
+    #[must_use]
+    pub fn with_format(mut self, format: Format) -> Self {
         self.format = Some(format);
         self
     }
 
     /// CTF: takes every input for a stream that this metadata file describes.
-    pub fn ctf_metadata(&mut self, path: impl Into<PathBuf>) -> &mut Self {
+    #[must_use]
+    pub fn with_ctf_metadata(mut self, path: impl Into<PathBuf>) -> Self {
         self.ctf.metadata = Some(path.into());
         self
     }
 
     /// CTF 1.6: the file that holds the AES key of encrypted packets, in hexadecimal.
-    pub fn ctf_key_file(&mut self, path: impl Into<PathBuf>) -> &mut Self {
+    #[must_use]
+    pub fn with_ctf_key_file(mut self, path: impl Into<PathBuf>) -> Self {
         self.ctf.key_file = Some(path.into());
         self
     }
 
     /// CTF: in a stream without packets, looks for the events again after damage.
-    pub fn ctf_resync(&mut self, enabled: bool) -> &mut Self {
+    #[must_use]
+    pub fn with_ctf_resync(mut self, enabled: bool) -> Self {
         self.ctf.resync = enabled;
         self
     }
 
     /// CTF: takes each stream file for a raw dump of a ring of packets.
-    pub fn ctf_ring(&mut self, enabled: bool) -> &mut Self {
+    #[must_use]
+    pub fn with_ctf_ring(mut self, enabled: bool) -> Self {
         self.ctf.is_ring = enabled;
         self
     }
 
     /// CTF: adds `nanos` to every time.
-    pub fn ctf_clock_offset(&mut self, nanos: i128) -> &mut Self {
+    #[must_use]
+    pub fn with_ctf_clock_offset(mut self, nanos: i128) -> Self {
         self.ctf.clock_offset_nanos = nanos;
         self
     }
 
     /// CTF: keeps, of each trace, the time during which all of its streams were active.
-    pub fn ctf_stream_intersection(&mut self, enabled: bool) -> &mut Self {
+    #[must_use]
+    pub fn with_ctf_stream_intersection(mut self, enabled: bool) -> Self {
         self.ctf.stream_intersection = enabled;
         self
     }
 
     /// FXT: reads event types as the 2018 specification numbers them.
-    pub fn fxt_2018(&mut self, enabled: bool) -> &mut Self {
+    #[must_use]
+    pub fn with_fxt_2018(mut self, enabled: bool) -> Self {
         self.fxt_2018 = enabled;
         self
     }
 
     /// XRay: names functions from this instrumented program, or from llvm-xray's YAML map of it.
-    pub fn xray_binary(&mut self, path: impl Into<PathBuf>) -> &mut Self {
+    #[must_use]
+    pub fn with_xray_binary(mut self, path: impl Into<PathBuf>) -> Self {
         self.xray_binary = Some(path.into());
         self
     }
 
     /// Adds `nanos` to the times of the input at `path`, to line it up with others.
-    pub fn offset(&mut self, path: impl Into<PathBuf>, nanos: i128) -> &mut Self {
+    #[must_use]
+    pub fn with_offset(mut self, path: impl Into<PathBuf>, nanos: i128) -> Self {
         self.offsets.insert(path.into(), nanos);
         self
     }
@@ -105,7 +115,8 @@ impl OpenOptions {
     }
 
     /// Counts the bytes read in `progress`.
-    pub fn progress(&mut self, progress: Progress) -> &mut Self {
+    #[must_use]
+    pub fn with_progress(mut self, progress: Progress) -> Self {
         self.progress = progress;
         self
     }
@@ -115,7 +126,7 @@ impl OpenOptions {
     /// # Errors
     ///
     /// If no format has a limit of that name.
-    pub fn set_limit(&mut self, name: &str, value: u64) -> Result<&mut Self> {
+    pub fn with_limit(mut self, name: &str, value: u64) -> Result<Self> {
         let mut names: Vec<_> = DRIVERS.iter().flat_map(|driver| driver.limits).copied().collect();
         let Some(known) = names.iter().find(|known| **known == name) else {
             names.sort_unstable();

@@ -127,7 +127,7 @@ impl Traces {
     /// Writes a directory at `path` with a table for each event name, and one of the losses. It
     /// appears whole or not at all, and takes the place of an earlier export only if `replace` is set.
     ///
-    /// A job with a [shard](crate::Selection::shard) adds its part of each table to the directory.
+    /// A job with a [shard](crate::Selection::with_shard) adds its part of each table to the directory.
     pub fn write_tables(
         self,
         job: &mut Job<'_>,

@@ -37,8 +37,9 @@ pub trait Fields {
 }
 
 impl Value<'_> {
+    /// The value of any integer or enumeration.
     #[inline]
-    pub(crate) fn as_integer(self) -> Option<i128> {
+    pub fn as_integer(self) -> Option<i128> {
         match self {
             Self::Unsigned(number) | Self::Hex(number) => Some(number.into()),
             Self::Signed(number) => Some(number.into()),
@@ -62,7 +63,7 @@ impl Value<'_> {
 
 impl dyn Fields + '_ {
     /// What `read` makes of the first value called `name`.
-    pub(crate) fn find<T>(&self, name: &str, read: impl FnOnce(Value<'_>) -> T) -> Option<T> {
+    pub fn find<T>(&self, name: &str, read: impl FnOnce(Value<'_>) -> T) -> Option<T> {
         let (mut read, mut found) = (Some(read), None);
         self.for_each(&mut |other, value| {
             if let Some(read) = read.take_if(|_| other == name) {

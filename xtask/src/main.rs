@@ -1,5 +1,4 @@
 //! `cargo xtask`: the project's benchmarks, and the checks that need other tools.
-#![allow(dead_code)]
 
 mod bench;
 mod fuzz;

@@ -109,5 +109,7 @@ fn limits_are_refused_by_name_and_can_be_raised() {
         assert_eq!((error.kind(), error.diagnostics().len()), (ErrorKind::Limit, 1));
         assert!(error.to_string().contains(name), "{error}");
     }
-    assert!(Compiler::new().with_limits(Limits::default().with_depth(80)).compile(nested).is_ok());
+    assert!(
+        Compiler::new().with_limits(Limits::default().with_max_depth(80)).compile(nested).is_ok()
+    );
 }

@@ -33,7 +33,7 @@ impl<'a> Loader<'a> {
         sources: &mut [StreamSource],
     ) -> Result<Arc<Metadata>, Error> {
         let mut content = Vec::new();
-        let most = self.limits.metadata.size_bytes().saturating_add(1);
+        let most = self.limits.metadata.max_metadata_bytes().saturating_add(1);
         let read = File::open(path).and_then(|file| file.take(most).read_to_end(&mut content));
         read.map_err(|cause| Error::new(ErrorKind::Io, path, cause))?;
         if let Some(metadata) = self.compiled.get(&content) {

@@ -118,7 +118,7 @@ fn absurd_lengths_are_refused_by_the_name_of_their_limit() {
             .contains("`event.fields.nothing` has too many elements: the limit `elements`")
     );
     assert!(
-        refusal(Limits::default().with_record_bytes(200_000), 300_000)
+        refusal(Limits::default().with_max_record_bytes(200_000), 300_000)
             .contains("the limit `record-bytes` is 200000")
     );
     assert_eq!(refusal(Limits::default(), 300_000), "");

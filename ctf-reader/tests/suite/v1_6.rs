@@ -89,7 +89,8 @@ fn a_bad_sum_or_a_bomb_costs_one_packet() {
     let mut bad = packet(EVENTS, [0, 0, 3]);
     bad[55] ^= 1;
     let bomb = packet(&Compression::Gzip.compress(&[0; 100_000]).unwrap(), [2, 0, 0]);
-    let options = OpenOptions::new().with_limits(Limits::default().with_decompressed_bytes(1000));
+    let options =
+        OpenOptions::new().with_limits(Limits::default().with_max_decompressed_bytes(1000));
     let (_directory, trace) = open(options, [bad, bomb, packet(EVENTS, [0, 0, 1])].concat());
     let (found, notices) = read(trace.items());
     let messages = messages(&notices);

@@ -73,6 +73,6 @@ pub fn read_every_way(path: PathBuf, options: &mut OpenOptions, mut selection: S
 
 /// The model of metadata that is valid and not huge.
 pub fn compile(text: &[u8]) -> Option<Metadata> {
-    let compiler = Compiler::new().with_limits(Limits::default().with_fields(5000));
+    let compiler = Compiler::new().with_limits(Limits::default().with_max_fields(5000));
     compiler.compile(text).ok().map(|compiled| compiled.into_metadata())
 }

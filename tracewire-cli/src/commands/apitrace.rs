@@ -7,7 +7,7 @@ use tracewire::apitrace::{CallSet, Grouping, Layout, Packing, Trace};
 use tracewire::{Job, OpenOptions, OutputFile, PrintOptions, Progress, Result};
 
 use crate::console::Console;
-use crate::reading::{InputArgs, ReadArgs, SelectionArgs};
+use crate::reading::{InputArgs, ReadArgs, SelectionArgs, apply};
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum ApitraceCommand {
@@ -178,10 +178,8 @@ impl ApitraceCommand {
 
 impl TraceArgs {
     fn open<'a>(&self, console: &'a Console, show_progress: bool) -> Result<(Trace, Job<'a>)> {
-        let mut options = self.input.options()?;
-        for &thread in &self.thread {
-            options.apitrace_thread(thread);
-        }
+        let options =
+            apply(self.input.options()?, self.thread.clone(), OpenOptions::with_apitrace_thread);
         open(&self.file, options, &self.selection, console, show_progress)
     }
 }
@@ -197,7 +195,7 @@ pub(crate) fn open_one<'a>(
 
 fn open<'a>(
     path: &Path,
-    mut options: OpenOptions,
+    options: OpenOptions,
     selection: &SelectionArgs,
     console: &'a Console,
     show_progress: bool,
@@ -206,9 +204,7 @@ fn open<'a>(
     if show_progress {
         console.watch(progress.clone());
     }
-    let mut job = Job::new(|notice| console.notice(notice));
-    job.select(selection.to_selection());
-    Ok((Trace::open(path, options.progress(progress))?, job))
+    Ok((Trace::open(path, &options.with_progress(progress))?, selection.to_job(console)))
 }
 
 impl PackingArgs {
@@ -224,20 +220,20 @@ impl PackingArgs {
 }
 
 impl SubsetArgs {
-    pub(crate) fn apply(&self, options: &mut OpenOptions) {
-        self.calls.iter().for_each(|set| _ = options.apitrace_calls(set.clone()));
-        self.frames.iter().for_each(|set| _ = options.apitrace_frames(set.clone()));
+    pub(crate) fn apply(&self, options: OpenOptions) -> OpenOptions {
+        let options = apply(options, self.calls.clone(), OpenOptions::with_apitrace_calls);
+        apply(options, self.frames.clone(), OpenOptions::with_apitrace_frames)
     }
 }
 
 impl DumpArgs {
-    pub(crate) fn apply(&self, options: &mut PrintOptions) {
+    pub(crate) fn apply(&self, options: PrintOptions) -> PrintOptions {
         let on = |switch| switch == Some(true);
         options
-            .verbose(self.verbose)
-            .thread_ids(on(self.thread_ids))
-            .multiline(on(self.multiline))
-            .call_numbers(on(self.call_nos))
-            .argument_names(on(self.arg_names));
+            .with_apitrace_verbose(self.verbose)
+            .with_apitrace_thread_ids(on(self.thread_ids))
+            .with_apitrace_multiline(on(self.multiline))
+            .with_apitrace_call_numbers(on(self.call_nos))
+            .with_apitrace_argument_names(on(self.arg_names))
     }
 }

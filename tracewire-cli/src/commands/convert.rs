@@ -9,7 +9,7 @@ use tracewire::{OutputFile, Result, TableFormat, Traces};
 use super::apitrace;
 use super::stats::SpanArgs;
 use crate::console::Console;
-use crate::reading::ReadArgs;
+use crate::reading::{ReadArgs, apply};
 
 #[derive(Debug, Args)]
 pub(crate) struct ConvertArgs {
@@ -94,8 +94,8 @@ pub(crate) fn run(args: &ConvertArgs, console: &Console) -> Result<()> {
             traces.write_jsonl(&mut job, out)
         }),
         Target::Fxt | Target::Chrome => args.to_file(|out| {
-            let mut options = args.spans.options()?;
-            args.counter.iter().for_each(|glob| _ = options.counter(glob));
+            let options =
+                apply(args.spans.options()?, &args.counter, |it, glob| it.with_counter(glob));
             let write =
                 if target == Target::Fxt { Traces::write_fxt } else { Traces::write_chrome };
             let (traces, mut job) = open()?;

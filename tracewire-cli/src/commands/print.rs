@@ -42,28 +42,28 @@ struct CtfTextArgs {
 }
 
 impl CtfTextArgs {
-    fn apply(&self, options: &mut PrintOptions) -> Result<()> {
-        options.delta(!self.no_delta).clock(match self {
+    fn apply(&self, options: PrintOptions) -> Result<PrintOptions> {
+        let mut options = options.with_ctf_delta(!self.no_delta).with_ctf_clock(match self {
             Self { clock_cycles: true, .. } => ClockStyle::Cycles,
             Self { clock_seconds: true, .. } => ClockStyle::Seconds,
             Self { clock_date: true, .. } => ClockStyle::Date,
             _ => ClockStyle::TimeOfDay,
         });
         if !self.names.is_empty() {
-            options.names(&self.names.join(","))?;
+            options = options.with_ctf_names(&self.names.join(","))?;
         }
         if !self.fields.is_empty() {
-            options.fields(&self.fields.join(","))?;
+            options = options.with_ctf_fields(&self.fields.join(","))?;
         }
-        Ok(())
+        Ok(options)
     }
 }
 
 pub(crate) fn run(args: &PrintArgs, console: &Console) -> Result<()> {
-    let mut options = PrintOptions::new();
-    options.color(console.colors(&io::stdout())).utc(args.read.selection.clock_gmt);
-    args.ctf.apply(&mut options)?;
-    args.dump.apply(&mut options);
+    let options = PrintOptions::new()
+        .with_color(console.colors(&io::stdout()))
+        .with_utc(args.read.selection.clock_gmt);
+    let options = args.dump.apply(args.ctf.apply(options)?);
     let (traces, mut job) = args.read.open(console, !io::stdout().is_terminal())?;
     traces.print(&mut job, &options, &mut io::stdout().lock())
 }

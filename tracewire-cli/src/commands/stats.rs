@@ -47,9 +47,7 @@ enum Row {
 
 impl SpanArgs {
     pub(crate) fn options(&self) -> Result<TimelineOptions> {
-        let mut options = TimelineOptions::new();
-        self.span.iter().try_for_each(|pair| options.span(pair).map(drop))?;
-        Ok(options)
+        self.span.iter().try_fold(TimelineOptions::new(), |options, pair| options.with_span(pair))
     }
 }
 

@@ -112,9 +112,8 @@ impl LogArgs {
     fn analyse<T>(&self, console: &Console, work: fn(Log, &mut Job<'_>) -> Result<T>) -> Result<T> {
         let progress = Progress::default();
         console.watch(progress.clone());
-        let log = Log::open(&self.file, self.input.options()?.progress(progress))?;
-        let mut job = Job::new(|notice| console.notice(notice));
-        let report = work(log, job.select(self.selection.to_selection()));
+        let log = Log::open(&self.file, &self.input.options()?.with_progress(progress))?;
+        let report = work(log, &mut self.selection.to_job(console));
         console.stop_progress();
         report
     }

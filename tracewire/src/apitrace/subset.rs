@@ -29,20 +29,23 @@ impl FromStr for CallSet {
 
 impl OpenOptions {
     /// apitrace: reads only these calls, and those of any other calls or frames that are added.
-    pub fn apitrace_calls(&mut self, calls: CallSet) -> &mut Self {
+    #[must_use]
+    pub fn with_apitrace_calls(mut self, calls: CallSet) -> Self {
         self.apitrace.calls.push(calls.0);
         self
     }
 
     /// apitrace: reads only these frames, and any other calls or frames that are added. Frames
     /// count from 0, over all threads.
-    pub fn apitrace_frames(&mut self, frames: CallSet) -> &mut Self {
+    #[must_use]
+    pub fn with_apitrace_frames(mut self, frames: CallSet) -> Self {
         self.apitrace.frames.push(frames.0);
         self
     }
 
     /// apitrace: leaves out the calls of all threads but this and any other that is added.
-    pub fn apitrace_thread(&mut self, thread: u64) -> &mut Self {
+    #[must_use]
+    pub fn with_apitrace_thread(mut self, thread: u64) -> Self {
         self.apitrace.threads.push(thread);
         self
     }

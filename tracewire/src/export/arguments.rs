@@ -24,7 +24,7 @@ pub(super) fn each(stroke: Stroke, subject: Subject<'_>, visit: &mut dyn FnMut(&
                 return;
             }
             event.context.inspect(|context| context.for_each(visit));
-            if event.guessed {
+            if event.is_guessed {
                 visit("guessed", Value::Bool(true));
             }
         }

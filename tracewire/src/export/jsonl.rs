@@ -19,7 +19,7 @@ pub(crate) fn line(event: &Event<'_>, out: &mut Vec<u8>) {
     member(out, ",\"id\":", event.id, push_decimal);
     member(out, ",\"context\":", event.context, push_object);
     member(out, ",\"fields\":", event.fields, push_object);
-    if event.guessed {
+    if event.is_guessed {
         out.extend_from_slice(b",\"guessed\":true");
     }
     out.extend_from_slice(b"}\n");

@@ -170,7 +170,7 @@ impl Catalog {
             some("duration", duration.map(Value::Signed));
             some("event", self.tables[table].names_events.then(|| text(event.title())));
             some("source", (self.names_sources && table != LOSS_TABLE).then(|| text(source)));
-            some("guessed", event.guessed.then_some(Value::Bool(true)));
+            some("guessed", event.is_guessed.then_some(Value::Bool(true)));
             if is_undeclared {
                 some("kind", Some(text(event.kind.name())));
                 some("category", event.category.map(text));

@@ -55,25 +55,29 @@ impl PrintOptions {
     }
 
     /// Colours the text with terminal codes.
-    pub fn color(&mut self, color: bool) -> &mut Self {
+    #[must_use]
+    pub fn with_color(mut self, color: bool) -> Self {
         self.color = color;
         self
     }
 
     /// CTF: how to show times.
-    pub fn clock(&mut self, style: ClockStyle) -> &mut Self {
+    #[must_use]
+    pub fn with_ctf_clock(mut self, style: ClockStyle) -> Self {
         self.ctf.clock = style;
         self
     }
 
     /// CTF: shows times of day in UTC, not in local time.
-    pub fn utc(&mut self, utc: bool) -> &mut Self {
+    #[must_use]
+    pub fn with_utc(mut self, utc: bool) -> Self {
         self.ctf.is_utc = utc;
         self
     }
 
     /// CTF: whether to show the time since the event before, as is the default.
-    pub fn delta(&mut self, delta: bool) -> &mut Self {
+    #[must_use]
+    pub fn with_ctf_delta(mut self, delta: bool) -> Self {
         self.ctf.hides_delta = !delta;
         self
     }
@@ -83,7 +87,7 @@ impl PrintOptions {
     /// # Errors
     ///
     /// If it does not know a word of the list.
-    pub fn names(&mut self, list: &str) -> Result<&mut Self> {
+    pub fn with_ctf_names(mut self, list: &str) -> Result<Self> {
         self.ctf.names = Some(words(list, NAMES)?);
         Ok(self)
     }
@@ -93,7 +97,7 @@ impl PrintOptions {
     /// # Errors
     ///
     /// If it does not know a word of the list.
-    pub fn fields(&mut self, list: &str) -> Result<&mut Self> {
+    pub fn with_ctf_fields(mut self, list: &str) -> Result<Self> {
         self.ctf.fields = Some(words(list, FIELDS)?);
         Ok(self)
     }

@@ -49,7 +49,7 @@ impl TimelineOptions {
     /// # Errors
     ///
     /// If there is no colon between two names.
-    pub fn span(&mut self, pair: &str) -> Result<&mut Self> {
+    pub fn with_span(mut self, pair: &str) -> Result<Self> {
         if !pair.trim_matches(':').contains(':') {
             return Err(Error::usage(format!("expected a span as BEGIN:END, but found `{pair}`")));
         }
@@ -58,7 +58,8 @@ impl TimelineOptions {
     }
 
     /// Draws the numeric fields of CTF events whose name matches `glob` as counters.
-    pub fn counter(&mut self, glob: &str) -> &mut Self {
+    #[must_use]
+    pub fn with_counter(mut self, glob: &str) -> Self {
         self.counters.push(WildMatch::new(glob));
         self
     }

@@ -25,31 +25,36 @@ pub(crate) struct DumpOptions {
 
 impl PrintOptions {
     /// apitrace: also shows the queries that have no effect.
-    pub fn verbose(&mut self, enabled: bool) -> &mut Self {
+    #[must_use]
+    pub fn with_apitrace_verbose(mut self, enabled: bool) -> Self {
         self.apitrace.verbose = enabled;
         self
     }
 
     /// apitrace: shows each call's thread.
-    pub fn thread_ids(&mut self, enabled: bool) -> &mut Self {
+    #[must_use]
+    pub fn with_apitrace_thread_ids(mut self, enabled: bool) -> Self {
         self.apitrace.thread_ids = enabled;
         self
     }
 
     /// apitrace: lets a call take several lines, as it does by default.
-    pub fn multiline(&mut self, enabled: bool) -> &mut Self {
+    #[must_use]
+    pub fn with_apitrace_multiline(mut self, enabled: bool) -> Self {
         self.apitrace.single_line = !enabled;
         self
     }
 
     /// apitrace: shows each call's number, as it does by default.
-    pub fn call_numbers(&mut self, enabled: bool) -> &mut Self {
+    #[must_use]
+    pub fn with_apitrace_call_numbers(mut self, enabled: bool) -> Self {
         self.apitrace.no_call_numbers = !enabled;
         self
     }
 
     /// apitrace: shows the names of arguments, as it does by default.
-    pub fn argument_names(&mut self, enabled: bool) -> &mut Self {
+    #[must_use]
+    pub fn with_apitrace_argument_names(mut self, enabled: bool) -> Self {
         self.apitrace.no_argument_names = !enabled;
         self
     }

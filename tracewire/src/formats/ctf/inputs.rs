@@ -126,12 +126,15 @@ pub(super) fn reader_options(options: &OpenOptions) -> Result<ctf_reader::OpenOp
         value.map_or(limits, |value| with(limits, value))
     }
     let metadata =
-        set(MetadataLimits::default(), options.limit("depth"), MetadataLimits::with_depth);
-    let metadata = set(metadata, options.limit("fields"), MetadataLimits::with_fields);
-    let metadata = set(metadata, options.limit("metadata-bytes"), MetadataLimits::with_size_bytes);
-    let limits = set(Limits::default(), options.limit("record-bytes"), Limits::with_record_bytes);
-    let limits = set(limits, options.limit("elements"), Limits::with_elements);
-    let limits = set(limits, options.limit("decompressed-bytes"), Limits::with_decompressed_bytes);
+        set(MetadataLimits::default(), options.limit("depth"), MetadataLimits::with_max_depth);
+    let metadata = set(metadata, options.limit("fields"), MetadataLimits::with_max_fields);
+    let metadata =
+        set(metadata, options.limit("metadata-bytes"), MetadataLimits::with_max_metadata_bytes);
+    let limits =
+        set(Limits::default(), options.limit("record-bytes"), Limits::with_max_record_bytes);
+    let limits = set(limits, options.limit("elements"), Limits::with_max_elements);
+    let limits =
+        set(limits, options.limit("decompressed-bytes"), Limits::with_max_decompressed_bytes);
     let reader = ctf_reader::OpenOptions::new()
         .with_limits(limits.with_metadata(metadata))
         .with_resync(options.ctf.resync)

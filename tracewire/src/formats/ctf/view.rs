@@ -106,7 +106,7 @@ impl Viewer {
         visit(&Event {
             context: Some(&context),
             fields: payload.as_ref().map(|payload| payload as &dyn Fields),
-            guessed: event.is_guessed(),
+            is_guessed: event.is_guessed(),
             ..Event::default()
         })
     }
@@ -147,7 +147,7 @@ impl Viewer {
             cpu: number(&prepared.ids.cpu),
             context: prepared.has_context.then_some(&context),
             fields: Some(payload.as_ref().map_or(&[] as &dyn Fields, |payload| payload)),
-            guessed: event.is_guessed(),
+            is_guessed: event.is_guessed(),
             origin: Origin {
                 class: class.index() as u32,
                 stream: event.packet().stream_index() as u32,
