@@ -1,4 +1,8 @@
 //! What `ctf-reader` and `ctf-writer` share. Depend on one of those, which re-export it.
+//!
+//! The derives implement [`CtfType`], [`CtfEvent`] and [`CtfStream`]. Each type has a constant
+//! description, from which the writer prints metadata and which the reader matches with a trace's.
+//! [`RawStr`] and [`Sequence`] are the field types that can be both read and written anywhere.
 #![no_std]
 
 #[cfg(feature = "alloc")]
@@ -6,8 +10,40 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+#[doc(hidden)]
+mod check;
+#[doc(hidden)]
+mod decode;
+#[doc(hidden)]
+mod describe;
+#[doc(hidden)]
+mod encode;
+#[doc(hidden)]
+mod encoder;
+mod traits;
+mod types;
+
 pub use trace_bits::ByteOrder;
+pub use traits::{CtfEvent, CtfStream, CtfType, EventSet, InStream};
+pub use types::{RawStr, Sequence};
 pub use uuid::Uuid;
 
 #[cfg(feature = "std")]
 pub mod transform;
+
+/// What derived code, the reader and the writer need. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use core::option::Option::{self, None, Some};
+    pub use core::result::Result::{self, Err, Ok};
+
+    pub use crate::check::{find, member, mistake};
+    pub use crate::decode::{Detached, Invalid, Source};
+    pub use crate::describe::{
+        Choice, Encoding, EventClass, Field, Format, Label, Layout, Length, Member, Place,
+        Reference, Start, Struct, Type,
+    };
+    pub use crate::encode::{Around, Encoded, Fault, Selector, choose};
+    pub use crate::encoder::{Cause, Encoder};
+    pub use crate::{ByteOrder, CtfEvent, CtfStream, CtfType, EventSet, InStream};
+}

@@ -171,6 +171,8 @@ pub enum ErrorKind {
     Limit,
     /// The version asked for cannot express the model.
     Inexpressible,
+    /// A build script cannot read or write a file.
+    Io,
 }
 
 /// Metadata could not be compiled or printed.

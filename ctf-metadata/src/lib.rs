@@ -23,11 +23,15 @@
 //!
 //! A [`Compiler`] also takes a file name for messages and [`Limits`], and returns the warnings.
 //! Errors and warnings are [`Diagnostic`]s that show the source line, as rustc's do.
+//!
+//! The module `codegen` (feature `codegen`, on by default) turns metadata into Rust types.
 
 // The generated parser names it.
 extern crate alloc;
 
 mod bind;
+#[cfg(feature = "codegen")]
+pub mod codegen;
 mod compiler;
 mod ctf2;
 mod declared;

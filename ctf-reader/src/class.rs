@@ -67,7 +67,7 @@ impl<'a> Class<'a> {
         Scope::ALL.into_iter().rev().find_map(|scope| Some((scope, self.scope(scope)?.find(path)?)))
     }
 
-    fn scope(&self, scope: Scope) -> Option<&'a Node> {
+    pub(crate) fn scope(&self, scope: Scope) -> Option<&'a Node> {
         let plan = self.stream.class(self.place);
         match scope {
             Scope::PacketHeader | Scope::EventHeader => None,

@@ -27,6 +27,8 @@ pub enum ErrorKind {
     Key,
     /// The request does not suit the trace.
     Unsuited,
+    /// A Rust type does not match the trace's metadata, or cannot hold a value.
+    Mismatch,
     /// Strict reading only: a stream is damaged.
     Damage,
     /// Strict reading only: the tracer has lost events or packets.

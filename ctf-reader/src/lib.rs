@@ -28,6 +28,7 @@
 //!   that it can, and has a [`Notice`] among the events for each loss and each piece of damage.
 //! - [`Trace::select`] reads a time range, found by binary search over packets, or one stream.
 //! - An [`Event`] has [`Field`]s, whose [`Value`]s may hold more fields.
+//! - [`Trace::bind`] reads events as your own structs, which derive [`CtfEvent`](macro@CtfEvent).
 //! - [`OwnedEvent`] and [`Batch`] keep events, and can go to other threads.
 //! - [`OpenOptions`] reads bare streams, pipes and memory, and sets the [`Limits`].
 //!
@@ -35,6 +36,7 @@
 //! `bzip2`, `gzip`, `xz`, `aes`, `md5`, `sha1`, `crc32`, or `transforms` for all.
 
 mod batch;
+mod bind;
 mod class;
 mod error;
 mod event;
@@ -50,8 +52,13 @@ mod trace;
 mod value;
 
 pub use batch::{Batch, OwnedEvent};
+pub use bind::{Binding, ContextBinding};
 pub use class::{Class, FieldHandle};
+#[doc(hidden)]
+pub use ctf_core::__private;
 pub use ctf_core::transform::Key;
+pub use ctf_core::{CtfEvent, CtfStream, CtfType, EventSet, RawStr, Sequence, Uuid};
+pub use ctf_derive::{ReaderEvent as CtfEvent, ReaderStream as CtfStream, ReaderType as CtfType};
 pub use ctf_metadata as metadata;
 pub use error::{Error, ErrorKind};
 pub use event::Event;

@@ -1,5 +1,7 @@
 //! The compiler, through its public API.
 
+#[cfg(feature = "codegen")]
+mod codegen;
 mod ctf2;
 mod diagnostics;
 mod encodings;

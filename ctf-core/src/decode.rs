@@ -1,0 +1,106 @@
+//! What derived decoders read from.
+
+use core::marker::PhantomData;
+
+/// A field of an event that the reader has framed, and has matched with a Rust type. So its
+/// members and options come in that type's order, and its numbers fit.
+pub trait Source<'a>: Copy {
+    type Error;
+
+    /// An integer of at most 64 bits, extended by its own sign.
+    fn integer(self) -> u64;
+    /// Any integer, extended by its own sign.
+    fn wide(self) -> u128;
+    fn float(self) -> f64;
+    /// A text without its terminator, or an array of bytes, if it can be borrowed.
+    fn bytes(self) -> Option<&'a [u8]>;
+    /// A text of any encoding, piece by piece.
+    fn text(self, each: impl FnMut(&str)) -> Result<(), Self::Error>;
+    fn member(self, index: usize) -> Result<Self, Self::Error>;
+    fn elements(self) -> impl ExactSizeIterator<Item = Self>;
+    /// The index of the option that a variant holds, and its value.
+    fn choice(self) -> (usize, Self);
+    fn present(self) -> Option<Self>;
+    /// An error about this field.
+    fn invalid(self, why: Invalid) -> Self::Error;
+}
+
+/// Why a value does not fit its Rust type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Invalid {
+    BadText,
+    NoVariant,
+    NoBool,
+    TooBig,
+    Missing,
+    /// The field would borrow from the event for `'static`.
+    Static,
+    /// A mismatch that binding has already refused.
+    Unbound,
+}
+
+/// A source that lends nothing, for a field whose type has none of its struct's lifetimes. It lets
+/// a struct that is only written have a `&'static str`, even behind an alias.
+#[derive(Clone, Copy, Debug)]
+pub struct Detached<'a, S>(S, PhantomData<&'a ()>);
+
+impl<'a, S: Source<'a>> Detached<'a, S> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn new(source: S) -> Self {
+        Self(source, PhantomData)
+    }
+}
+
+impl<'a, S: Source<'a>> Source<'static> for Detached<'a, S> {
+    type Error = S::Error;
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn integer(self) -> u64 {
+        self.0.integer()
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn wide(self) -> u128 {
+        self.0.wide()
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn float(self) -> f64 {
+        self.0.float()
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn bytes(self) -> Option<&'static [u8]> {
+        None
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn text(self, each: impl FnMut(&str)) -> Result<(), S::Error> {
+        self.0.text(each)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn member(self, index: usize) -> Result<Self, S::Error> {
+        self.0.member(index).map(Self::new)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn elements(self) -> impl ExactSizeIterator<Item = Self> {
+        self.0.elements().map(Self::new)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn choice(self) -> (usize, Self) {
+        let (index, value) = self.0.choice();
+        (index, Self::new(value))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn present(self) -> Option<Self> {
+        self.0.present().map(Self::new)
+    }
+
+    fn invalid(self, why: Invalid) -> S::Error {
+        self.0.invalid(if why == Invalid::Unbound { Invalid::Static } else { why })
+    }
+}

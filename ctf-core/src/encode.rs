@@ -1,0 +1,203 @@
+//! What derived encoders call.
+
+use core::fmt;
+
+use crate::CtfType;
+use crate::describe::{Choice, Field, Format, Label, Layout, Length, Member, Place, Reference};
+use crate::describe::{Start, Struct, Type};
+use crate::encoder::{Cause, Encoder};
+
+/// A field was not written.
+#[derive(Clone, Copy, Debug)]
+pub struct Fault {
+    pub cause: Cause,
+    pub field: &'static str,
+}
+
+pub type Encoded<T = ()> = Result<T, Fault>;
+
+impl Format {
+    /// Names this field as the place of a failure.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn blame<T>(self, result: Result<T, Cause>) -> Encoded<T> {
+        result.map_err(|cause| Fault { cause, field: self.name })
+    }
+}
+
+/// The value of a length or a tag.
+#[derive(Clone, Copy, Debug)]
+pub struct Selector {
+    pub value: i128,
+    pub labels: &'static [Label],
+}
+
+/// The structs around a value, and the scopes before them, in which lengths and tags are found.
+#[derive(Clone, Copy)]
+pub struct Around<'a> {
+    pub lookup: &'a dyn Fn(&[&str]) -> Option<Selector>,
+    pub scope: Option<Start>,
+    pub outer: Option<&'a Around<'a>>,
+}
+
+impl<'a> Around<'a> {
+    pub const NOTHING: Self = Self { lookup: &|_| None, scope: None, outer: None };
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn enter(
+        &'a self,
+        scope: Option<Start>,
+        lookup: &'a dyn Fn(&[&str]) -> Option<Selector>,
+    ) -> Self {
+        Self { lookup, scope, outer: Some(self) }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn find(&self, reference: &Reference) -> Result<Selector, Cause> {
+        let mut chain = core::iter::successors(Some(self), |around| around.outer);
+        let start = match reference.start {
+            Start::Above(0) => Some(self),
+            Start::Above(levels) => chain.take_while(|it| it.scope.is_none()).nth(levels),
+            scope => chain.find(|around| around.scope == Some(scope)),
+        };
+        start.and_then(|around| (around.lookup)(reference.idents)).ok_or(Cause::NoSuchField)
+    }
+}
+
+impl fmt::Debug for Around<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Around").field("scope", &self.scope).finish_non_exhaustive()
+    }
+}
+
+impl Struct {
+    /// Aligns the start of the struct.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn begin(self, out: &mut Encoder<'_>, format: Format) -> Encoded {
+        let alignment_bits = if format.place == Place::Flat { 1 } else { self.alignment_bits };
+        format.blame(out.align(alignment_bits.into()))
+    }
+}
+
+impl Member {
+    /// Writes `value` as this member of a struct that stands at `place`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn encode<T: CtfType>(
+        &self,
+        value: &T,
+        out: &mut Encoder<'_>,
+        place: Place,
+        around: &Around<'_>,
+    ) -> Encoded {
+        let place = if place == Place::Payload { Place::Top } else { Place::Member };
+        self.field.format.blame(out.reserve(self.run_bytes))?;
+        value.encode(out, self.field.format.at(place), around)
+    }
+}
+
+/// Aligns the struct that an element or an option gets if a length or a tag is made for it.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn begin_wrapper(field: Field, out: &mut Encoder<'_>) -> Result<(), Cause> {
+    match field.format.place {
+        Place::Inner => out.align(field.alignment_bits().into()),
+        _ => Ok(()),
+    }
+}
+
+/// Writes the length of a sequence or a text where one is needed, and returns how many elements
+/// or bytes must follow. `count` is how many the value has.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn length(
+    field: Field,
+    length: Length,
+    count: usize,
+    out: &mut Encoder<'_>,
+    around: &Around<'_>,
+) -> Result<u64, Cause> {
+    match length {
+        Length::Fixed(stated) => Ok(stated),
+        Length::Field(reference) => {
+            let stated =
+                around.find(reference)?.value.try_into().map_err(|_| Cause::WrongLength)?;
+            if out.is_old {
+                out.unsigned(stated, Layout::REPEATED_LENGTH, out.order)?;
+            }
+            Ok(stated)
+        }
+        Length::Made(size_bits) => {
+            begin_wrapper(field, out)?;
+            out.unsigned(count as u64, Layout::packed(size_bits), out.order)?;
+            Ok(count as u64)
+        }
+    }
+}
+
+/// Writes the tag of a variant that holds its option at `index`, or checks the field that does.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn choose(
+    ty: &'static Type,
+    index: usize,
+    out: &mut Encoder<'_>,
+    format: Format,
+    around: &Around<'_>,
+) -> Encoded {
+    format.blame(match format.tag {
+        _ if out.is_old => Err(Cause::TooNew),
+        None => out.unsigned(index as u64, Layout::made_tag(ty.choices().len()), out.order),
+        Some(tag) => around.find(tag).and_then(|tag| check_tag(ty.choices(), index, tag)),
+    })
+}
+
+fn check_tag(choices: &[Choice], index: usize, tag: Selector) -> Result<(), Cause> {
+    let is_chosen =
+        |it: &Choice| it.ranges(tag.labels).any(|(low, high)| (low..=high).contains(&tag.value));
+    if choices.iter().position(is_chosen) == Some(index) { Ok(()) } else { Err(Cause::WrongTag) }
+}
+
+/// Takes the space of a field that CTF 1.6 marks as missing.
+pub(crate) fn blank(field: Field, out: &mut Encoder<'_>) -> Result<(), Cause> {
+    let field = field.plain();
+    if let Some(layout) = field.layout() {
+        return number(0, layout, field.format, out);
+    }
+    let count = match field.length() {
+        Some(Length::Field(_)) => out.unsigned(0, Layout::REPEATED_LENGTH, out.order).map(|()| 0),
+        Some(stated) => length(field, stated, 0, out, &Around::NOTHING),
+        None => Ok(1),
+    }?;
+    match (*field.ty, field.inner()) {
+        (Type::Text { .. }, _) => out.padded(&[], count),
+        (Type::Struct(fields), _) => {
+            out.align(fields.alignment_bits.into())?;
+            fields.members.iter().try_for_each(|member| blank(member.field, out))
+        }
+        (Type::Array { .. } | Type::Sequence { .. }, Some(element)) => {
+            out.align(element.alignment_bits().into())?;
+            (0..count).try_for_each(|_| blank(element, out))
+        }
+        _ => Err(Cause::TooNew),
+    }
+}
+
+/// Aligns and writes the low bits of `raw`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn number(
+    raw: u128,
+    layout: Layout,
+    format: Format,
+    out: &mut Encoder<'_>,
+) -> Result<(), Cause> {
+    let (size_bits, order) = (layout.size_bits, format.byte_order.unwrap_or(out.order));
+    let part =
+        |shift: u32, size_bits| ((raw >> shift) as u64 & trace_bits::mask(size_bits), size_bits);
+    out.has_moved_clock |= format.clock;
+    if format.unit != 0 && out.is_old {
+        out.keep_in_unit(size_bits, format.unit.into())?;
+    }
+    out.align(layout.alignment_bits.into())?;
+    if size_bits <= 64 {
+        return out.bits(part(0, size_bits).0, size_bits, order);
+    }
+    let (low, high) = (part(0, 64), part(64, size_bits - 64));
+    let parts = if order == crate::ByteOrder::Little { [low, high] } else { [high, low] };
+    parts.into_iter().try_for_each(|(value, size_bits)| out.bits(value, size_bits, order))
+}

@@ -1,0 +1,252 @@
+//! Puts bits into a packet.
+
+use core::mem;
+
+use trace_bits::{ByteOrder, fits_signed, fits_unsigned, mask};
+
+use crate::describe::Layout;
+
+/// Why a value was not written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The packet has no room for it.
+    Full,
+    TooBig,
+    HasNul,
+    WrongLength,
+    WrongTag,
+    NoSuchField,
+    OrderChange,
+    /// A value that was made at run time is of another kind than its field.
+    WrongKind,
+    /// CTF 1.6 has no such type.
+    TooNew,
+}
+
+/// The free part of a packet. Everything is inlined, so that layouts fold into plain stores; but not
+/// in a debug build, where that only makes derived code slow to compile.
+#[derive(Debug)]
+pub struct Encoder<'b> {
+    /// Starts with the byte that holds the position.
+    rest: &'b mut [u8],
+    /// How many bits of that byte are taken, and by a field of which order.
+    taken_bits: u32,
+    taken_order: ByteOrder,
+    packet_bytes: usize,
+    pub order: ByteOrder,
+    /// Whether the trace is CTF 1.6.
+    pub is_old: bool,
+    /// Whether a field has set the reader's clock.
+    pub has_moved_clock: bool,
+}
+
+impl<'b> Encoder<'b> {
+    /// Starts `position_bits` into `packet`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn new(packet: &'b mut [u8], position_bits: u64, order: ByteOrder, is_old: bool) -> Self {
+        Self {
+            packet_bytes: packet.len(),
+            rest: packet.get_mut((position_bits / 8) as usize..).unwrap_or_default(),
+            taken_bits: (position_bits % 8) as u32,
+            taken_order: order,
+            order,
+            is_old,
+            has_moved_clock: false,
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn position_bits(&self) -> u64 {
+        (self.packet_bytes - self.rest.len()) as u64 * 8 + u64::from(self.taken_bits)
+    }
+
+    /// One check for a run of fields, from which the compiler proves the checks of each.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn reserve(&self, size_bytes: usize) -> Result<(), Cause> {
+        if self.rest.len() < size_bytes { Err(Cause::Full) } else { Ok(()) }
+    }
+
+    /// Pads with zeros up to a multiple of `alignment_bits`, a power of two.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn align(&mut self, alignment_bits: u64) -> Result<(), Cause> {
+        if alignment_bits < 8 {
+            self.taken_bits = self.taken_bits.next_multiple_of(alignment_bits as u32);
+            if self.taken_bits < 8 {
+                return Ok(());
+            }
+        }
+        if self.taken_bits != 0 {
+            self.taken_bits = 0;
+            self.take(1)?;
+        }
+        if alignment_bits > 8 {
+            let padding = (self.position_bits() / 8).wrapping_neg() & (alignment_bits / 8 - 1);
+            if padding != 0 {
+                self.take(usize::try_from(padding).map_err(|_| Cause::Full)?)?.fill(0);
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves on to the next unit if a GNU bit field would straddle the end of this one.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn keep_in_unit(&mut self, size_bits: u32, unit_bits: u64) -> Result<(), Cause> {
+        let straddles = self.position_bits() % unit_bits + u64::from(size_bits) > unit_bits;
+        if straddles { self.align(unit_bits) } else { Ok(()) }
+    }
+
+    /// The next `count` bytes. The position must be on a byte.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn take(&mut self, count: usize) -> Result<&'b mut [u8], Cause> {
+        let (taken, rest) =
+            mem::take(&mut self.rest).split_at_mut_checked(count).ok_or(Cause::Full)?;
+        self.rest = rest;
+        Ok(taken)
+    }
+
+    /// Writes `value`, which fits `size_bits` (1 to 64), where the position is.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn bits(&mut self, value: u64, size_bits: u32, order: ByteOrder) -> Result<(), Cause> {
+        if self.taken_bits == 0 && size_bits.is_multiple_of(8) {
+            let count = size_bits as usize / 8;
+            let stored = match order {
+                ByteOrder::Little => value,
+                ByteOrder::Big => value.swap_bytes() >> (64 - size_bits),
+            };
+            self.take(count)?.copy_from_slice(&stored.to_le_bytes()[..count]);
+            return Ok(());
+        }
+        if self.taken_bits != 0 && order != self.taken_order {
+            return Err(Cause::OrderChange);
+        }
+        let end = self.taken_bits + size_bits;
+        let bytes = self.rest.get_mut(..end.div_ceil(8) as usize).ok_or(Cause::Full)?;
+        // The bits after a field are always left zero.
+        let first = if self.taken_bits == 0 { 0 } else { bytes[0] };
+        let mut placed = match order {
+            ByteOrder::Little => (u128::from(value) << self.taken_bits).to_le_bytes(),
+            ByteOrder::Big => (u128::from(value) << (128 - end)).to_be_bytes(),
+        };
+        placed[0] |= first;
+        bytes.copy_from_slice(&placed[..bytes.len()]);
+        (self.taken_bits, self.taken_order) = (end % 8, order);
+        self.take(end as usize / 8).map(drop)
+    }
+
+    /// Aligns and writes an integer of at most 64 bits.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn unsigned(&mut self, value: u64, layout: Layout, order: ByteOrder) -> Result<(), Cause> {
+        if !fits_unsigned(value, layout.size_bits) {
+            return Err(Cause::TooBig);
+        }
+        self.align(layout.alignment_bits.into())?;
+        self.bits(value, layout.size_bits, order)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn signed(&mut self, value: i64, layout: Layout, order: ByteOrder) -> Result<(), Cause> {
+        if !fits_signed(value, layout.size_bits) {
+            return Err(Cause::TooBig);
+        }
+        self.unsigned(value.cast_unsigned() & mask(layout.size_bits), layout, order)
+    }
+
+    /// Writes `text` and a NUL.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn terminated(&mut self, text: &[u8]) -> Result<(), Cause> {
+        self.align(8)?;
+        let (place, end) = self.take(text.len() + 1)?.split_at_mut(text.len());
+        end[0] = 0;
+        copy_text(text, place)
+    }
+
+    /// Writes `text`, and NULs up to `size_bytes`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn padded(&mut self, text: &[u8], size_bytes: u64) -> Result<(), Cause> {
+        if text.len() as u64 > size_bytes {
+            return Err(Cause::TooBig);
+        }
+        self.align(8)?;
+        let place = self.take(usize::try_from(size_bytes).map_err(|_| Cause::Full)?)?;
+        place.fill(0);
+        copy_text(text, &mut place[..text.len()])
+    }
+}
+
+/// Copies and looks for a NUL in one pass. Most texts are too short to pay for two library calls.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn copy_text(text: &[u8], place: &mut [u8]) -> Result<(), Cause> {
+    let has_nul = match text.len() {
+        0 => false,
+        1 => copy_ends::<1>(text, place),
+        2..4 => copy_ends::<2>(text, place),
+        4..8 => copy_ends::<4>(text, place),
+        8..=16 => copy_ends::<8>(text, place),
+        _ => copy_long(text, place),
+    };
+    if has_nul { Err(Cause::HasNul) } else { Ok(()) }
+}
+
+/// Copies the first and the last `N` bytes, and says whether one of them is zero.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn copy_ends<const N: usize>(text: &[u8], place: &mut [u8]) -> bool {
+    const ONES: u64 = u64::MAX / 0xff;
+    let mut zeros = 0;
+    for start in [0, text.len() - N] {
+        let mut word = [0xff; 8];
+        word[..N].copy_from_slice(&text[start..start + N]);
+        place[start..start + N].copy_from_slice(&word[..N]);
+        let word = u64::from_le_bytes(word);
+        zeros |= word.wrapping_sub(ONES) & !word;
+    }
+    zeros & ONES << 7 != 0
+}
+
+/// For more than 16 bytes.
+#[inline(never)]
+fn copy_long(text: &[u8], place: &mut [u8]) -> bool {
+    let last = text.len() - 16;
+    let mut has_nul = copy_ends::<8>(&text[last..], &mut place[last..text.len()]);
+    for (from, to) in text.as_chunks::<16>().0.iter().zip(place.as_chunks_mut::<16>().0) {
+        has_nul |= copy_ends::<8>(from, to);
+    }
+    has_nul
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bits_lie_where_the_bit_engine_puts_them() {
+        for order in [ByteOrder::Little, ByteOrder::Big] {
+            for (skip, size) in (1..=8).flat_map(|skip| (1..=64).map(move |size| (skip, size))) {
+                let value = 0x9e37_79b9_7f4a_7c15 & mask(size);
+                let (mut ours, mut expected) = ([0xaa; 9], [0; 9]);
+                let mut encoder = Encoder::new(&mut ours, 0, order, false);
+                encoder.bits(1, skip, order).unwrap();
+                encoder.bits(value, size, order).unwrap();
+                assert_eq!(encoder.position_bits(), u64::from(skip + size));
+                trace_bits::write_bits(&mut expected, 0, skip, order, 1).unwrap();
+                trace_bits::write_bits(&mut expected, skip.into(), size, order, value).unwrap();
+                let used = (skip + size).div_ceil(8) as usize;
+                assert_eq!(ours[..used], expected[..used]);
+            }
+        }
+    }
+
+    #[test]
+    fn texts_of_every_length_are_copied_and_a_nul_is_found_anywhere() {
+        let text: [u8; 70] = core::array::from_fn(|index| [1, 0x80, 0xff, b'a'][index % 4]);
+        for length in 0..text.len() {
+            let mut place = [0; 70];
+            assert_eq!(copy_text(&text[..length], &mut place[..length]), Ok(()));
+            assert_eq!(place[..length], text[..length]);
+            for nul in 0..length {
+                let mut text = text;
+                text[nul] = 0;
+                assert_eq!(copy_text(&text[..length], &mut place[..length]), Err(Cause::HasNul));
+            }
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! The traits that the derives implement. Their hidden items are no part of the API.
+
+use core::ops::Range;
+
+use crate::ByteOrder;
+use crate::decode::Source;
+use crate::describe::{EventClass, Format, Type};
+use crate::encode::{Around, Encoded, Selector};
+use crate::encoder::Encoder;
+
+/// A type that can be a field of an event. Derive it; do not implement it by hand.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a field of a CTF event",
+    note = "a struct or enum of your own needs `#[derive(CtfType)]`"
+)]
+pub trait CtfType: Sized {
+    /// The same type, borrowing for `'a`.
+    type At<'a>: CtfType + 'a;
+
+    /// The first label of the value, if it is an enum or a newtype with `labels`.
+    fn label(&self) -> Option<&'static str> {
+        let Selector { value, labels } = self.lookup(&[], Format::PLAIN)?;
+        labels.iter().find(|label| (label.low..=label.high).contains(&value)).map(|it| it.name)
+    }
+
+    #[doc(hidden)]
+    const TYPE: Type;
+
+    #[doc(hidden)]
+    fn encode(&self, out: &mut Encoder<'_>, format: Format, around: &Around<'_>) -> Encoded;
+
+    #[doc(hidden)]
+    fn decode<'a, S: Source<'a>>(source: S) -> Result<Self::At<'a>, S::Error>;
+
+    /// The integer that `idents` lead to.
+    #[doc(hidden)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn lookup(&self, _idents: &[&str], _format: Format) -> Option<Selector> {
+        None
+    }
+
+    #[doc(hidden)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn is_missing(&self) -> bool {
+        false
+    }
+
+    /// Only `u8` has this and the next.
+    #[doc(hidden)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn as_byte_slice(_items: &[Self]) -> Option<&[u8]> {
+        None
+    }
+
+    #[doc(hidden)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn from_byte_slice<'a>(_bytes: &'a [u8]) -> Option<&'a [Self::At<'a>]> {
+        None
+    }
+}
+
+/// One event, or the enum over a stream's events: what a reader can bind.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is no CTF event",
+    note = "it needs `#[derive(CtfEvent)]` or, for an enum of events, `#[derive(CtfStream)]`"
+)]
+pub trait EventSet {
+    /// The same type, borrowing from an event for `'a`.
+    type Decoded<'a>;
+
+    #[doc(hidden)]
+    const CLASSES: &'static [EventClass];
+
+    #[doc(hidden)]
+    fn decode_class<'a, S: Source<'a>>(
+        index: usize,
+        source: S,
+    ) -> Result<Self::Decoded<'a>, S::Error>;
+}
+
+/// A struct that is the payload of an event. Derive it; do not implement it by hand.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is no CTF event",
+    note = "it needs `#[derive(CtfEvent)]`"
+)]
+pub trait CtfEvent: CtfType {
+    /// The name in the trace.
+    const NAME: &'static str = Self::CLASS.name;
+
+    #[doc(hidden)]
+    const CLASS: EventClass;
+
+    /// Writes the event's context and its payload.
+    #[doc(hidden)]
+    fn encode_event(&self, out: &mut Encoder<'_>, around: &Around<'_>) -> Encoded;
+
+    /// Whether the member at `index` is `None`; for no index, whether any is.
+    #[doc(hidden)]
+    fn lacks(&self, index: Option<usize>) -> bool;
+}
+
+/// An enum that lists the events of a stream. Derive it; do not implement it by hand.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is no CTF stream",
+    note = "an enum of events needs `#[derive(CtfStream)]`"
+)]
+pub trait CtfStream: EventSet {
+    /// The fields that every event has before its own, or `()`.
+    type Context: CtfType;
+    /// The fields that every packet has after the writer's own, or `()`.
+    type PacketContext: CtfType;
+
+    #[doc(hidden)]
+    type Switches: AsRef<[bool]> + AsMut<[bool]> + Send + Sync;
+    #[doc(hidden)]
+    const ALL_ON: Self::Switches;
+    #[doc(hidden)]
+    const ID: u32;
+    #[doc(hidden)]
+    const BYTE_ORDER: Option<ByteOrder>;
+}
+
+/// What can be written to a stream `S`: each event that it lists, and `S` itself.
+#[diagnostic::on_unimplemented(
+    message = "the stream `{S}` does not list the event `{Self}`",
+    note = "give `{S}` a variant that holds it"
+)]
+pub trait InStream<S> {
+    /// The places in the stream's list that it can have.
+    #[doc(hidden)]
+    const INDEXES: Range<usize>;
+
+    #[doc(hidden)]
+    fn class_index(&self) -> usize;
+
+    #[doc(hidden)]
+    fn encode_listed(&self, out: &mut Encoder<'_>, around: &Around<'_>) -> Encoded;
+
+    #[doc(hidden)]
+    fn listed_lacks(&self, index: Option<usize>) -> bool;
+}

@@ -1,0 +1,91 @@
+//! The derive macros for CTF events. Use them as `ctf-reader` and `ctf-writer` re-export them:
+//! `CtfEvent`, `CtfType` and `CtfStream`.
+//!
+//! A derive cannot tell which crate re-exported it, so each has one entry point for each of the two.
+//! Both implement the same traits, and one struct can serve a reader and a writer.
+
+mod attributes;
+mod enums;
+mod event;
+mod fields;
+mod item;
+mod stream;
+mod types;
+
+use proc_macro::TokenStream;
+use quote::quote;
+use syn::{DeriveInput, Path, parse_quote};
+
+use item::Item;
+
+type Expand = fn(&Item<'_>) -> syn::Result<proc_macro2::TokenStream>;
+
+fn derive(input: TokenStream, front: Path, expand: Expand) -> TokenStream {
+    let expanded = syn::parse::<DeriveInput>(input).and_then(|input| {
+        let item = Item::new(&input)?;
+        let (front, impls) = (item.attributes.krate.as_ref().unwrap_or(&front), expand(&item)?);
+        Ok(quote! {
+            #[allow(unused_variables, unused_qualifications, clippy::all)]
+            const _: () = {
+                use #front::__private as __ctf;
+                #impls
+            };
+        })
+    });
+    expanded.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+macro_rules! entry_points {
+    ($($(#[$doc:meta])* $expand:path: $reader:ident $read:ident, $writer:ident $write:ident;)*) => {$(
+        $(#[$doc])*
+        #[proc_macro_derive($reader, attributes(ctf))]
+        pub fn $read(input: TokenStream) -> TokenStream {
+            derive(input, parse_quote!(::ctf_reader), $expand)
+        }
+
+        $(#[$doc])*
+        #[proc_macro_derive($writer, attributes(ctf))]
+        pub fn $write(input: TokenStream) -> TokenStream {
+            derive(input, parse_quote!(::ctf_writer), $expand)
+        }
+    )*};
+}
+
+entry_points! {
+    /// Makes a struct an event: it gets an encoder, a decoder and metadata.
+    ///
+    /// On the struct, `#[ctf(...)]` takes `name = "text"` (by default the struct's, in snake case),
+    /// `log_level = N`, `emf_uri = "text"`, `align = BITS` and `crate = path`. On a field:
+    ///
+    /// | Attribute | Meaning |
+    /// |---|---|
+    /// | `name = "text"` | The name in the trace. |
+    /// | `bits = N`, `align = BITS` | The width and the alignment. |
+    /// | `byte_order = big` or `little` | Another order than the trace's. |
+    /// | `base = 2`, `8`, `10` or `16` | How readers show an integer. |
+    /// | `labels("A" = 1, "B" = 2..=5)` | Names for an integer's values. |
+    /// | `encoding = ascii` or `utf8` | That of a text, or of an integer that is a character. |
+    /// | `clock` | The integer is a reading of the stream's clock. |
+    /// | `unit = BITS` | A GNU bit field, in CTF 1.6. |
+    /// | `len = N` or `len = field` | A length that is fixed, or in an earlier field. |
+    /// | `len_bits = N` | The width of a length that is made for the field. |
+    /// | `tag = field` | The earlier enum that chooses the variant. |
+    /// | `context` | The struct in this field is the event's own context. |
+    event::expand: ReaderEvent reader_event, WriterEvent writer_event;
+
+    /// Lets a type be a field of an event: a struct, a newtype, an enum without data (a CTF
+    /// enumeration) or an enum with data (a CTF variant).
+    ///
+    /// Fields take the attributes that those of a `CtfEvent` do. So do a newtype and an enum
+    /// without data, as defaults for every field of that type. The variants of an enum take
+    /// `name = "text"` and, if there is data, `label = "text"` or `values(1, 3..=5)` to say what
+    /// chooses them.
+    types::expand: ReaderType reader_type, WriterType writer_type;
+
+    /// Lists the events of a stream, one in each variant of an enum, and fixes their ids.
+    ///
+    /// Ids count from 0, or on from a variant's `#[ctf(id = N)]`. On the enum, `#[ctf(...)]` takes
+    /// `context = Type`, `packet_context = Type`, `id = N`, `byte_order = big` or `little`, and
+    /// `crate = path`.
+    stream::expand: ReaderStream reader_stream, WriterStream writer_stream;
+}

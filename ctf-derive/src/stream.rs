@@ -1,0 +1,140 @@
+//! `#[derive(CtfStream)]`.
+
+use std::collections::HashMap;
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DataEnum, Error, Ident, Result, Type, parse_quote};
+
+use crate::attributes::Attributes;
+use crate::event::{event_set, scope};
+use crate::item::{Item, with_lifetime};
+
+/// A variant of the enum.
+struct Listed<'a> {
+    ident: &'a Ident,
+    ty: &'a Type,
+    id: u32,
+}
+
+pub(crate) fn expand(item: &Item<'_>) -> Result<TokenStream> {
+    let Item { input, attributes } = item;
+    let (Data::Enum(data), true) = (&input.data, item.has_only_lifetimes()) else {
+        let message = "a stream is an enum with an event in each variant, and no type parameters";
+        return Err(Error::new(input.ident.span(), message));
+    };
+    attributes.allow("a stream", &[&["context", "packet_context", "id", "byte_order", "crate"]])?;
+    if let (Some(key), None) = (attributes.key("context"), &attributes.context) {
+        return Err(Error::new(key.span(), "name the type, as in `context = Thread`"));
+    }
+    let events = list(data)?;
+    let [context, packet_context] = [&attributes.context, &attributes.packet_context].map(|ty| {
+        ty.as_ref().map_or(parse_quote!(()), |ty| with_lifetime(ty, parse_quote!('static)))
+    });
+    let (scopes, count, id) =
+        ([&context, &packet_context].map(scope), events.len(), attributes.id.unwrap_or(0));
+    let order = attributes.byte_order.clone().unwrap_or(quote!(__ctf::None));
+    let stream = item.implement(
+        quote!(CtfStream),
+        quote! {
+            type Context = #context;
+            type PacketContext = #packet_context;
+            type Switches = [bool; #count];
+            const ALL_ON: [bool; #count] = [true; #count];
+            const ID: u32 = #id;
+            const BYTE_ORDER: __ctf::Option<__ctf::ByteOrder> = #order;
+        },
+    );
+    let (set, writable) = (readable(item, &events), writable(item, &events));
+    Ok(quote!(#(const _: __ctf::Struct = #scopes;)* #stream #set #writable))
+}
+
+fn list(data: &DataEnum) -> Result<Vec<Listed<'_>>> {
+    let (mut events, mut taken) = (Vec::<Listed<'_>>::new(), HashMap::new());
+    for variant in &data.variants {
+        let (ident, attributes) = (&variant.ident, Attributes::parse(&variant.attrs)?);
+        attributes.allow("a stream's variant", &[&["id"]])?;
+        let ty = match &variant.fields {
+            syn::Fields::Unnamed(only) if only.unnamed.len() == 1 => &only.unnamed[0].ty,
+            _ => {
+                let message = format!("it must hold one event, as in `{ident}({ident})`");
+                return Err(Error::new(ident.span(), message));
+            }
+        };
+        let span = attributes.key("id").unwrap_or(ident).span();
+        let id = attributes.id.or(events.last().map_or(Some(0), |last| last.id.checked_add(1)));
+        let id = id.ok_or_else(|| Error::new(span, "its id needs more than 32 bits"))?;
+        if let Some(first) = taken.insert(id, ident) {
+            return Err(Error::new(
+                span,
+                format!("`{ident}` has the id {id}, which `{first}` has taken"),
+            ));
+        }
+        events.push(Listed { ident, ty, id });
+    }
+    Ok(events)
+}
+
+fn readable(item: &Item<'_>, events: &[Listed<'_>]) -> TokenStream {
+    let classes = events.iter().map(|Listed { ty, id, .. }| {
+        quote_spanned!(ty.span()=> __ctf::EventClass { id: #id, ..<#ty as __ctf::CtfEvent>::CLASS })
+    });
+    let arms = events.iter().enumerate().map(|(index, Listed { ident, ty, .. })| {
+        let (stream, event) = (&item.input.ident, item.decode(ty, quote!(__source)));
+        quote!(#index => __ctf::Ok(#stream::#ident(#event)))
+    });
+    let decode = quote! {
+        match __index {
+            #(#arms,)*
+            _ => __ctf::Err(__source.invalid(__ctf::Invalid::Unbound)),
+        }
+    };
+    event_set(item, quote!(&[#(#classes),*]), decode)
+}
+
+/// Implements `InStream` for each event and for the enum. Their lifetimes are left unrelated.
+fn writable(item: &Item<'_>, events: &[Listed<'_>]) -> TokenStream {
+    let stream = item.at(quote!('_));
+    let implement = |ty, indexes, [index, encode, lacks]: [TokenStream; 3]| {
+        quote! {
+            #[automatically_derived]
+            impl __ctf::InStream<#stream> for #ty {
+                const INDEXES: ::core::ops::Range<usize> = #indexes;
+
+                #[cfg_attr(not(debug_assertions), inline(always))]
+                fn class_index(&self) -> usize { #index }
+
+                #[cfg_attr(not(debug_assertions), inline(always))]
+                fn encode_listed(
+                    &self,
+                    __out: &mut __ctf::Encoder<'_>,
+                    __around: &__ctf::Around<'_>,
+                ) -> __ctf::Encoded { #encode }
+
+                #[cfg_attr(not(debug_assertions), inline(always))]
+                fn listed_lacks(&self, __index: __ctf::Option<usize>) -> bool { #lacks }
+            }
+        }
+    };
+    let encode = |event| quote!(__ctf::CtfEvent::encode_event(#event, __out, __around));
+    let lacks = |event| quote!(__ctf::CtfEvent::lacks(#event, __index));
+    let each = events.iter().enumerate().map(|(index, event)| {
+        let (ty, this) = (with_lifetime(event.ty, parse_quote!('_)), quote!(self));
+        implement(
+            quote!(#ty),
+            quote!(#index..#index + 1),
+            [quote!(#index), encode(this.clone()), lacks(this)],
+        )
+    });
+    let (idents, count) = (events.iter().map(|it| it.ident).collect::<Vec<_>>(), events.len());
+    let indexes = 0..count;
+    let matched =
+        |body: TokenStream| quote!(match *self { #(Self::#idents(ref __event) => #body,)* });
+    let bodies = [
+        quote!(match *self { #(Self::#idents(_) => #indexes,)* }),
+        matched(encode(quote!(__event))),
+        matched(lacks(quote!(__event))),
+    ];
+    each.chain([implement(stream.clone(), quote!(0..#count), bodies)]).collect()
+}

@@ -1,0 +1,91 @@
+//! What a build script does around the generator: files, Cargo, and errors with their lines.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use super::{Builder, Refusal};
+use crate::diagnostic::{Fault, Span};
+use crate::source::Source;
+use crate::{Compiler, Error, ErrorKind};
+
+pub(super) const READER: &str = "::ctf_reader";
+
+pub(super) fn run(builder: &Builder<'_>, path: &Path) -> Result<(), Error> {
+    let file = path.display().to_string();
+    tell_cargo("rerun-if-changed", &file);
+    let content = fs::read(path).map_err(|cause| failed(path, cause))?;
+    let compiled = Compiler::new().with_file_name(&file).compile(&content)?;
+    for warning in compiled.warnings() {
+        let line = warning.position().map(|(line, _)| format!(":{line}")).unwrap_or_default();
+        tell_cargo("warning", &format!("{file}{line}: {}", warning.message()));
+    }
+    let front = builder.crate_path.clone().or_else(dependency).unwrap_or(READER.into());
+    let source =
+        builder.source(compiled.metadata(), &front).map_err(|it| located(&it, &file, &content))?;
+
+    let mut name = path.file_stem().unwrap_or_default().to_owned();
+    name.push(".rs");
+    let mut output = builder.output.clone().unwrap_or(name.into());
+    if output.is_relative() {
+        let folder =
+            env::var_os("OUT_DIR").ok_or_else(|| failed(&output, "`OUT_DIR` is not set"))?;
+        output = PathBuf::from(folder).join(output);
+    }
+    fs::write(&output, source).map_err(|cause| failed(&output, cause))
+}
+
+/// On one line, or the rest of `value` would be read as a further instruction.
+fn tell_cargo(key: &str, value: &str) {
+    println!("cargo::{key}={}", value.replace(char::is_control, " "));
+}
+
+fn failed(path: &Path, cause: impl Display) -> Error {
+    Error::new(&[Fault::placeless(cause).kind(ErrorKind::Io)], &path.display().to_string(), "")
+}
+
+/// The path of the reader or the writer, as the package being built has named it.
+fn dependency() -> Option<String> {
+    let manifest = fs::read_to_string(env::var_os("CARGO_MANIFEST_PATH")?).ok()?;
+    let manifest: toml::Table = manifest.parse().ok()?;
+    let mut fronts = Vec::new();
+    for (rank, table) in ["dependencies", "dev-dependencies"].into_iter().enumerate() {
+        for (name, settings) in
+            manifest.get(table).and_then(toml::Value::as_table).into_iter().flatten()
+        {
+            let package = settings.get("package").and_then(toml::Value::as_str).unwrap_or(name);
+            let is_optional = settings.get("optional").and_then(toml::Value::as_bool) == Some(true);
+            if matches!(package, "ctf-reader" | "ctf-writer") {
+                fronts.push((rank, is_optional, name));
+            }
+        }
+    }
+    fronts.iter().min().map(|(.., name)| format!("::{}", name.replace('-', "_")))
+}
+
+/// The model keeps no places, so the field is looked for by its name, from its event's name on.
+fn located(refusal: &Refusal, file: &str, content: &[u8]) -> Error {
+    let source = Source::decode(content, &mut Vec::new());
+    let text = source.as_ref().map_or("", |source| &source.text);
+    let event = refusal.event.as_ref().and_then(|name| find_word(text, 0, name));
+    let field = refusal.field.as_ref().and_then(|name| {
+        let starts = [event.as_ref().map_or(0, |span| span.end), 0];
+        starts.into_iter().find_map(|start| find_word(text, start, name))
+    });
+    let fault = match field.or(event) {
+        Some(span) => Fault::new(&span, &refusal.message),
+        None => Fault::placeless(&refusal.message),
+    };
+    Error::new(&[fault.kind(ErrorKind::Inexpressible)], file, text)
+}
+
+/// Where `word` is declared: it stands alone, but for TSDL's underscore, and ends its phrase.
+fn find_word(text: &str, start: usize, word: &str) -> Option<Span> {
+    let mut spans =
+        text[start..].match_indices(word).map(|(at, _)| start + at..start + at + word.len());
+    spans.find(|span| {
+        let before = text[..span.start].strip_suffix('_').unwrap_or(&text[..span.start]);
+        !before.ends_with(|c: char| c.is_alphanumeric() || c == '_')
+            && text[span.end..].trim_start().starts_with([';', '[', ',', ':', '"'])
+    })
+}

@@ -1,0 +1,265 @@
+//! Matches the description of a Rust type with a class's fields, by name.
+
+use std::sync::Arc;
+
+use ctf_core::__private::{Choice, EventClass, Field, Struct, Type as Rust};
+use ctf_metadata::{Bits, ByteOrder, Integer, Length, Scope, Type, TypeKind, Variant};
+use trace_bits::BitField;
+
+use super::source::Plan;
+use super::words;
+use crate::Class;
+use crate::plan::{Access, Extent, Node};
+
+const CONTEXTS: &[Scope] = &[Scope::SpecificContext, Scope::CommonContext, Scope::PacketContext];
+
+/// It goes on after a mismatch, to find them all; its plans are then of no use.
+#[derive(Debug, Default)]
+pub(super) struct Matcher {
+    pub(super) mismatches: Vec<String>,
+    /// What the field is part of, and the names on the way to it.
+    owner: String,
+    names: Vec<&'static str>,
+}
+
+impl Matcher {
+    pub(super) fn event(&mut self, class: Class<'_>, index: usize, wanted: &EventClass) -> Plan {
+        self.owner = format!("event `{}`", class.name());
+        let scopes = [&[Scope::Payload], CONTEXTS].concat();
+        let mut parts = self.top_members(class, &scopes, wanted.payload.unwrap_or(Struct::EMPTY));
+        if let Some(context) = wanted.context {
+            let members = self.top_members(class, CONTEXTS, context);
+            parts.push(self.plan(&nothing(), members));
+        }
+        Plan { index, ..self.plan(&nothing(), parts) }
+    }
+
+    pub(super) fn context(&mut self, class: Class<'_>, wanted: Struct) -> Plan {
+        self.owner = format!("the context of stream class {}", class.stream_class().id());
+        let members = self.top_members(class, CONTEXTS, wanted);
+        self.plan(&nothing(), members)
+    }
+
+    fn top_members(&mut self, class: Class<'_>, scopes: &[Scope], wanted: Struct) -> Vec<Plan> {
+        let find = |name| {
+            scopes.iter().find_map(|&scope| Some((scope, member(class.scope(scope)?, name)?)))
+        };
+        let plans = wanted.members.iter().map(|wanted| {
+            let (scope, node) = find(wanted.field.format.name).unzip();
+            let (plan, is_in_packet) =
+                (self.member(wanted.field, node), scope == Some(Scope::PacketContext));
+            let is_optional = matches!(wanted.field.plain().ty, Rust::Optional(_));
+            let is_special = is_in_packet || (plan.node.missing_slot.is_some() && !is_optional);
+            Plan { is_in_packet, is_special, ..plan }
+        });
+        plans.collect()
+    }
+
+    fn member(&mut self, wanted: Field, found: Option<&Node>) -> Plan {
+        self.names.push(wanted.format.name);
+        let plan = match (found, wanted.plain().ty) {
+            (Some(found), _) => self.field(wanted, found),
+            (None, Rust::Optional(_)) => self.plan(&nothing(), []),
+            (None, _) => self.refuse("is not in the trace".into()),
+        };
+        self.names.pop();
+        plan
+    }
+
+    fn field(&mut self, wanted: Field, found: &Node) -> Plan {
+        let wanted = wanted.plain();
+        let found = unwrapped(wanted, found);
+        let fits = match (*wanted.ty, found.ty.kind(), wanted.inner()) {
+            (Rust::Optional(_), _, Some(content)) => return self.optional(content, found),
+            (Rust::Array { .. } | Rust::Sequence { .. }, _, Some(element)) => {
+                return self.list(wanted, element, found);
+            }
+            (Rust::Struct(fields), TypeKind::Struct(_), _) => {
+                let members = fields.members.iter();
+                let parts: Vec<_> = members
+                    .map(|it| self.member(it.field, member(found, it.field.format.name)))
+                    .collect();
+                return self.plan(found, parts);
+            }
+            (Rust::Variant(choices), TypeKind::Variant(variant), _) => {
+                return self.variant(choices, variant, found);
+            }
+            (Rust::Integer { size_bits, is_signed }, ..) => {
+                found.ty.as_integer().inspect(|integer| self.compare_labels(wanted, integer));
+                integer_size(&found.ty).is_some_and(|(found_bits, found_signed)| match () {
+                    () if wanted.format.is_closed => found_bits <= 64,
+                    () if found_signed => is_signed && found_bits <= size_bits.into(),
+                    () => found_bits + u64::from(is_signed) <= size_bits.into(),
+                })
+            }
+            (Rust::Float { size_bits }, TypeKind::Float(float), _) => {
+                let (exponent_bits, other_bits) = if size_bits == 32 { (8, 24) } else { (11, 53) };
+                float.exponent_bits() <= exponent_bits
+                    && float.bits().size_bits() <= float.exponent_bits() + other_bits
+            }
+            (Rust::Bool, TypeKind::Bool(_) | TypeKind::Integer(_), _) => {
+                found.ty.bits().is_none_or(|bits| bits.size_bits() <= 64)
+            }
+            (Rust::Text { is_borrowed }, TypeKind::Text(text), _) => {
+                !is_borrowed || text.encoding().unit_bytes() == 1
+            }
+            _ => false,
+        };
+        if fits { self.plan(found, []) } else { self.differ(wanted, found) }
+    }
+
+    /// A label that both have must stand for the same values, or every `match` would mislead.
+    fn compare_labels(&mut self, wanted: Field, found: &Integer) {
+        for label in wanted.format.labels {
+            let mapping = found.mappings().iter().find(|mapping| mapping.label() == label.name);
+            if mapping.is_some_and(|it| {
+                !it.ranges().contains(label.low) || !it.ranges().contains(label.high)
+            }) {
+                self.refuse(format!(
+                    "has other values for the label `{}` in the trace",
+                    label.name
+                ));
+            }
+        }
+    }
+
+    fn optional(&mut self, content: Field, found: &Node) -> Plan {
+        let (inner, some) = match &found.access {
+            Access::Optional(inner) => (&**inner, None),
+            Access::Variant(options) => match &options[..] {
+                [none, some] if (&*none.name, &*some.name) == ("none", "some") => (some, Some(1)),
+                _ => (found, None),
+            },
+            _ => (found, None),
+        };
+        let content = self.field(content, inner);
+        Plan { some, ..self.plan(found, [content]) }
+    }
+
+    fn list(&mut self, wanted: Field, element: Field, found: &Node) -> Plan {
+        let node = as_array(found);
+        let (Access::Packed { element: inner, .. } | Access::Framed { element: inner, .. }) =
+            &node.access
+        else {
+            return self.differ(wanted, found);
+        };
+        let is_bytes =
+            matches!(
+                (&node.access, &inner.access),
+                (Access::Packed { stride_bits: 8, .. }, Access::Unsigned(_))
+            ) && inner.ty.bits().is_some_and(|it| (it.size_bits(), it.alignment_bits()) == (8, 8));
+        match *wanted.ty {
+            Rust::Array { count, .. } if found.ty.length() != Some(&Length::Fixed(count)) => {
+                self.differ(wanted, found)
+            }
+            Rust::Sequence { is_borrowed: true, element }
+                if !is_bytes
+                    || !matches!(element, Rust::Integer { size_bits: 8, is_signed: false }) =>
+            {
+                self.refuse("cannot be borrowed, as only bytes can; use `Sequence` or `Vec`".into())
+            }
+            _ => {
+                let element = self.field(element, inner);
+                Plan { is_bytes, ..self.plan(&node, [element]) }
+            }
+        }
+    }
+
+    /// Options without a name go by their place.
+    fn variant(&mut self, choices: &[Choice], variant: &Variant, found: &Node) -> Plan {
+        let nodes = if let Access::Variant(nodes) = &found.access { &nodes[..] } else { &[] };
+        let mut parts = Vec::new();
+        for (place, (option, node)) in variant.options().iter().zip(nodes).enumerate() {
+            let named = |name| choices.iter().position(|it| it.field.format.name == name);
+            parts.push(
+                match option.name().map_or(Some(place).filter(|&it| it < choices.len()), named) {
+                    Some(index) => Plan { index, ..self.member(choices[index].field, Some(node)) },
+                    None if option.ranges().as_slice().is_empty() => self.plan(node, []),
+                    None => {
+                        self.refuse(format!("has the option `{}`, which the enum lacks", node.name))
+                    }
+                },
+            );
+        }
+        self.plan(found, parts)
+    }
+
+    fn plan(&self, node: &Node, parts: impl Into<Box<[Plan]>>) -> Plan {
+        Plan {
+            node: node.clone(),
+            parts: parts.into(),
+            index: usize::MAX,
+            some: None,
+            is_special: false,
+            is_in_packet: false,
+            is_bytes: false,
+            path: format!("`{}` of {}", self.names.join("."), self.owner),
+        }
+    }
+
+    fn differ(&mut self, wanted: Field, found: &Node) -> Plan {
+        let (found, wanted) = (words::found(&found.ty), words::wanted(wanted));
+        self.refuse(format!("is {found}, which {wanted} cannot hold"))
+    }
+
+    fn refuse(&mut self, what: String) -> Plan {
+        let plan = self.plan(&nothing(), []);
+        let mismatch = format!("{} {what}", plan.path);
+        if !self.mismatches.contains(&mismatch) {
+            self.mismatches.push(mismatch);
+        }
+        plan
+    }
+}
+
+fn member<'a>(node: &'a Node, name: &str) -> Option<&'a Node> {
+    node.members().iter().find(|member| *member.name == *name)
+}
+
+/// The writer puts a struct around an element for which it makes a length or a tag.
+fn unwrapped(wanted: Field, found: &Node) -> &Node {
+    let is_list = matches!(wanted.ty, Rust::Sequence { .. } | Rust::Text { .. });
+    let is_tagged = matches!(wanted.ty, Rust::Optional(_) | Rust::Variant(_));
+    match found.members() {
+        [value] if is_list && &*value.name == "value" => value,
+        [made, value] if is_list && &*made.name == "_value_len" => value,
+        [made, value] if is_tagged && &*made.name == "_value_tag" => value,
+        _ => found,
+    }
+}
+
+/// The width and the sign.
+fn integer_size(ty: &Type) -> Option<(u64, bool)> {
+    let size_bits = ty.bits().map_or(64, |bits| bits.size_bits());
+    match ty.kind() {
+        TypeKind::Integer(integer) => Some((size_bits, integer.is_signed())),
+        TypeKind::BitMap(_) => Some((size_bits, false)),
+        _ => None,
+    }
+}
+
+/// A blob or a text as the array of its bytes, and any other node as it is.
+fn as_array(node: &Node) -> Node {
+    const BYTE: BitField = BitField::new(8, ByteOrder::Little).expect("a field can have 8 bits");
+    let count = match node.access {
+        Access::Blob(extent) | Access::Padded(_, extent) => extent,
+        Access::Terminated(_) => Extent::Taped,
+        _ => return node.clone(),
+    };
+    let ty = Integer::new(Bits::new(8, ByteOrder::Little)).into();
+    let element = Arc::new(Node { access: Access::Unsigned(BYTE), ty, ..nothing() });
+    Node { access: Access::Packed { element, count, stride_bits: 8 }, ..node.clone() }
+}
+
+/// Stands for a field that the trace does not have as such.
+fn nothing() -> Node {
+    Node {
+        quick: None,
+        access: Access::Struct([].into()),
+        slot: 0,
+        offset_bits: 0,
+        missing_slot: None,
+        name: Arc::default(),
+        ty: ctf_metadata::Struct::new([]).into(),
+    }
+}

@@ -1,0 +1,182 @@
+//! Typed reading: Rust types matched with a trace's classes, once.
+
+mod matcher;
+mod source;
+mod words;
+
+use std::fmt::{self, Write};
+use std::marker::PhantomData;
+
+use ctf_core::__private::{EventClass, Struct};
+use ctf_core::{CtfType, EventSet};
+
+use crate::{Class, Error, ErrorKind, Event, Trace};
+use matcher::Matcher;
+use source::{Cursor, Failure, Plan};
+
+/// Decodes events as `T`, which derives `CtfEvent` or `CtfStream`. [`Trace::bind`] makes one.
+pub struct Binding<T> {
+    classes: Classes,
+    decoded: PhantomData<fn() -> T>,
+}
+
+/// Decodes the contexts of any event as `T`. [`Trace::bind_context`] makes one.
+pub struct ContextBinding<T> {
+    classes: Classes,
+    decoded: PhantomData<fn() -> T>,
+}
+
+/// For each class of the trace, the key of its stream's plan, and how it is read if it is bound.
+struct Classes(Vec<(u64, Option<Plan>)>);
+
+impl Trace {
+    /// Prepares to read the events that have the name of `T`, or of one of the events that it lists.
+    ///
+    /// Fields go by name. They are looked for in the payload, then in the event's, the stream's and
+    /// the packet's context. The trace may have them in another order, have more, have narrower
+    /// numbers, and lack those that are an `Option`.
+    ///
+    /// ```
+    /// use ctf_reader::{CtfEvent, Trace};
+    ///
+    /// #[derive(CtfEvent)]
+    /// #[ctf(name = "sample:text")]
+    /// struct Message<'a> { msg: &'a str, cpu_id: u32 }
+    ///
+    /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/lttng");
+    /// let trace = Trace::open(path)?;
+    /// let messages = trace.bind::<Message>()?;
+    /// let mut events = trace.events();
+    /// while let Some(event) = events.next()? {
+    ///     if let Some(Message { msg, cpu_id }) = messages.decode(&event)? {
+    ///         println!("{cpu_id}: {msg}");
+    ///     }
+    /// }
+    /// # Ok::<(), ctf_reader::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the trace declares no such event, or if fields do not match; it lists every one.
+    pub fn bind<T: EventSet>(&self) -> Result<Binding<T>, Error> {
+        let classes = Classes::new(self, std::any::type_name::<T>(), |class, matcher| {
+            let (index, wanted) = choose(T::CLASSES, class)?;
+            Some(matcher.event(class, index, wanted))
+        })?;
+        if classes.0.iter().all(|(_, plan)| plan.is_none()) {
+            let what = match T::CLASSES {
+                [only] => {
+                    format!("there is no event `{}`{}", only.name, words::hint(self, only.name))
+                }
+                _ => format!("there is none of the events of `{}`", std::any::type_name::<T>()),
+            };
+            return Err(self.mismatch(what));
+        }
+        Ok(Binding { classes, decoded: PhantomData })
+    }
+
+    /// Prepares to read the fields of the struct `T` from the contexts of every event.
+    ///
+    /// # Errors
+    ///
+    /// If fields do not match; it lists every one.
+    pub fn bind_context<T: CtfType>(&self) -> Result<ContextBinding<T>, Error> {
+        let fields: Struct = const { T::TYPE.as_struct().expect("a context must be a struct") };
+        let bind = |class: Class<'_>, matcher: &mut Matcher| Some(matcher.context(class, fields));
+        let classes = Classes::new(self, std::any::type_name::<T>(), bind)?;
+        Ok(ContextBinding { classes, decoded: PhantomData })
+    }
+
+    fn mismatch(&self, what: String) -> Error {
+        let path = self.recordings().next().map_or("".as_ref(), |recording| recording.path());
+        Error::new(ErrorKind::Mismatch, path, what)
+    }
+}
+
+/// The event of that name. Ids decide between several, and between events without a name.
+fn choose(wanted: &'static [EventClass], class: Class<'_>) -> Option<(usize, &'static EventClass)> {
+    let (name, id) = (class.event_class().name().unwrap_or_default(), class.event_class().id());
+    let mut named = wanted.iter().enumerate().filter(|(_, event)| event.name == name);
+    let same_id = named.clone().find(|(_, event)| u64::from(event.id) == id);
+    same_id.or_else(|| named.next().filter(|_| !name.is_empty() || wanted.len() == 1))
+}
+
+impl Classes {
+    fn new(
+        trace: &Trace,
+        type_name: &str,
+        mut bind: impl FnMut(Class<'_>, &mut Matcher) -> Option<Plan>,
+    ) -> Result<Self, Error> {
+        let mut matcher = Matcher::default();
+        let classes =
+            trace.classes().map(|class| (class.stream.key, bind(class, &mut matcher))).collect();
+        if matcher.mismatches.is_empty() {
+            return Ok(Self(classes));
+        }
+        let mut what = format!("`{type_name}` does not match the trace:");
+        matcher.mismatches.iter().for_each(|mismatch| _ = write!(what, "\n  {mismatch}"));
+        Err(trace.mismatch(what))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn cursor<'a>(&'a self, event: &Event<'a>) -> Result<Option<Cursor<'a>>, Error> {
+        match self.0.get(event.class().index()) {
+            Some((key, plan)) if *key == event.packet.plan.key => Ok(plan
+                .as_ref()
+                .map(|plan| Cursor { plan, view: event.view, packet: event.packet })),
+            _ => Err(foreign(event)),
+        }
+    }
+}
+
+#[cold]
+fn foreign(event: &Event<'_>) -> Error {
+    Error::new(ErrorKind::Unsuited, event.packet().path(), "the binding was made for another trace")
+}
+
+#[cold]
+fn undecodable(event: &Event<'_>, failure: Failure<'_>) -> Error {
+    let (packet, why) = (event.packet(), words::invalid(failure.why));
+    let (offset, field) = (packet.offset_bytes(), &failure.plan.path);
+    let what = format_args!("in the packet at offset {offset}: {field} {why}");
+    Error::new(ErrorKind::Mismatch, packet.path(), what)
+}
+
+impl<T: EventSet> Binding<T> {
+    /// The event as a `T`; `None` if it is of another class.
+    ///
+    /// # Errors
+    ///
+    /// If a value has no place in its Rust type: text that is not UTF-8 in a `&str`, a number that
+    /// no variant of an enum has, or a missing field that is no `Option`. Reading can go on.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn decode<'a>(&'a self, event: &Event<'a>) -> Result<Option<T::Decoded<'a>>, Error> {
+        let Some(cursor) = self.classes.cursor(event)? else { return Ok(None) };
+        T::decode_class(cursor.plan.index, cursor).map(Some).map_err(|it| undecodable(event, it))
+    }
+}
+
+impl<T: CtfType> ContextBinding<T> {
+    /// The event's contexts as a `T`.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Binding::decode`].
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn decode<'a>(&'a self, event: &Event<'a>) -> Result<T::At<'a>, Error> {
+        let cursor = self.classes.cursor(event)?.ok_or_else(|| foreign(event))?;
+        T::decode(cursor).map_err(|failure| undecodable(event, failure))
+    }
+}
+
+impl<T> fmt::Debug for Binding<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Binding<{}>", std::any::type_name::<T>())
+    }
+}
+
+impl<T> fmt::Debug for ContextBinding<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ContextBinding<{}>", std::any::type_name::<T>())
+    }
+}

@@ -1,0 +1,375 @@
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
+use std::slice;
+use std::vec::Vec;
+
+use ctf_core::__private::Cause;
+use ctf_metadata::{Clock, EventClass, Identity, Metadata, StreamClass};
+
+use super::classes::{self, EventPlan, StreamPlan};
+use super::encode::{Run, ScopeKind};
+use super::{Event, Value};
+use crate::files::{self, StreamFile};
+use crate::framer::{Framer, HeaderKind, MAX_PACKET_BYTES, PacketFields, Stamp, Wire};
+use crate::trace::{MIN_PACKET_BYTES, grow};
+use crate::{Error, ErrorKind, Options};
+
+/// A stream class of a [`TraceWriter`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct StreamClassId(usize);
+
+/// An event class of a [`TraceWriter`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct EventClassId(StreamClassId, usize);
+
+/// A stream of a [`TraceWriter`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct StreamId(usize);
+
+impl StreamClassId {
+    /// The event class at `index` among those that the stream class came with.
+    pub fn event_class(self, index: usize) -> EventClassId {
+        EventClassId(self, index)
+    }
+}
+
+/// A trace directory whose classes are added at run time. It keeps no file open.
+///
+/// The metadata on disk always covers the packets on disk. The last events get there only by
+/// [`finish`](Self::finish).
+#[derive(Debug)]
+pub struct TraceWriter {
+    directory: PathBuf,
+    /// Without its streams.
+    metadata: Metadata,
+    is_metadata_stale: bool,
+    wire: Wire,
+    is_header_chosen: bool,
+    packet_bytes: usize,
+    classes: Vec<StreamPlan>,
+    streams: Vec<Stream>,
+}
+
+#[derive(Debug)]
+struct Stream {
+    class: StreamClassId,
+    framer: Framer,
+    /// Empty while no packet is open.
+    buffer: Vec<u8>,
+    file: StreamFile,
+    registers: Vec<Cell<i128>>,
+    /// `None` stands for zeros.
+    packet_context: Option<Vec<Value<'static>>>,
+    time: u64,
+    has_unreported_loss: bool,
+}
+
+impl TraceWriter {
+    /// Creates the directory. The options about the clock and the stream id are not used.
+    ///
+    /// # Errors
+    ///
+    /// If the directory holds anything or cannot be written, or the options are not valid.
+    pub fn create(directory: impl AsRef<Path>, options: &Options<'_>) -> Result<Self, Error> {
+        let directory = directory.as_ref();
+        let uuid = options.uuid.map_or_else(|| files::random_uuid(directory), Ok)?;
+        let wire = options.clone().uuid(uuid).wire(0, 0, None)?;
+        let metadata = classes::headers(options, &wire)?;
+        files::create_directory(directory)?;
+        Ok(Self {
+            directory: directory.into(),
+            metadata,
+            is_metadata_stale: true,
+            wire,
+            is_header_chosen: options.header.is_some(),
+            packet_bytes: options.packet_bytes.clamp(MIN_PACKET_BYTES, MAX_PACKET_BYTES),
+            classes: Vec::new(),
+            streams: Vec::new(),
+        })
+    }
+
+    /// Takes over the environment, the callsites and the name of another trace.
+    pub fn copy_notes(&mut self, source: &Metadata) {
+        let mut metadata = self.metadata.clone().with_environment(source.environment());
+        if !self.wire.is_old() {
+            metadata = metadata.with_callsites(source.callsites());
+        }
+        if *source.identity() != Identity::default() {
+            metadata = metadata.with_identity(source.identity().clone());
+        }
+        (self.metadata, self.is_metadata_stale) = (metadata, true);
+    }
+
+    /// Adds a stream class with the event classes that it has. Of its packet context, the members
+    /// without a role are used; its event header is not.
+    ///
+    /// # Errors
+    ///
+    /// If its id is taken, or the version cannot express a field, which the error names.
+    pub fn add_stream_class(
+        &mut self,
+        class: &StreamClass,
+        clock: Option<&Clock>,
+    ) -> Result<StreamClassId, Error> {
+        let mut wire = self.wire.clone();
+        if !self.is_header_chosen && class.events().len() >= 31 {
+            wire.header = HeaderKind::Large;
+        }
+        let mut plan = StreamPlan::new(wire, class, clock)?;
+        for event in class.events() {
+            let event = plan.plan(event)?;
+            plan.push(event);
+        }
+        let others = self.classes.iter().map(|other| (other, &[][..]));
+        classes::print(&self.metadata, others.chain([(&plan, &plan.events[..])]))?;
+        self.classes.push(plan);
+        self.is_metadata_stale = true;
+        Ok(StreamClassId(self.classes.len() - 1))
+    }
+
+    /// Adds an event class. It keeps its id if that is free and has 32 bits, or else gets another.
+    ///
+    /// # Errors
+    ///
+    /// If the version cannot express a field, which the error names.
+    pub fn add_event_class(
+        &mut self,
+        stream_class: StreamClassId,
+        class: &EventClass,
+    ) -> Result<EventClassId, Error> {
+        let stream = self.classes.get_mut(stream_class.0).ok_or_else(foreign)?;
+        let event = stream.plan(class)?;
+        classes::print(&self.metadata, [(&*stream, slice::from_ref(&event))])?;
+        self.is_metadata_stale = true;
+        Ok(EventClassId(stream_class, stream.push(event)))
+    }
+
+    /// Adds a stream. Its `id` must be unique in its class; by default, streams are numbered.
+    ///
+    /// # Errors
+    ///
+    /// If its file cannot be created.
+    pub fn add_stream(&mut self, class: StreamClassId, id: Option<u64>) -> Result<StreamId, Error> {
+        let (plan, number) = (self.classes.get(class.0).ok_or_else(foreign)?, self.streams.len());
+        self.streams.push(Stream {
+            class,
+            framer: Framer::new(plan.wire.clone(), id.unwrap_or(number as u64)),
+            buffer: Vec::new(),
+            file: StreamFile::create(&self.directory, number as u64)?.without_descriptor(),
+            registers: Vec::new(),
+            packet_context: None,
+            time: 0,
+            has_unreported_loss: false,
+        });
+        Ok(StreamId(number))
+    }
+
+    /// Gives the events from now on this packet context, one value for each member without a role.
+    /// Until it is called, they are zeros.
+    ///
+    /// # Errors
+    ///
+    /// If a file cannot be written.
+    pub fn set_packet_context(
+        &mut self,
+        stream: StreamId,
+        values: Vec<Value<'static>>,
+    ) -> Result<(), Error> {
+        if self.stream(stream)?.0.packet_context.as_ref() != Some(&values) {
+            self.end_packet(stream)?;
+            self.stream(stream)?.0.packet_context = Some(values);
+        }
+        Ok(())
+    }
+
+    /// Notes that so many events and packets are lost here, which readers will report.
+    ///
+    /// # Errors
+    ///
+    /// If a file cannot be written.
+    pub fn add_loss(&mut self, stream: StreamId, events: u64, packets: u64) -> Result<(), Error> {
+        self.end_packet(stream)?;
+        let (stream, _) = self.stream(stream)?;
+        stream.framer.discarded = stream.framer.discarded.wrapping_add(events);
+        stream.framer.sequence = stream.framer.sequence.wrapping_add(packets);
+        stream.has_unreported_loss = true;
+        Ok(())
+    }
+
+    /// Writes an event.
+    ///
+    /// # Errors
+    ///
+    /// If a value does not suit its field, in which case nothing of the event is written, or if a
+    /// file cannot be written.
+    pub fn write(&mut self, id: StreamId, event: &Event<'_>) -> Result<(), Error> {
+        let (stream, class) = self.stream(id)?;
+        let plan = class
+            .events
+            .get(event.class.1)
+            .filter(|_| event.class.0 == stream.class)
+            .ok_or_else(foreign)?;
+        let has_flags = class.wire.is_old() && class.wire.is_timed();
+        if !has_flags && missing(plan, event).any(|is_missing| is_missing) {
+            return self.write_lacking(id, event);
+        }
+        let time = time(class, event.ticks)?;
+        loop {
+            let (stream, class) = self.stream(id)?;
+            match stream.append(class, event, time) {
+                Ok(true) => return Ok(()),
+                Ok(false) => {}
+                Err(error) => {
+                    grow(&mut stream.buffer, error)?;
+                    continue;
+                }
+            }
+            self.end_packet(id)?;
+            self.open_packet(id, time)?;
+        }
+    }
+
+    /// Writes what the stream holds to its file, and frees its buffer. It can be written to again.
+    ///
+    /// # Errors
+    ///
+    /// If a file cannot be written.
+    pub fn flush(&mut self, id: StreamId) -> Result<(), Error> {
+        if let (&mut Stream { has_unreported_loss: true, time, .. }, _) = self.stream(id)? {
+            self.open_packet(id, time)?;
+        }
+        self.end_packet(id)?;
+        self.stream(id)?.0.buffer = Vec::new();
+        Ok(())
+    }
+
+    /// Flushes every stream, and completes the metadata.
+    ///
+    /// # Errors
+    ///
+    /// If a file cannot be written.
+    pub fn finish(mut self) -> Result<(), Error> {
+        (0..self.streams.len()).try_for_each(|index| self.flush(StreamId(index)))?;
+        self.store_metadata()
+    }
+
+    fn stream(&mut self, id: StreamId) -> Result<(&mut Stream, &StreamPlan), Error> {
+        let stream = self.streams.get_mut(id.0).ok_or_else(foreign)?;
+        let class = &self.classes[stream.class.0];
+        Ok((stream, class))
+    }
+
+    /// Writes an event with missing members as one of a class that does not have them.
+    #[cold]
+    fn write_lacking(&mut self, id: StreamId, event: &Event<'_>) -> Result<(), Error> {
+        let EventClassId(stream_class, index) = event.class;
+        let plan = &self.classes[stream_class.0].events[index];
+        let missing: Vec<_> = missing(plan, event).collect();
+        let kept = event.payload.iter().zip(&missing).filter(|(_, is_missing)| !**is_missing);
+        let payload: Vec<_> = kept.map(|(value, _)| value.clone()).collect();
+        let class = match plan.lacking.get(&missing) {
+            Some(&known) => EventClassId(stream_class, known),
+            None => {
+                let added = self.add_event_class(stream_class, &plan.without(&missing))?;
+                self.classes[stream_class.0].events[index].lacking.insert(missing, added.1);
+                added
+            }
+        };
+        self.write(id, &Event { class, payload: &payload, ..*event })
+    }
+
+    fn open_packet(&mut self, id: StreamId, time: u64) -> Result<(), Error> {
+        let packet_bytes = self.packet_bytes;
+        let (stream, class) = self.stream(id)?;
+        stream.buffer.resize(packet_bytes.max(stream.buffer.len()), 0);
+        stream.registers.resize(class.registers_needed, Cell::new(0));
+        loop {
+            let (run, values) = (Run::new(&stream.registers), stream.packet_context.as_deref());
+            let fields = PacketFields {
+                alignment_bits: class.packet_alignment_bits,
+                encode: &|out| run.scope(out, &class.packet_context, values, ScopeKind::Packet),
+            };
+            match stream.framer.open(&mut stream.buffer, time, &fields) {
+                Ok(()) => break,
+                Err(fault) => grow(&mut stream.buffer, run.error(fault))?,
+            }
+        }
+        stream.has_unreported_loss = false;
+        Ok(())
+    }
+
+    fn end_packet(&mut self, id: StreamId) -> Result<(), Error> {
+        if self.stream(id)?.0.framer.is_idle() {
+            return Ok(());
+        }
+        self.store_metadata()?;
+        let (stream, _) = self.stream(id)?;
+        stream.framer.deliver(&mut stream.buffer, &mut stream.file)?;
+        stream.file.check()
+    }
+
+    fn store_metadata(&mut self) -> Result<(), Error> {
+        if self.is_metadata_stale {
+            let streams = self.classes.iter().map(|class| (class, &class.events[..]));
+            files::store_metadata(&self.directory, &classes::print(&self.metadata, streams)?)?;
+            self.is_metadata_stale = false;
+        }
+        Ok(())
+    }
+}
+
+impl Stream {
+    /// Returns `false` if the event needs another packet.
+    fn append(&mut self, class: &StreamPlan, event: &Event<'_>, time: u64) -> Result<bool, Error> {
+        self.registers.resize(class.registers_needed, Cell::new(0));
+        let (plan, run) = (&class.events[event.class.1], Run::new(&self.registers));
+        let lacks = |index: Option<usize>| match index {
+            Some(index) => missing(plan, event).nth(index) == Some(true),
+            None => missing(plan, event).any(|is_missing| is_missing),
+        };
+        let stamp = Stamp { id: plan.id, time, members: plan.payload.members().len(), lacks };
+        let appended = self.framer.append(&mut self.buffer, stamp, |out| {
+            run.scope(out, &class.common_context, Some(event.common_context), ScopeKind::Context)?;
+            run.scope(
+                out,
+                &plan.specific_context,
+                Some(event.specific_context),
+                ScopeKind::Context,
+            )?;
+            run.scope(out, &plan.payload, Some(event.payload), ScopeKind::Payload)
+        });
+        match appended {
+            Ok(()) => self.time = time,
+            Err(fault) if fault.cause == Cause::Full && !self.framer.is_empty() => {
+                return Ok(false);
+            }
+            Err(fault) => return Err(run.error(fault)),
+        }
+        Ok(true)
+    }
+}
+
+/// For each member of the payload, whether it is missing.
+fn missing<'a>(plan: &'a EventPlan, event: &Event<'a>) -> impl Iterator<Item = bool> + use<'a> {
+    plan.payload.members().iter().zip(event.payload).map(|(member, value)| member.is_missing(value))
+}
+
+/// CTF 1.6 declares no clock, and counts nanoseconds.
+fn time(class: &StreamPlan, ticks: u64) -> Result<u64, Error> {
+    let Some(clock) = class.clock.as_ref().filter(|_| class.wire.is_old()) else {
+        return Ok(ticks);
+    };
+    let nanos = clock.nanos(ticks);
+    nanos.try_into().map_err(|_| {
+        let what = format_args!(
+            "CTF 1.6 cannot express the time {nanos} ns of stream class {}",
+            class.id()
+        );
+        Error::worded(ErrorKind::Inexpressible, what)
+    })
+}
+
+#[cold]
+fn foreign() -> Error {
+    Error::new(ErrorKind::Value, "the class or stream belongs to another trace or stream class")
+}

@@ -1,0 +1,130 @@
+use core::fmt::{self, Display};
+#[cfg(feature = "std")]
+use std::{boxed::Box, format, io, path::Path, string::String};
+
+use ctf_core::__private::{Cause, Fault};
+
+/// An event or the metadata was not written. The stream is left as it was, and can go on.
+pub struct Error {
+    kind: ErrorKind,
+    detail: Detail,
+}
+
+enum Detail {
+    Plain {
+        event: &'static str,
+        field: &'static str,
+        what: &'static str,
+    },
+    #[cfg(feature = "std")]
+    Worded(Box<(String, Option<io::Error>)>),
+}
+
+/// What an [`Error`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A value does not fit its field, or disagrees with its length or its tag.
+    Value,
+    /// The event does not fit an empty packet.
+    TooLarge,
+    /// The version of CTF cannot express a type, or the types or options contradict each other.
+    Inexpressible,
+    /// A file, or the destination of the metadata, cannot be written.
+    Io,
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, what: &'static str) -> Self {
+        Self::at(kind, "", "", what)
+    }
+
+    #[cold]
+    pub(crate) fn at(
+        kind: ErrorKind,
+        event: &'static str,
+        field: &'static str,
+        what: &'static str,
+    ) -> Self {
+        Self { kind, detail: Detail::Plain { event, field, what } }
+    }
+
+    #[cold]
+    pub(crate) fn fault(event: &'static str, fault: Fault) -> Self {
+        let (kind, what) = explain(fault.cause);
+        Self::at(kind, event, fault.field, what)
+    }
+
+    #[cfg(feature = "std")]
+    #[cold]
+    pub(crate) fn worded(kind: ErrorKind, message: impl Display) -> Self {
+        Self { kind, detail: Detail::Worded(Box::new((format!("{message}"), None))) }
+    }
+
+    #[cfg(feature = "std")]
+    #[cold]
+    pub(crate) fn io(path: &Path, cause: io::Error) -> Self {
+        let message = format!("cannot write {}: {cause}", path.display());
+        Self { kind: ErrorKind::Io, detail: Detail::Worded(Box::new((message, Some(cause)))) }
+    }
+
+    /// What the error is about.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// What the system said, if it refused a file.
+    #[cfg(feature = "std")]
+    pub fn io_error(&self) -> Option<&io::Error> {
+        if let Detail::Worded(parts) = &self.detail { parts.1.as_ref() } else { None }
+    }
+}
+
+pub(crate) fn explain(cause: Cause) -> (ErrorKind, &'static str) {
+    use ErrorKind::{Inexpressible, TooLarge, Value};
+    match cause {
+        Cause::Full => (TooLarge, "it does not fit an empty packet"),
+        Cause::TooBig => (Value, "the value is too big for its field"),
+        Cause::HasNul => (Value, "the text holds a NUL, which would end it"),
+        Cause::WrongLength => (Value, "the number of elements is not what its length says"),
+        Cause::WrongTag => (Value, "its tag chooses another option"),
+        Cause::WrongKind => (Value, "the value is of another kind than its field"),
+        Cause::NoSuchField => (Inexpressible, "its length or tag is no earlier integer"),
+        Cause::OrderChange => (Inexpressible, "the byte order changes inside a byte"),
+        Cause::TooNew => (
+            Inexpressible,
+            "CTF 1.6 has no variants, and only a payload's own fields can be absent",
+        ),
+    }
+}
+
+impl From<fmt::Error> for Error {
+    fn from(_: fmt::Error) -> Self {
+        Self::new(ErrorKind::Io, "the destination has refused the metadata")
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.detail {
+            Detail::Plain { event: "", field: "", what } => f.write_str(what),
+            Detail::Plain { event: "", field, what } => write!(f, "`{field}`: {what}"),
+            Detail::Plain { event, field: "", what } => write!(f, "event `{event}`: {what}"),
+            Detail::Plain { event, field, what } => {
+                write!(f, "`{field}` of event `{event}`: {what}")
+            }
+            #[cfg(feature = "std")]
+            Detail::Worded(ref parts) => f.write_str(&parts.0),
+        }
+    }
+}
+
+/// The same as `Display`, because that is what `main` shows.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
+    }
+}
+
+impl core::error::Error for Error {}

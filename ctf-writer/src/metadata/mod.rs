@@ -1,0 +1,107 @@
+//! Prints metadata from the constants of derived types, without an allocator.
+
+mod ctf2;
+mod place;
+mod text;
+mod tsdl;
+mod tsdl_fields;
+
+use core::fmt::{Display, Write};
+
+use ctf_core::__private::{EventClass, Struct};
+use ctf_core::{CtfStream, CtfType};
+
+use crate::framer::Wire;
+use crate::{Error, ErrorKind, Options, Version};
+use place::Scopes;
+
+type Printed = Result<(), Error>;
+
+/// The types of a stream.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Schema {
+    events: &'static [EventClass],
+    packet_context: Struct,
+    context: Struct,
+}
+
+impl Schema {
+    /// Only the writer's own headers.
+    pub(crate) const EMPTY: Self =
+        Self { events: &[], packet_context: Struct::EMPTY, context: Struct::EMPTY };
+
+    pub(crate) fn of<S: CtfStream>() -> Self {
+        Self {
+            events: S::CLASSES,
+            packet_context: S::PacketContext::TYPE
+                .as_struct()
+                .unwrap_or(Self::EMPTY.packet_context),
+            context: S::Context::TYPE.as_struct().unwrap_or(Self::EMPTY.context),
+        }
+    }
+}
+
+pub(crate) fn write(
+    out: &mut dyn Write,
+    options: &Options<'_>,
+    wire: &Wire,
+    schema: &Schema,
+) -> Printed {
+    let scopes = Scopes { packet: schema.packet_context, common: schema.context, specific: None };
+    let mut printer = Printer { out, wire, scopes, event: "", indent: 0 };
+    let is_taken = |name: &&str| OWN_PACKET_FIELDS.contains(name);
+    if let Some(name) =
+        schema.packet_context.members.iter().map(|it| it.field.format.name).find(is_taken)
+    {
+        return Err(printer.inexpressible(name, "the writer has a packet field of that name"));
+    }
+    match wire.version {
+        Version::V2 => ctf2::Json::new(printer).trace(options, schema),
+        _ => printer.trace(options, schema),
+    }
+}
+
+/// The names that mean something in a packet context, in any version.
+const OWN_PACKET_FIELDS: &[&str] = &[
+    "timestamp_begin",
+    "timestamp_end",
+    "content_size",
+    "packet_size",
+    "packet_seq_num",
+    "stream_packet_count",
+    "stream_packet_count_bits",
+    "events_discarded",
+    "compression_scheme",
+    "encryption_scheme",
+    "checksum_scheme",
+    "checksum",
+];
+
+struct Printer<'a> {
+    out: &'a mut dyn Write,
+    wire: &'a Wire,
+    scopes: Scopes,
+    /// The event being printed, for errors.
+    event: &'static str,
+    indent: usize,
+}
+
+impl Printer<'_> {
+    fn push(&mut self, text: impl Display) -> Printed {
+        Ok(write!(self.out, "{text}")?)
+    }
+
+    /// Starts a new line with `text`.
+    fn line(&mut self, text: impl Display) -> Printed {
+        let spaces = 4 * self.indent;
+        self.push(format_args!("\n{:spaces$}{text}", ""))
+    }
+
+    fn enter_event(&mut self, event: &EventClass) {
+        (self.event, self.scopes.specific) = (event.name, event.context);
+    }
+
+    fn inexpressible(&self, field: &'static str, what: &'static str) -> Error {
+        Error::at(ErrorKind::Inexpressible, self.event, field, what)
+    }
+}

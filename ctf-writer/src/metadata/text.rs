@@ -1,0 +1,60 @@
+//! Names and strings, as the two languages spell them.
+
+use core::fmt::{self, Display, Write};
+
+#[rustfmt::skip]
+const KEYWORDS: &[&str] = &[
+    "align", "callsite", "char", "clock", "const", "double", "enum", "env", "event", "float",
+    "floating_point", "int", "integer", "long", "short", "signed", "stream", "string", "struct",
+    "trace", "typealias", "typedef", "unsigned", "variant", "void",
+];
+
+pub(super) fn is_identifier(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit()) && is_word(name)
+}
+
+/// Whether it is an identifier once it has an underscore before it.
+pub(super) fn is_word(name: &str) -> bool {
+    name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// Whether a field of CTF 1.6 can have it. That version cannot escape the words that start a type.
+pub(super) fn is_old_name(name: &str) -> bool {
+    is_identifier(name) && !["const", "enum", "struct", "typealias", "variant"].contains(&name)
+}
+
+/// A name in TSDL 1.8, whose readers drop one underscore from the start.
+pub(super) fn escaped(name: &str) -> impl Display {
+    let is_plain = is_identifier(name) && !name.starts_with('_') && !KEYWORDS.contains(&name);
+    fmt::from_fn(move |f| write!(f, "{}{name}", if is_plain { "" } else { "_" }))
+}
+
+/// A string of TSDL.
+pub(super) fn quoted(text: impl Display) -> impl Display {
+    string(text, |f, byte| write!(f, "\\{byte:03o}"))
+}
+
+/// A string of JSON.
+pub(super) fn json(text: impl Display) -> impl Display {
+    string(text, |f, byte| write!(f, "\\u{byte:04x}"))
+}
+
+type Control = fn(&mut fmt::Formatter<'_>, u8) -> fmt::Result;
+
+fn string(text: impl Display, control: Control) -> impl Display {
+    struct Escaper<'a, 'f>(&'a mut fmt::Formatter<'f>, Control);
+    impl Write for Escaper<'_, '_> {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            text.chars().try_for_each(|c| match c {
+                '"' | '\\' => write!(self.0, "\\{c}"),
+                _ if c.is_ascii_control() => self.1(self.0, c as u8),
+                _ => self.0.write_char(c),
+            })
+        }
+    }
+    fmt::from_fn(move |f| {
+        f.write_char('"')?;
+        write!(Escaper(f, control), "{text}")?;
+        f.write_char('"')
+    })
+}

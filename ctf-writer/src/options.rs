@@ -1,0 +1,219 @@
+use core::fmt;
+
+use ctf_core::{ByteOrder, CtfStream, Uuid};
+
+use crate::clock::ClockClass;
+use crate::framer::{HeaderKind, Wire};
+use crate::{Error, ErrorKind, metadata};
+#[cfg(feature = "std")]
+use crate::{Key, transforms::Transforms};
+
+/// A version of the Common Trace Format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Version {
+    /// The proposal of January 2011. Its times are nanoseconds, and it has no variants.
+    V1_6,
+    /// CTF 1.8, with metadata in TSDL, which every reader of today takes.
+    #[default]
+    V1_8,
+    /// CTF 2, with metadata in JSON. Its streams are byte for byte those of 1.8.
+    V2,
+}
+
+/// What stands before each event. An id or a step in time that does not fit extends it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Header {
+    /// Four bytes: 5 bits of id and 27 of time.
+    Compact,
+    /// Six bytes: 16 bits of id and 32 of time.
+    Large,
+}
+
+/// A value in the trace's environment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EnvValue<'a> {
+    /// An integer.
+    Integer(i64),
+    /// A string.
+    Text(&'a str),
+}
+
+/// How a trace is written. The metadata and every stream must be given the same options, but for
+/// the [stream id](Self::stream_id).
+#[derive(Clone, Debug)]
+pub struct Options<'a> {
+    pub(crate) version: Version,
+    byte_order: Option<ByteOrder>,
+    pub(crate) header: Option<Header>,
+    pub(crate) uuid: Option<Uuid>,
+    pub(crate) stream_id: u64,
+    pub(crate) clock: ClockClass,
+    pub(crate) environment: &'a [(&'a str, EnvValue<'a>)],
+    #[cfg(feature = "std")]
+    pub(crate) packet_bytes: usize,
+    #[cfg(feature = "std")]
+    pub(crate) transforms: Transforms<&'a Key>,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<'a> Options<'a> {
+    /// CTF 1.8, with a 64-bit clock that counts nanoseconds from an unknown origin.
+    pub const fn new() -> Self {
+        Self {
+            version: Version::V1_8,
+            byte_order: None,
+            header: None,
+            uuid: None,
+            stream_id: 0,
+            clock: ClockClass::NANOSECONDS,
+            environment: &[],
+            #[cfg(feature = "std")]
+            packet_bytes: 64 << 10,
+            #[cfg(feature = "std")]
+            transforms: Transforms { compression: None, key: None, checksum: None },
+        }
+    }
+
+    /// The version of the format.
+    #[must_use]
+    pub const fn version(mut self, version: Version) -> Self {
+        self.version = version;
+        self
+    }
+
+    /// The order of fields that have none of their own. The default is the stream's
+    /// `#[ctf(byte_order)]`, or else this machine's.
+    #[must_use]
+    pub const fn byte_order(mut self, order: ByteOrder) -> Self {
+        self.byte_order = Some(order);
+        self
+    }
+
+    /// The event header. The default is the compact one for up to 30 kinds of events.
+    #[must_use]
+    pub const fn header(mut self, header: Header) -> Self {
+        self.header = Some(header);
+        self
+    }
+
+    /// The UUID that ties packets to their metadata. A trace directory gets a random one.
+    #[must_use]
+    pub const fn uuid(mut self, uuid: Uuid) -> Self {
+        self.uuid = Some(uuid);
+        self
+    }
+
+    /// Tells this stream from the trace's others, such as those of other cores.
+    #[must_use]
+    pub const fn stream_id(mut self, id: u64) -> Self {
+        self.stream_id = id;
+        self
+    }
+
+    /// The frequency of the clock.
+    #[must_use]
+    pub const fn ticks_per_second(mut self, frequency: u64) -> Self {
+        self.clock.frequency = frequency;
+        self
+    }
+
+    /// The width of a counter that wraps. The writer extends it to 64 bits, provided that it reads
+    /// the clock at least once in each period; writing an event or flushing does.
+    #[must_use]
+    pub const fn clock_bits(mut self, size_bits: u32) -> Self {
+        self.clock.size_bits = size_bits;
+        self
+    }
+
+    /// Ties the clock to wall time: it read zero so many seconds and ticks after the start of 1970.
+    #[must_use]
+    pub const fn unix_offset(mut self, seconds: i64, ticks: u64) -> Self {
+        self.clock.unix_offset = Some((seconds, ticks));
+        self
+    }
+
+    /// Notes on the system, such as `hostname`. Their names must be identifiers.
+    #[must_use]
+    pub const fn environment(mut self, entries: &'a [(&'a str, EnvValue<'a>)]) -> Self {
+        self.environment = entries;
+        self
+    }
+
+    /// Writes the content of the trace's file `metadata`, for streams of type `S`.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails, or the version cannot express a field, which the error names.
+    pub fn write_metadata<S: CtfStream>(&self, out: &mut dyn fmt::Write) -> Result<(), Error> {
+        metadata::write(out, self, &self.wire_of::<S>()?, &metadata::Schema::of::<S>())
+    }
+
+    pub(crate) fn wire_of<S: CtfStream>(&self) -> Result<Wire, Error> {
+        if self.version == Version::V1_6
+            && let Some(class) = S::CLASSES.iter().find(|class| class.context.is_some())
+        {
+            let what = "CTF 1.6 gives an event no context of its own";
+            return Err(Error::at(ErrorKind::Inexpressible, class.name, "", what));
+        }
+        self.wire(S::ID, S::CLASSES.len(), S::BYTE_ORDER)
+    }
+
+    pub(crate) fn wire(
+        &self,
+        class_id: u32,
+        event_classes: usize,
+        order: Option<ByteOrder>,
+    ) -> Result<Wire, Error> {
+        self.clock.check()?;
+        let is_compact = self.header.map_or(event_classes < 31, |it| it == Header::Compact);
+        Ok(Wire {
+            version: self.version,
+            order: self.byte_order.or(order).unwrap_or(ByteOrder::NATIVE),
+            header: if is_compact { HeaderKind::Compact } else { HeaderKind::Large },
+            uuid: self.uuid,
+            class_id,
+            #[cfg(feature = "std")]
+            transforms: self.transforms.checked(self.version)?,
+        })
+    }
+}
+
+#[cfg(feature = "std")]
+impl<'a> Options<'a> {
+    /// The size of a packet in a trace directory; 64 KiB by default. A larger event gets a larger
+    /// packet, of up to 256 MiB.
+    #[must_use]
+    pub const fn packet_bytes(mut self, size_bytes: usize) -> Self {
+        self.packet_bytes = size_bytes;
+        self
+    }
+
+    /// CTF 1.6: compresses the content of each packet.
+    #[must_use]
+    pub const fn compression(mut self, compression: crate::Compression) -> Self {
+        self.transforms.compression = Some(compression);
+        self
+    }
+
+    /// CTF 1.6: encrypts the content of each packet. That hides it, but does not authenticate it.
+    #[must_use]
+    pub const fn key(mut self, key: &'a Key) -> Self {
+        self.transforms.key = Some(key);
+        self
+    }
+
+    /// CTF 1.6: gives each packet a checksum of its content.
+    #[must_use]
+    pub const fn checksum(mut self, checksum: crate::Checksum) -> Self {
+        self.transforms.checksum = Some(checksum);
+        self
+    }
+}

@@ -1,0 +1,282 @@
+use std::fmt;
+use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
+use std::string::String;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::vec::Vec;
+
+use ctf_core::{CtfStream, CtfType, InStream, Uuid};
+
+use crate::clock::{ClockClass, Timer};
+use crate::files::{self, StreamFile};
+use crate::framer::{Framer, MAX_PACKET_BYTES, Wire};
+use crate::{Clock, Error, ErrorKind, Options, Outcome, PacketWriter, SystemClock};
+
+pub(crate) const MIN_PACKET_BYTES: usize = 256;
+
+/// A trace directory whose streams are of type `S`. Share it, or clone it, between threads.
+pub struct TraceWriter<S, C = SystemClock> {
+    shared: Arc<Shared>,
+    clock: C,
+    stream: PhantomData<fn() -> S>,
+}
+
+struct Shared {
+    directory: PathBuf,
+    wire: Wire,
+    clock: ClockClass,
+    first_stream_id: u64,
+    packet_bytes: usize,
+    switches: Arc<[AtomicBool]>,
+    streams: AtomicUsize,
+    /// The first error of a stream that was dropped.
+    failure: Mutex<Option<Error>>,
+}
+
+impl<S: CtfStream> TraceWriter<S> {
+    /// Creates the directory and its metadata, with a random UUID and a clock tied to wall time.
+    ///
+    /// # Errors
+    ///
+    /// If the directory holds anything or cannot be written, or a field cannot be expressed.
+    pub fn create(directory: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::create_with(directory, &Options::new())
+    }
+
+    /// The same with options, of which those about the clock are not used.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`create`](Self::create).
+    pub fn create_with(directory: impl AsRef<Path>, options: &Options<'_>) -> Result<Self, Error> {
+        let (clock, mut options) = (SystemClock::start(), options.clone());
+        options.clock = clock.1;
+        Self::create_with_clock(directory, &options, clock.0)
+    }
+}
+
+impl<S: CtfStream, C: Clock + Clone> TraceWriter<S, C> {
+    /// The same with your own clock, which `options` describe. Each stream gets a clone.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`create`](TraceWriter::create).
+    pub fn create_with_clock(
+        directory: impl AsRef<Path>,
+        options: &Options<'_>,
+        clock: C,
+    ) -> Result<Self, Error> {
+        let directory = directory.as_ref();
+        let options =
+            options.clone().uuid(options.uuid.map_or_else(|| files::random_uuid(directory), Ok)?);
+        let mut metadata = String::new();
+        options.write_metadata::<S>(&mut metadata)?;
+        files::create_directory(directory)?;
+        files::store_metadata(directory, &metadata)?;
+        let shared = Shared {
+            // Streams are added later, perhaps after the working directory has changed.
+            directory: std::path::absolute(directory)
+                .map_err(|cause| Error::io(directory, cause))?,
+            wire: options.wire_of::<S>()?,
+            clock: options.clock,
+            first_stream_id: options.stream_id,
+            packet_bytes: options.packet_bytes.clamp(MIN_PACKET_BYTES, MAX_PACKET_BYTES),
+            switches: S::CLASSES.iter().map(|_| AtomicBool::new(true)).collect(),
+            streams: AtomicUsize::new(0),
+            failure: Mutex::new(None),
+        };
+        Ok(Self { shared: Arc::new(shared), clock, stream: PhantomData })
+    }
+
+    /// Adds a stream, with a file of its own. Give each thread one; they share no lock.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be created.
+    pub fn stream(&self) -> Result<StreamWriter<S, C>, Error>
+    where
+        S::PacketContext: Default,
+    {
+        self.stream_with(Default::default())
+    }
+
+    /// The same, with the context of its packets.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be created, or a value does not fit its field.
+    pub fn stream_with(
+        &self,
+        packet_context: S::PacketContext,
+    ) -> Result<StreamWriter<S, C>, Error> {
+        let Shared { directory, wire, switches, .. } = &*self.shared;
+        let number = self.shared.streams.fetch_add(1, Relaxed) as u64;
+        let framer = Framer::new(wire.clone(), self.shared.first_stream_id.wrapping_add(number));
+        let writer = PacketWriter::assemble(
+            std::vec![0; self.shared.packet_bytes],
+            self.clock.clone(),
+            StreamFile::create(directory, number)?,
+            (framer, Timer::new(self.shared.clock, wire.version)),
+            packet_context,
+        )?;
+        Ok(StreamWriter { writer, switches: switches.clone(), shared: Some(self.shared.clone()) })
+    }
+
+    /// The UUID.
+    pub fn uuid(&self) -> Uuid {
+        self.shared.wire.uuid.unwrap_or_default()
+    }
+
+    /// Switches the class of event `E` on or off in every stream; for `S` itself, all of them.
+    pub fn set_enabled<E: InStream<S>>(&self, is_enabled: bool) {
+        self.shared.switches[E::INDEXES]
+            .iter()
+            .for_each(|switch| switch.store(is_enabled, Relaxed));
+    }
+
+    /// Enables just the classes whose name `is_wanted`.
+    pub fn enable_only(&self, mut is_wanted: impl FnMut(&str) -> bool) {
+        for (switch, class) in self.shared.switches.iter().zip(S::CLASSES) {
+            switch.store(is_wanted(class.name), Relaxed);
+        }
+    }
+
+    /// Call it once the streams are gone, to learn whether all was written.
+    ///
+    /// # Errors
+    ///
+    /// The first that a stream met when it was dropped.
+    pub fn finish(self) -> Result<(), Error> {
+        self.shared
+            .failure
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take()
+            .map_or(Ok(()), Err)
+    }
+}
+
+impl<S, C: Clone> Clone for TraceWriter<S, C> {
+    fn clone(&self) -> Self {
+        Self { shared: self.shared.clone(), clock: self.clock.clone(), stream: PhantomData }
+    }
+}
+
+impl<S, C> fmt::Debug for TraceWriter<S, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TraceWriter")
+            .field("directory", &self.shared.directory)
+            .finish_non_exhaustive()
+    }
+}
+
+/// One stream of a [`TraceWriter`]. It is flushed when it is dropped, and an error then goes to
+/// [`TraceWriter::finish`].
+pub struct StreamWriter<S: CtfStream, C: Clock = SystemClock> {
+    writer: PacketWriter<S, Vec<u8>, C, StreamFile>,
+    switches: Arc<[AtomicBool]>,
+    /// `None` once it is finished.
+    shared: Option<Arc<Shared>>,
+}
+
+impl<S: CtfStream, C: Clock> StreamWriter<S, C> {
+    /// Writes an event that `S` lists, or a value of `S`, with the time now.
+    ///
+    /// # Errors
+    ///
+    /// If a value does not fit its field; nothing of the event is written then. Or if the file
+    /// cannot be written: the event is counted as discarded, and the next one tries again.
+    #[inline]
+    pub fn write<E: InStream<S>>(&mut self, event: &E) -> Result<(), Error>
+    where
+        S: CtfStream<Context = ()>,
+    {
+        self.write_in(&(), event)
+    }
+
+    /// The same for a stream that has a `context`.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`write`](Self::write).
+    #[inline]
+    pub fn write_in<E: InStream<S>>(
+        &mut self,
+        context: &<S::Context as CtfType>::At<'_>,
+        event: &E,
+    ) -> Result<(), Error> {
+        if !self.switches[event.class_index()].load(Relaxed) {
+            return Ok(());
+        }
+        loop {
+            match self.writer.write_enabled(context, event) {
+                Ok(Outcome::Written) => return Ok(()),
+                Ok(_) => return self.writer.sink_mut().check(),
+                Err(error) => grow(&mut self.writer.buffer, error)?,
+            }
+        }
+    }
+
+    /// Whether `E` would be written, for skipping the work of making one.
+    #[inline]
+    pub fn is_enabled<E: InStream<S>>(&self) -> bool {
+        self.switches[E::INDEXES].iter().any(|switch| switch.load(Relaxed))
+    }
+
+    /// Ends the packet, and gives those after it this context.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be written.
+    pub fn set_packet_context(&mut self, context: S::PacketContext) -> Result<(), Error> {
+        self.writer.set_packet_context(context)?;
+        self.writer.sink_mut().check()
+    }
+
+    /// Writes the events so far to the file, where they outlive the process.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be written.
+    pub fn flush(&mut self) -> Result<(), Error> {
+        self.writer.flush()?;
+        self.writer.sink_mut().check()
+    }
+
+    /// Flushes and closes the stream.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be written.
+    pub fn finish(mut self) -> Result<(), Error> {
+        self.shared = None;
+        self.flush()
+    }
+}
+
+/// Doubles `buffer` if that may mend `error`.
+#[cold]
+pub(crate) fn grow(buffer: &mut Vec<u8>, error: Error) -> Result<(), Error> {
+    if error.kind() != ErrorKind::TooLarge || buffer.len() >= MAX_PACKET_BYTES {
+        return Err(error);
+    }
+    buffer.resize((2 * buffer.len()).clamp(MIN_PACKET_BYTES, MAX_PACKET_BYTES), 0);
+    Ok(())
+}
+
+impl<S: CtfStream, C: Clock> Drop for StreamWriter<S, C> {
+    fn drop(&mut self) {
+        if let Some(shared) = self.shared.take()
+            && let Err(error) = self.flush()
+        {
+            shared.failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
+        }
+    }
+}
+
+impl<S: CtfStream, C: Clock> fmt::Debug for StreamWriter<S, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("StreamWriter").field("file", self.writer.sink()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,154 @@
+//! Structs that differ from the trace's.
+
+use ctf_reader::{CtfEvent, CtfStream, CtfType, ErrorKind, RawStr, Trace};
+use ctf_writer::{Options, Version};
+use tempfile::TempDir;
+
+use crate::support::record;
+
+#[derive(CtfType)]
+enum State {
+    Idle,
+    Busy,
+    Dead,
+}
+
+#[derive(CtfEvent)]
+#[ctf(name = "sched:switch")]
+struct Switch<'a> {
+    comm: RawStr<'a>,
+    #[ctf(bits = 22)]
+    tid: u32,
+    priority: i16,
+    load: f32,
+    state: State,
+    cpus: [u16; 2],
+    parent: Option<u8>,
+}
+
+#[derive(CtfStream)]
+enum Kernel<'a> {
+    Switch(Switch<'a>),
+}
+
+fn switches(version: Version) -> (TempDir, Trace) {
+    let folder = record::<Kernel>(&Options::new().version(version), |trace| {
+        let mut stream = trace.stream().unwrap();
+        for (comm, state, parent) in
+            [(&b"init"[..], State::Busy, Some(1)), (b"\xff", State::Dead, None)]
+        {
+            let comm = RawStr::new(comm);
+            stream
+                .write(&Switch {
+                    comm,
+                    tid: 4000,
+                    priority: -20,
+                    load: 0.5,
+                    state,
+                    cpus: [1, 2],
+                    parent,
+                })
+                .unwrap();
+        }
+    });
+    let trace = Trace::open(&folder).unwrap();
+    (folder, trace)
+}
+
+/// What each event decodes to, or the end of its error.
+macro_rules! decoded {
+    ($version:expr, { $($fields:tt)* }) => {{
+        #[derive(CtfEvent, Debug)]
+        #[ctf(name = "sched:switch")]
+        struct S { $($fields)* }
+        let (_folder, trace) = switches($version);
+        let (binding, mut events) = (trace.bind::<S>().unwrap(), trace.events());
+        [(); 2].map(|()| match binding.decode(&events.next().unwrap().unwrap()) {
+            Ok(decoded) => format!("{:?}", decoded.unwrap()),
+            Err(error) => error.to_string().split_once("offset 0: ").unwrap().1.to_owned(),
+        })
+    }};
+}
+
+#[test]
+fn fields_may_be_fewer_reordered_wider_or_absent() {
+    let [first, _] = decoded!(Version::V1_8, {
+        load: f64, priority: i128, tid: i32, cpus: Vec<u64>, state: u8, unknown: Option<String>, comm: Option<Vec<u8>>
+    });
+    let expected = "S { load: 0.5, priority: -20, tid: 4000, cpus: [1, 2], state: 1, unknown: None, \
+                    comm: Some([105, 110, 105, 116]) }";
+    assert_eq!(first, expected);
+}
+
+#[test]
+fn a_value_without_a_place_is_an_error_for_its_event_alone() {
+    #[derive(CtfType, Debug)]
+    enum Fewer {
+        Idle,
+        Busy,
+    }
+    type Forever = &'static str;
+    let of = "of event `sched:switch`";
+    let [first, second] = decoded!(Version::V1_8, { comm: String });
+    assert_eq!(
+        (&*first, second),
+        (
+            "S { comm: \"init\" }",
+            format!("`comm` {of} is not valid text; `RawStr` takes any bytes")
+        )
+    );
+    let [first, second] = decoded!(Version::V2, { state: Fewer });
+    assert_eq!(
+        (&*first, second),
+        ("S { state: Busy }", format!("`state` {of} has a value that no variant of its enum has"))
+    );
+    let [first, second] = decoded!(Version::V1_6, { parent: u8 });
+    assert_eq!(
+        (&*first, second),
+        ("S { parent: 1 }", format!("`parent` {of} is marked as missing, and is no `Option`"))
+    );
+    assert!(
+        decoded!(Version::V1_8, { comm: Forever })[0].contains("cannot be borrowed for `'static`")
+    );
+}
+
+#[test]
+fn a_wrong_struct_gets_every_mismatch() {
+    #[derive(CtfType)]
+    enum Shuffled {
+        Busy,
+        Idle,
+    }
+    #[derive(CtfEvent)]
+    #[ctf(name = "sched:switch")]
+    struct Wrong<'a> {
+        comm: u64,
+        tid: u16,
+        priority: u64,
+        load: i64,
+        state: Shuffled,
+        cpus: &'a [u16],
+        parent: u8,
+        pid: u32,
+    }
+    #[derive(CtfEvent)]
+    struct Switch;
+
+    let (folder, trace) = switches(Version::V1_8);
+    let errors = [trace.bind::<Wrong>().unwrap_err(), trace.bind::<Switch>().unwrap_err()];
+    assert!(errors.iter().all(|error| error.kind() == ErrorKind::Mismatch));
+    let text = errors
+        .map(|error| error.to_string())
+        .join("\n")
+        .replace(folder.path().to_str().unwrap(), "TRACE");
+    let (_, text) = text.split_once("does not match the trace:\n").unwrap();
+    insta::assert_snapshot!(text);
+}
+
+#[test]
+fn a_binding_refuses_the_events_of_another_trace() {
+    let ((_first, one), (_second, other)) = (switches(Version::V1_8), switches(Version::V1_8));
+    let binding = one.bind::<Kernel>().unwrap();
+    let error = binding.decode(&other.events().next().unwrap().unwrap()).err().unwrap();
+    assert_eq!(error.kind(), ErrorKind::Unsuited);
+}

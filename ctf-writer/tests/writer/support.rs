@@ -1,0 +1,84 @@
+use std::fs;
+
+use ctf_reader::{Item, Trace};
+use ctf_writer::{ByteOrder, CtfStream, Header, Options, TraceWriter, Version};
+use tempfile::TempDir;
+
+pub(crate) const VERSIONS: [Version; 3] = [Version::V1_6, Version::V1_8, Version::V2];
+
+/// Both byte orders with both headers, in each of `versions`.
+pub(crate) fn layouts(versions: &[Version]) -> Vec<Options<'static>> {
+    let mut all = Vec::new();
+    for &version in versions {
+        for order in [ByteOrder::Little, ByteOrder::Big] {
+            let options = Options::new().version(version).byte_order(order).packet_bytes(256);
+            all.extend(
+                [Header::Compact, Header::Large].map(|header| options.clone().header(header)),
+            );
+        }
+    }
+    all
+}
+
+pub(crate) fn record<S: CtfStream>(
+    options: &Options<'_>,
+    write: impl FnOnce(&TraceWriter<S>),
+) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let trace = TraceWriter::<S>::create_with(&folder, options).unwrap();
+    write(&trace);
+    trace.finish().unwrap();
+    folder
+}
+
+/// A directory with the metadata of `S` and one stream.
+pub(crate) fn assemble<S: CtfStream>(options: &Options<'_>, stream: &[u8]) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("metadata"), metadata::<S>(options)).unwrap();
+    fs::write(folder.path().join("stream"), stream).unwrap();
+    folder
+}
+
+pub(crate) fn metadata<S: CtfStream>(options: &Options<'_>) -> String {
+    let mut text = String::new();
+    options.write_metadata::<S>(&mut text).unwrap();
+    text
+}
+
+/// Each event as the dynamic reader shows it, and each loss.
+pub(crate) fn read(trace: &Trace) -> Vec<String> {
+    let (mut items, mut lines) = (trace.items(), Vec::new());
+    while let Some(item) = items.next().unwrap() {
+        lines.push(match item {
+            Item::Event(event) => format!("{event:?}"),
+            Item::Notice(notice) => match (notice.lost_events(), notice.lost_packets()) {
+                (Some(events), _) => format!("lost {events}"),
+                (_, Some(packets)) => format!("lost {packets} packets"),
+                _ if notice.kind() == ctf_reader::NoticeKind::SuspectWrap => continue,
+                _ => panic!("{notice}"),
+            },
+            _ => continue,
+        });
+    }
+    lines
+}
+
+/// Writes `$events` in each of `$layouts`, and expects typed reading to give them back.
+macro_rules! assert_round_trip {
+    ($stream:ty, $layouts:expr, $events:expr) => {
+        for options in $layouts {
+            let folder = crate::support::record::<$stream>(&options, |trace| {
+                let mut stream = trace.stream().unwrap();
+                $events.iter().for_each(|event| stream.write(event).unwrap());
+            });
+            let trace = ctf_reader::Trace::open(&folder).unwrap();
+            let (binding, mut events) = (trace.bind::<$stream>().unwrap(), trace.events());
+            for expected in $events.iter() {
+                let event = events.next().unwrap().unwrap();
+                assert_eq!(binding.decode(&event).unwrap().as_ref(), Some(expected), "{options:?}");
+            }
+            assert!(events.next().unwrap().is_none());
+        }
+    };
+}
+pub(crate) use assert_round_trip;
