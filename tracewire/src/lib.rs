@@ -66,6 +66,8 @@ pub mod xray;
 
 pub use error::{Error, ErrorKind};
 pub use event::{Event, Kind};
+#[cfg(feature = "ctf")]
+pub use export::ctf::{CtfOutput, CtfVersion};
 pub use filter::Filter;
 pub use formats::Format;
 #[cfg(feature = "ctf")]

@@ -155,6 +155,11 @@ pub(crate) trait Source: Send {
         false
     }
 
+    #[cfg(feature = "ctf")]
+    fn write_ctf(&mut self, _: &mut Job<'_>, _: &mut crate::CtfOutput) -> Result<()> {
+        Err(crate::Error::usage("only CTF can be converted to CTF"))
+    }
+
     /// Writes the selected events and the losses as `format` has them.
     fn write_lines(
         &mut self,

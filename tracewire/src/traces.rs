@@ -142,6 +142,12 @@ impl Traces {
         tables::write(sources, recordings, job, data_set)
     }
 
+    /// Writes the selected events and the losses as CTF traces.
+    #[cfg(feature = "ctf")]
+    pub fn write_ctf(self, job: &mut Job<'_>, output: &mut crate::CtfOutput) -> Result<()> {
+        self.each(job, |source, job| source.write_ctf(job, output)).map(drop)
+    }
+
     fn each<T>(
         self,
         job: &mut Job<'_>,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use clap::error::ErrorKind;
 use clap::{Args, ValueEnum};
 use tracewire::apitrace::Packing;
-use tracewire::{OutputFile, Result, TableFormat, Traces};
+use tracewire::{CtfOutput, CtfVersion, OutputFile, Result, TableFormat, Traces};
 
 use super::apitrace;
 use super::stats::SpanArgs;
@@ -49,6 +49,13 @@ enum Target {
     Csv,
     /// An apitrace file, from another or from the text of `--lossless`.
     Apitrace,
+    /// A CTF 1.8 trace, which is a directory.
+    Ctf,
+    /// A CTF 2 trace.
+    Ctf2,
+    /// A CTF 1.6 trace.
+    #[value(name = "ctf1.6")]
+    Ctf1_6,
 }
 
 impl Target {
@@ -81,6 +88,9 @@ pub(crate) fn run(args: &ConvertArgs, console: &Console) -> Result<()> {
     let to_terminal = args.output == Path::new("-") && io::stdout().is_terminal();
     let open = || args.read.open(console, !to_terminal);
     match target {
+        Target::Ctf => to_ctf(args, CtfVersion::V1_8, console),
+        Target::Ctf2 => to_ctf(args, CtfVersion::V2, console),
+        Target::Ctf1_6 => to_ctf(args, CtfVersion::V1_6, console),
         Target::Apitrace => args.to_file(|out| {
             let (trace, mut job) = apitrace::open_one(&args.read, console, !to_terminal)?;
             trace.rewrite(&mut job, Packing::default(), out)
@@ -116,4 +126,11 @@ impl ConvertArgs {
         write(&mut output)?;
         output.finish()
     }
+}
+
+fn to_ctf(args: &ConvertArgs, version: CtfVersion, console: &Console) -> Result<()> {
+    let (traces, mut job) = args.read.open(console, true)?;
+    let mut output = CtfOutput::create(&args.output, version, args.force, &args.read.paths)?;
+    traces.write_ctf(&mut job, &mut output)?;
+    output.finish()
 }

@@ -24,11 +24,14 @@ enum Language {
     Tsdl,
     /// The JSON of CTF 2.
     Ctf2,
+    /// Rust types for the events, for a crate that depends on ctf-reader.
+    Rust,
 }
 
 pub(crate) fn run(args: &MetadataArgs, console: &Console) -> Result<()> {
     let language = args.to.map(|language| match language {
         Language::Tsdl => MetadataLanguage::Tsdl,
+        Language::Rust => MetadataLanguage::Rust,
         Language::Ctf2 => MetadataLanguage::Ctf2,
     });
     let mut job = Job::new(|notice| console.notice(notice));

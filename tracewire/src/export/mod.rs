@@ -3,6 +3,8 @@
 mod arguments;
 pub(crate) mod chrome;
 pub(crate) mod csv;
+#[cfg(feature = "ctf")]
+pub(crate) mod ctf;
 #[cfg(feature = "fxt")]
 pub(crate) mod fxt;
 pub(crate) mod json;

@@ -115,7 +115,8 @@ fn source(trace: Trace, options: &OpenOptions) -> Box<dyn Source> {
     options.progress.expect(trace.streams().iter().filter_map(|stream| stream.size_bytes()).sum());
     let (wants_intersection, progress) =
         (options.ctf.stream_intersection, options.progress.clone());
-    Box::new(CtfSource { trace, wants_intersection, may_guess: options.ctf.resync, progress })
+    let (may_guess, shift_nanos) = (options.ctf.resync, options.ctf.clock_offset_nanos);
+    Box::new(CtfSource { trace, wants_intersection, may_guess, shift_nanos, progress })
 }
 
 pub(super) fn reader_options(options: &OpenOptions) -> Result<ctf_reader::OpenOptions> {

@@ -16,6 +16,8 @@ pub enum MetadataLanguage {
     Tsdl,
     /// CTF 2's JSON.
     Ctf2,
+    /// Rust types that read and write the events, in a crate that depends on `ctf-reader`.
+    Rust,
 }
 
 /// The metadata of the CTF trace at `path`, or of a lone metadata file, with every alias expanded.
@@ -50,6 +52,10 @@ pub fn compile_metadata(
         .find_map(Stream::packet_uuid)
         .filter(|_| language == Some(MetadataLanguage::Ctf2));
     let metadata = &recording.metadata().clone().with_uuid(found.or(recording.metadata().uuid()));
+    if language == Some(MetadataLanguage::Rust) {
+        let text = ctf_metadata::codegen::Builder::new().generate(metadata);
+        return text.map_err(|cause| Error::input(path, cause));
+    }
     let is_new = metadata.version() >= Version::V2;
     let wants_new = language.map_or(is_new, |language| language == MetadataLanguage::Ctf2);
     let text = if wants_new { metadata.to_ctf2() } else { metadata.to_tsdl() };

@@ -2,6 +2,7 @@
 
 mod choice;
 mod columns;
+mod copy;
 mod info;
 mod inputs;
 mod jsonl;
@@ -47,6 +48,8 @@ pub(crate) struct CtfSource {
     trace: Trace,
     wants_intersection: bool,
     may_guess: bool,
+    /// What is added to every time.
+    shift_nanos: i128,
     progress: Progress,
 }
 
@@ -129,6 +132,10 @@ impl Source for CtfSource {
     fn add_declared_fields(&self, paths: &mut BTreeSet<String>) -> bool {
         choice::add_declared_fields(&self.trace, paths);
         true
+    }
+
+    fn write_ctf(&mut self, job: &mut Job<'_>, output: &mut crate::CtfOutput) -> Result<()> {
+        copy::write(self, job, output)
     }
 }
 

@@ -1,0 +1,201 @@
+//! Writes CTF traces again, in any version.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use ctf_reader::metadata::{Clock, Metadata};
+use ctf_reader::{Field, Packet, Recording, Struct};
+use ctf_writer::Options;
+use ctf_writer::dynamic::{Event, EventClassId, StreamClassId, StreamId, TraceWriter, Value};
+
+use super::CtfSource;
+use super::reading::Next;
+use crate::{CtfOutput, Error, Job, Notice, Result};
+
+/// The copies of one source's recordings.
+struct Copies<'a> {
+    source: &'a CtfSource,
+    traces: Vec<TraceWriter>,
+    /// By the place of a recording and the id of a stream class.
+    stream_classes: HashMap<(usize, u64), StreamClassId>,
+    /// By the reader's index.
+    event_classes: Vec<EventClassId>,
+    /// By the reader's index and the class, since one file can mix several. A stream is added when
+    /// it first has something to write.
+    streams: HashMap<(usize, u64), Stream>,
+    /// By the reader's index: the number of the latest packet, and where that goes.
+    packets: Vec<Option<(u64, Stream)>>,
+    /// The stream that each file belongs to, as far as that is known.
+    files: HashMap<PathBuf, usize>,
+    /// Lost events and packets that are yet to be written, by their file.
+    losses: HashMap<PathBuf, (u64, u64)>,
+}
+
+#[derive(Clone, Copy)]
+struct Stream {
+    trace: usize,
+    id: StreamId,
+}
+
+pub(super) fn write(source: &CtfSource, job: &mut Job<'_>, output: &mut CtfOutput) -> Result<()> {
+    let mut copies = Copies::new(source, output)?;
+    let mut reading = source.read(&job.selection, job.events_left())?;
+    loop {
+        match reading.next()? {
+            Next::Event(event) => copies.event(&event)?,
+            Next::Notice(notice) => {
+                job.report(&notice);
+                copies.note(&notice);
+            }
+            Next::End => break,
+            _ => {}
+        }
+    }
+    job.spend(reading.count);
+    copies.finish()
+}
+
+impl<'a> Copies<'a> {
+    fn new(source: &'a CtfSource, output: &mut CtfOutput) -> Result<Self> {
+        let streams = source.trace.streams();
+        let mut copies = Self {
+            source,
+            traces: Vec::new(),
+            stream_classes: HashMap::new(),
+            event_classes: Vec::new(),
+            streams: HashMap::new(),
+            packets: vec![None; streams.len()],
+            files: streams
+                .iter()
+                .enumerate()
+                .map(|(index, it)| (it.path().to_owned(), index))
+                .collect(),
+            losses: HashMap::new(),
+        };
+        for recording in source.trace.recordings() {
+            let metadata = recording.metadata();
+            let options =
+                metadata.byte_order().map_or(Options::new(), |it| Options::new().byte_order(it));
+            let mut trace = output.add_trace(recording.path(), streams.len(), options)?;
+            copies.add_classes(&mut trace, metadata)?;
+            copies.traces.push(trace);
+        }
+        Ok(copies)
+    }
+
+    fn add_classes(&mut self, trace: &mut TraceWriter, metadata: &Metadata) -> Result<()> {
+        trace.copy_notes(metadata);
+        for class in metadata.streams() {
+            let clock =
+                metadata.clock_of(class).map(|clock| shifted(clock, self.source.shift_nanos));
+            let id = trace.add_stream_class(class, clock.transpose()?.as_ref())?;
+            self.stream_classes.insert((self.traces.len(), class.id()), id);
+            self.event_classes.extend((0..class.events().len()).map(|index| id.event_class(index)));
+        }
+        Ok(())
+    }
+
+    fn event(&mut self, event: &ctf_reader::Event<'_>) -> Result<()> {
+        let (class, packet) = (event.class(), event.packet());
+        let stream = match self.packets[packet.stream_index()] {
+            Some((number, stream)) if number == packet.number() => stream,
+            _ => self.enter_packet(packet, class.stream_class().id())?,
+        };
+        let scopes = [event.common_context(), event.specific_context(), event.payload()];
+        let [common, specific, payload] = scopes.map(|scope| scope.map(values).unwrap_or_default());
+        let copy = Event::new(self.event_classes[class.index()], event.ticks().unwrap_or(0))
+            .with_common_context(&common)
+            .with_specific_context(&specific)
+            .with_payload(&payload);
+        Ok(self.traces[stream.trace].write(stream.id, &copy)?)
+    }
+
+    fn enter_packet(&mut self, packet: &Packet, class_id: u64) -> Result<Stream> {
+        let index = packet.stream_index();
+        let stream = self.stream(index, class_id)?;
+        self.packets[index] = Some((packet.number(), stream));
+        self.files.insert(packet.path().to_owned(), index);
+        let trace = &mut self.traces[stream.trace];
+        if let Some((events, packets)) = self.losses.remove(packet.path()) {
+            trace.add_loss(stream.id, events, packets)?;
+        }
+        let fields = packet.context().into_iter().flat_map(|context| context.iter());
+        let own = fields.filter(|field| field.ty().roles().is_empty());
+        trace
+            .set_packet_context(stream.id, own.map(|field| value(field).into_owned()).collect())?;
+        Ok(stream)
+    }
+
+    fn stream(&mut self, index: usize, class_id: u64) -> Result<Stream> {
+        if let Some(&stream) = self.streams.get(&(index, class_id)) {
+            return Ok(stream);
+        }
+        let original = &self.source.trace.streams()[index];
+        let is_its = |recording: &Recording| std::ptr::eq(recording, original.recording());
+        let trace = self.source.trace.recordings().position(is_its).unwrap_or_default();
+        let class = self.stream_classes[&(trace, class_id)];
+        let id = self.traces[trace].add_stream(class, original.id().or(Some(index as u64)))?;
+        Ok(*self.streams.entry((index, class_id)).or_insert(Stream { trace, id }))
+    }
+
+    fn note(&mut self, notice: &Notice) {
+        let (events, packets) = (notice.lost_events.unwrap_or(0), notice.lost_packets.unwrap_or(0));
+        if events > 0 || packets > 0 {
+            let lost = self.losses.entry(notice.path.clone()).or_default();
+            *lost = (lost.0.saturating_add(events), lost.1.saturating_add(packets));
+        }
+    }
+
+    fn finish(mut self) -> Result<()> {
+        for (path, (events, packets)) in std::mem::take(&mut self.losses) {
+            if let Some(&index) = self.files.get(&path)
+                && let Some(class_id) = self.source.trace.streams()[index].class_id()
+            {
+                let stream = self.stream(index, class_id)?;
+                self.traces[stream.trace].add_loss(stream.id, events, packets)?;
+            }
+        }
+        Ok(self.traces.into_iter().try_for_each(TraceWriter::finish)?)
+    }
+}
+
+/// The clock with `--clock-offset` applied.
+fn shifted(clock: &Clock, nanos: i128) -> Result<Clock> {
+    const SECOND: i128 = 1_000_000_000;
+    let frequency = i128::from(clock.frequency().get());
+    let scaled = nanos.rem_euclid(SECOND) * frequency;
+    let ticks = i128::from(clock.offset_ticks()) + scaled / SECOND;
+    let seconds = i128::from(clock.offset_seconds()) + nanos.div_euclid(SECOND) + ticks / frequency;
+    match i64::try_from(seconds) {
+        _ if nanos == 0 => Ok(clock.clone()),
+        Ok(seconds) if scaled % SECOND == 0 => Ok(clock
+            .clone()
+            .with_offset_seconds(seconds)
+            .with_offset_ticks((ticks % frequency) as u64)),
+        _ => Err(Error::usage(format_args!(
+            "the clock `{}` cannot be moved by exactly {nanos} ns",
+            clock.id()
+        ))),
+    }
+}
+
+fn values(fields: Struct<'_>) -> Vec<Value<'_>> {
+    fields.iter().map(value).collect()
+}
+
+fn value(field: Field<'_>) -> Value<'_> {
+    use ctf_reader::Value as Read;
+    match field.value() {
+        Read::Bool(flag) => Value::Bool(flag),
+        Read::Unsigned(number) => Value::Unsigned(number),
+        Read::Signed(number) => Value::Signed(number),
+        Read::Float(number) => Value::Float(number),
+        Read::Wide(number) => Value::Wide(number.bytes().collect()),
+        Read::Text(text) => Value::Bytes(text.as_bytes().into()),
+        Read::Blob(bytes) => Value::Bytes(bytes.into()),
+        Read::Struct(fields) => Value::List(values(fields)),
+        Read::Array(elements) => Value::List(elements.iter().map(value).collect()),
+        Read::Variant(inner) | Read::Optional(inner) => value(inner),
+        _ => Value::Absent,
+    }
+}
