@@ -2,6 +2,7 @@
 
 mod apitrace;
 mod ctf;
+mod ctf_typed;
 mod exports;
 mod fxt;
 mod growth;
@@ -21,6 +22,7 @@ type Group = fn(&Bench) -> Result<()>;
 
 const GROUPS: &[(&str, Group)] = &[
     ("ctf", ctf::run),
+    ("ctf-typed", ctf_typed::run),
     ("fxt", fxt::run),
     ("xray", xray::run),
     ("apitrace", apitrace::run),

@@ -119,10 +119,14 @@ fn same_text(interop: &Interop, trace: &Path, options: &[&str]) -> Result<()> {
     Ok(())
 }
 
-/// Each directory with a metadata file, in the corpus cases that are valid CTF 1.8.
-fn valid_1_8_traces(corpus: &Path) -> Result<Vec<PathBuf>> {
+pub(super) fn valid_1_8_traces(corpus: &Path) -> Result<Vec<PathBuf>> {
+    valid_traces(corpus, "1.8")
+}
+
+/// Each directory with a metadata file, in the corpus cases that are valid CTF of that `version`.
+pub(super) fn valid_traces(corpus: &Path, version: &str) -> Result<Vec<PathBuf>> {
     let table = fs::read_to_string(corpus.join("expected.tsv"))?;
-    let cases = table.lines().filter_map(|line| line.split_once("\t1.8\tpass\t"));
+    let cases = table.lines().filter_map(|line| line.split_once(&format!("\t{version}\tpass\t")));
     let mut pending: Vec<_> = cases.map(|(case, _)| corpus.join(case)).collect();
     let mut traces = Vec::new();
     while let Some(directory) = pending.pop() {

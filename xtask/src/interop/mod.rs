@@ -2,6 +2,7 @@
 
 mod apitrace;
 mod ctf;
+mod ctf_writing;
 mod exports;
 mod fxt;
 mod perfetto;
@@ -18,6 +19,8 @@ type Group = fn(&mut Interop) -> Result<()>;
 
 const GROUPS: &[(&str, Group)] = &[
     ("ctf", ctf::run),
+    ("ctf-writing", ctf_writing::run),
+    ("ctf-generated", ctf_writing::run_generated),
     ("scale", scale::run),
     ("fxt", fxt::run),
     ("xray", xray::run),
