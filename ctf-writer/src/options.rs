@@ -42,7 +42,7 @@ pub enum EnvValue<'a> {
 }
 
 /// How a trace is written. The metadata and every stream must be given the same options, but for
-/// the [stream id](Self::stream_id).
+/// the [stream id](Self::with_stream_id).
 #[derive(Clone, Debug)]
 pub struct Options<'a> {
     pub(crate) version: Version,
@@ -84,7 +84,7 @@ impl<'a> Options<'a> {
 
     /// The version of the format.
     #[must_use]
-    pub const fn version(mut self, version: Version) -> Self {
+    pub const fn with_version(mut self, version: Version) -> Self {
         self.version = version;
         self
     }
@@ -92,35 +92,35 @@ impl<'a> Options<'a> {
     /// The order of fields that have none of their own. The default is the stream's
     /// `#[ctf(byte_order)]`, or else this machine's.
     #[must_use]
-    pub const fn byte_order(mut self, order: ByteOrder) -> Self {
+    pub const fn with_byte_order(mut self, order: ByteOrder) -> Self {
         self.byte_order = Some(order);
         self
     }
 
     /// The event header. The default is the compact one for up to 30 kinds of events.
     #[must_use]
-    pub const fn header(mut self, header: Header) -> Self {
+    pub const fn with_header(mut self, header: Header) -> Self {
         self.header = Some(header);
         self
     }
 
     /// The UUID that ties packets to their metadata. A trace directory gets a random one.
     #[must_use]
-    pub const fn uuid(mut self, uuid: Uuid) -> Self {
+    pub const fn with_uuid(mut self, uuid: Uuid) -> Self {
         self.uuid = Some(uuid);
         self
     }
 
     /// Tells this stream from the trace's others, such as those of other cores.
     #[must_use]
-    pub const fn stream_id(mut self, id: u64) -> Self {
+    pub const fn with_stream_id(mut self, id: u64) -> Self {
         self.stream_id = id;
         self
     }
 
     /// The frequency of the clock.
     #[must_use]
-    pub const fn ticks_per_second(mut self, frequency: u64) -> Self {
+    pub const fn with_ticks_per_second(mut self, frequency: u64) -> Self {
         self.clock.frequency = frequency;
         self
     }
@@ -128,21 +128,21 @@ impl<'a> Options<'a> {
     /// The width of a counter that wraps. The writer extends it to 64 bits, provided that it reads
     /// the clock at least once in each period; writing an event or flushing does.
     #[must_use]
-    pub const fn clock_bits(mut self, size_bits: u32) -> Self {
+    pub const fn with_clock_bits(mut self, size_bits: u32) -> Self {
         self.clock.size_bits = size_bits;
         self
     }
 
     /// Ties the clock to wall time: it read zero so many seconds and ticks after the start of 1970.
     #[must_use]
-    pub const fn unix_offset(mut self, seconds: i64, ticks: u64) -> Self {
+    pub const fn with_unix_offset(mut self, seconds: i64, ticks: u64) -> Self {
         self.clock.unix_offset = Some((seconds, ticks));
         self
     }
 
     /// Notes on the system, such as `hostname`. Their names must be identifiers.
     #[must_use]
-    pub const fn environment(mut self, entries: &'a [(&'a str, EnvValue<'a>)]) -> Self {
+    pub const fn with_environment(mut self, entries: &'a [(&'a str, EnvValue<'a>)]) -> Self {
         self.environment = entries;
         self
     }
@@ -191,28 +191,28 @@ impl<'a> Options<'a> {
     /// The size of a packet in a trace directory; 64 KiB by default. A larger event gets a larger
     /// packet, of up to 256 MiB.
     #[must_use]
-    pub const fn packet_bytes(mut self, size_bytes: usize) -> Self {
+    pub const fn with_packet_bytes(mut self, size_bytes: usize) -> Self {
         self.packet_bytes = size_bytes;
         self
     }
 
     /// CTF 1.6: compresses the content of each packet.
     #[must_use]
-    pub const fn compression(mut self, compression: crate::Compression) -> Self {
+    pub const fn with_compression(mut self, compression: crate::Compression) -> Self {
         self.transforms.compression = Some(compression);
         self
     }
 
     /// CTF 1.6: encrypts the content of each packet. That hides it, but does not authenticate it.
     #[must_use]
-    pub const fn key(mut self, key: &'a Key) -> Self {
+    pub const fn with_key(mut self, key: &'a Key) -> Self {
         self.transforms.key = Some(key);
         self
     }
 
     /// CTF 1.6: gives each packet a checksum of its content.
     #[must_use]
-    pub const fn checksum(mut self, checksum: crate::Checksum) -> Self {
+    pub const fn with_checksum(mut self, checksum: crate::Checksum) -> Self {
         self.transforms.checksum = Some(checksum);
         self
     }

@@ -68,8 +68,9 @@ impl<S: CtfStream, C: Clock + Clone> TraceWriter<S, C> {
         clock: C,
     ) -> Result<Self, Error> {
         let directory = directory.as_ref();
-        let options =
-            options.clone().uuid(options.uuid.map_or_else(|| files::random_uuid(directory), Ok)?);
+        let options = options
+            .clone()
+            .with_uuid(options.uuid.map_or_else(|| files::random_uuid(directory), Ok)?);
         let mut metadata = String::new();
         options.write_metadata::<S>(&mut metadata)?;
         files::create_directory(directory)?;

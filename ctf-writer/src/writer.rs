@@ -32,7 +32,7 @@ pub enum Outcome {
 /// #[derive(CtfStream)]
 /// enum Events { Sample(Sample) }
 ///
-/// const OPTIONS: Options = Options::new().ticks_per_second(32_768).clock_bits(24);
+/// const OPTIONS: Options = Options::new().with_ticks_per_second(32_768).with_clock_bits(24);
 /// # let read_timer = || 7;
 /// let ring = Ring::new([0; 4 * 256]);
 /// let mut writer = PacketWriter::<Events, _, _, _>::new([0; 256], read_timer, ring, &OPTIONS)?;

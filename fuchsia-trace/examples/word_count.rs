@@ -23,7 +23,8 @@ struct Job {
 
 fn main() -> Result<(), Error> {
     let path = env::args().nth(1).unwrap_or_else(|| "word_count.fxt".into());
-    let mut trace = Writer::new(File::create(&path)?, Options::new().provider(1, "word_count"))?;
+    let mut trace =
+        Writer::new(File::create(&path)?, Options::new().with_provider(1, "word_count"))?;
     let start = Instant::now();
     let clock = move || start.elapsed().as_nanos() as u64;
     let pid = u64::from(process::id());

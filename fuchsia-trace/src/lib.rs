@@ -15,7 +15,7 @@
 //! use fuchsia_trace::write::{Options, Writer};
 //! use fuchsia_trace::{Argument, Body, EventKind, Thread};
 //!
-//! let mut writer = Writer::new(Vec::new(), Options::new().ticks_per_second(1_000_000))?;
+//! let mut writer = Writer::new(Vec::new(), Options::new().with_ticks_per_second(1_000_000))?;
 //! let main = Thread::new(7, 8);
 //! writer.name_thread(main, "main")?;
 //! let size = [Argument::new("bytes", 4096)];
@@ -27,7 +27,7 @@
 //! while let Some(item) = reader.next()? {
 //!     match item {
 //!         Item::Record(record) => {
-//!             if let (Body::Event { name, .. }, Some(ns)) = (record.body(), record.duration_ns()) {
+//!             if let (Body::Event { name, .. }, Some(ns)) = (record.body(), record.duration()) {
 //!                 lines.push(format!("{name} took {ns} ns"));
 //!             }
 //!         }

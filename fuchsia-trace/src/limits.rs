@@ -5,7 +5,7 @@ const MIB: usize = 1 << 20;
 /// ```
 /// use fuchsia_trace::{Limits, read::Options};
 ///
-/// let options = Options::new().limits(Limits::new().record_bytes(1 << 30));
+/// let options = Options::new().with_limits(Limits::new().with_max_record_bytes(1 << 30));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
@@ -29,27 +29,47 @@ impl Limits {
 
     /// The size of one large record: 256 MiB. A bigger one is skipped and reported.
     #[must_use]
-    pub const fn record_bytes(self, record_bytes: usize) -> Self {
+    pub const fn with_max_record_bytes(self, record_bytes: usize) -> Self {
         Self { record_bytes, ..self }
     }
 
     /// The string and thread tables of all providers together: 256 MiB. More is an error.
     #[must_use]
-    pub const fn table_bytes(self, table_bytes: usize) -> Self {
+    pub const fn with_max_table_bytes(self, table_bytes: usize) -> Self {
         Self { table_bytes, ..self }
     }
 
     /// The labels of kernel and userspace objects: 16 MiB. Past it, older labels are forgotten, and
     /// that is reported once. The records themselves are still delivered.
     #[must_use]
-    pub const fn label_bytes(self, label_bytes: usize) -> Self {
+    pub const fn with_max_label_bytes(self, label_bytes: usize) -> Self {
         Self { label_bytes, ..self }
     }
 
     /// All that one [`Blobs`](crate::read::Blobs) holds: 1 GiB. More is an error.
     #[must_use]
-    pub const fn blob_bytes(self, blob_bytes: usize) -> Self {
+    pub const fn with_max_blob_bytes(self, blob_bytes: usize) -> Self {
         Self { blob_bytes, ..self }
+    }
+
+    /// The most bytes that one large record may have.
+    pub const fn max_record_bytes(&self) -> usize {
+        self.record_bytes
+    }
+
+    /// The most bytes that the string and thread tables may take.
+    pub const fn max_table_bytes(&self) -> usize {
+        self.table_bytes
+    }
+
+    /// The most bytes that labels may take.
+    pub const fn max_label_bytes(&self) -> usize {
+        self.label_bytes
+    }
+
+    /// The most bytes that one [`Blobs`](crate::read::Blobs) may hold.
+    pub const fn max_blob_bytes(&self) -> usize {
+        self.blob_bytes
     }
 }
 

@@ -67,7 +67,7 @@ pub mod xray;
 pub use error::{Error, ErrorKind};
 pub use event::{Event, Kind};
 #[cfg(feature = "ctf")]
-pub use export::ctf::{CtfOutput, CtfVersion};
+pub use export::ctf::CtfVersion;
 pub use filter::Filter;
 pub use formats::Format;
 #[cfg(feature = "ctf")]
@@ -76,7 +76,7 @@ pub use info::Info;
 pub use job::{Job, Selection};
 pub use notice::{Notice, Severity};
 pub use options::OpenOptions;
-pub use output::OutputFile;
+pub use output::{Existing, OutputFile};
 pub use progress::Progress;
 pub use shard::Shard;
 pub use stats::{Grouping, Stats, StatsRow};

@@ -6,6 +6,17 @@ use tempfile::TempPath;
 
 use crate::{Error, Result};
 
+/// What becomes of an earlier output of the same name. An input is never replaced.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Existing {
+    /// It stays, and writing fails.
+    #[default]
+    Keep,
+    /// It is replaced, once the new output is whole.
+    Replace,
+}
+
 /// A file that appears under its name whole or not at all.
 ///
 /// It is written under a hidden name beside its place and renamed by [`finish`](Self::finish).
@@ -16,17 +27,17 @@ pub struct OutputFile {
     /// `None` is standard output.
     file: Option<File>,
     draft: Option<TempPath>,
-    replace: bool,
+    existing: Existing,
 }
 
 impl OutputFile {
-    /// Starts the file at `path`. An existing file is replaced only if `replace` is set.
+    /// Starts the file at `path`.
     ///
     /// # Errors
     ///
-    /// If `path` exists, is one of `inputs` or part of one, or cannot be created.
-    pub fn create(path: &Path, replace: bool, inputs: &[impl AsRef<Path>]) -> Result<Self> {
-        let mut output = Self { path: path.to_owned(), file: None, draft: None, replace };
+    /// If `path` exists and is to be kept, is one of `inputs` or part of one, or cannot be created.
+    pub fn create(path: &Path, existing: Existing, inputs: &[impl AsRef<Path>]) -> Result<Self> {
+        let mut output = Self { path: path.to_owned(), file: None, draft: None, existing };
         let failed = |cause| Error::output(path, cause);
         if path == Path::new("-") {
             return Ok(output);
@@ -38,7 +49,7 @@ impl OutputFile {
         if path.is_dir() {
             return Err(Error::output(path, "it is a directory"));
         }
-        check_target(path, replace, inputs)?;
+        check_target(path, existing, inputs)?;
         let (file, draft) = tempfile::Builder::new()
             .prefix(".tracewire-")
             .make_in(parent(path), |draft| File::create_new(draft))
@@ -56,7 +67,7 @@ impl OutputFile {
     pub fn finish(mut self) -> Result<()> {
         self.flush()?;
         let renamed = match self.draft {
-            Some(draft) if self.replace => draft.persist(&self.path),
+            Some(draft) if self.existing == Existing::Replace => draft.persist(&self.path),
             Some(draft) => draft.persist_noclobber(&self.path),
             None => Ok(()),
         };
@@ -82,12 +93,16 @@ pub(crate) fn parent(path: &Path) -> &Path {
 }
 
 /// Refuses to overwrite an input, or anything else without leave.
-pub(crate) fn check_target(path: &Path, replace: bool, inputs: &[impl AsRef<Path>]) -> Result<()> {
+pub(crate) fn check_target(
+    path: &Path,
+    existing: Existing,
+    inputs: &[impl AsRef<Path>],
+) -> Result<()> {
     let Ok(target) = path.canonicalize() else { return Ok(()) };
     let overlaps = |input: PathBuf| target.starts_with(&input) || input.starts_with(&target);
     if inputs.iter().filter_map(|input| input.as_ref().canonicalize().ok()).any(overlaps) {
         Err(Error::output(path, "that would replace an input"))
-    } else if replace {
+    } else if existing == Existing::Replace {
         Ok(())
     } else {
         Err(Error::output(path, "it exists; --force replaces it"))
@@ -105,11 +120,14 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("out");
         fs::write(&path, "old").unwrap();
-        OutputFile::create(&path, true, NO_INPUTS).unwrap().write_all(b"half").unwrap();
+        OutputFile::create(&path, Existing::Replace, NO_INPUTS)
+            .unwrap()
+            .write_all(b"half")
+            .unwrap();
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
 
-        let mut output = OutputFile::create(&path, true, NO_INPUTS).unwrap();
+        let mut output = OutputFile::create(&path, Existing::Replace, NO_INPUTS).unwrap();
         output.write_all(b"new").unwrap();
         output.finish().unwrap();
         assert_eq!(fs::read(&path).unwrap(), b"new");
@@ -120,11 +138,11 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("stream");
         fs::write(&path, "data").unwrap();
-        let refusal = |replace, inputs: &[&Path]| {
-            OutputFile::create(&path, replace, inputs).unwrap_err().to_string()
+        let refusal = |existing, inputs: &[&Path]| {
+            OutputFile::create(&path, existing, inputs).unwrap_err().to_string()
         };
-        assert!(refusal(false, &[]).contains("--force"));
-        assert!(refusal(true, &[&path]).contains("an input"));
-        assert!(refusal(true, &[folder.path()]).contains("an input"));
+        assert!(refusal(Existing::Keep, &[]).contains("--force"));
+        assert!(refusal(Existing::Replace, &[&path]).contains("an input"));
+        assert!(refusal(Existing::Replace, &[folder.path()]).contains("an input"));
     }
 }

@@ -4,6 +4,8 @@ use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+#[cfg(feature = "ctf")]
+use crate::export::ctf;
 use crate::export::{jsonl, painting};
 use crate::tables::catalog::Declared;
 use crate::text::{self, Buffered};
@@ -156,8 +158,8 @@ pub(crate) trait Source: Send {
     }
 
     #[cfg(feature = "ctf")]
-    fn write_ctf(&mut self, _: &mut Job<'_>, _: &mut crate::CtfOutput) -> Result<()> {
-        Err(crate::Error::usage("only CTF can be converted to CTF"))
+    fn write_ctf(&mut self, job: &mut Job<'_>, output: &mut ctf::CtfOutput) -> Result<()> {
+        ctf::write_events(self, job, output)
     }
 
     /// Writes the selected events and the losses as `format` has them.

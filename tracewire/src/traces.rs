@@ -8,8 +8,8 @@ use crate::shifted::Shifted;
 use crate::source::Source;
 use crate::tables::{self, DataSet, TableFormat};
 use crate::{
-    Event, Grouping, Info, Job, OpenOptions, PrintOptions, Result, Stats, TimelineOptions, export,
-    formats,
+    Event, Existing, Grouping, Info, Job, OpenOptions, PrintOptions, Result, Stats,
+    TimelineOptions, export, formats,
 };
 
 /// Open inputs of any formats. Each method reads them once, one input after the other.
@@ -125,7 +125,7 @@ impl Traces {
     }
 
     /// Writes a directory at `path` with a table for each event name, and one of the losses. It
-    /// appears whole or not at all, and takes the place of an earlier export only if `replace` is set.
+    /// appears whole or not at all.
     ///
     /// A job with a [shard](crate::Selection::with_shard) adds its part of each table to the directory.
     pub fn write_tables(
@@ -133,19 +133,28 @@ impl Traces {
         job: &mut Job<'_>,
         format: TableFormat,
         path: &Path,
-        replace: bool,
+        existing: Existing,
     ) -> Result<()> {
         let recordings = self.sources.iter().map(|it| it.outline().recordings.len()).sum();
         let inputs = self.paths.clone();
         let sources = self.chosen(job)?;
-        let data_set = DataSet::create(path, format, job.selection.shard, replace, &inputs)?;
+        let data_set = DataSet::create(path, format, job.selection.shard, existing, &inputs)?;
         tables::write(sources, recordings, job, data_set)
     }
 
-    /// Writes the selected events and the losses as CTF traces.
+    /// Writes the selected events and the losses as CTF, in a directory at `path` that appears whole
+    /// or not at all. One trace is the directory itself; several get a directory each inside it.
     #[cfg(feature = "ctf")]
-    pub fn write_ctf(self, job: &mut Job<'_>, output: &mut crate::CtfOutput) -> Result<()> {
-        self.each(job, |source, job| source.write_ctf(job, output)).map(drop)
+    pub fn write_ctf(
+        self,
+        job: &mut Job<'_>,
+        version: crate::CtfVersion,
+        path: &Path,
+        existing: Existing,
+    ) -> Result<()> {
+        let mut output = export::ctf::CtfOutput::create(path, version, existing, &self.paths)?;
+        self.each(job, |source, job| source.write_ctf(job, &mut output))?;
+        output.finish()
     }
 
     fn each<T>(

@@ -54,10 +54,10 @@ impl Value<'_> {
         Some(String::from_utf8_lossy(text).into_owned())
     }
 
-    /// A time or a duration, exact if 64 bits hold it.
-    pub(crate) fn of_nanos(nanos: i128) -> Self {
-        let wide = || u64::try_from(nanos).map_or(Self::Float(nanos as f64), Self::Unsigned);
-        i64::try_from(nanos).map_or_else(|_| wide(), Self::Signed)
+    /// Exact if 64 bits hold it.
+    pub(crate) fn of_wide(number: i128) -> Self {
+        let wide = || u64::try_from(number).map_or(Self::Float(number as f64), Self::Unsigned);
+        i64::try_from(number).map_or_else(|_| wide(), Self::Signed)
     }
 }
 

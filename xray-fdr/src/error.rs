@@ -1,6 +1,6 @@
 use std::{fmt, io};
 
-/// A failure that ends the work. Damage that can be skipped is a [`Loss`](crate::read::Loss).
+/// A failure that ends the work. Damage that can be skipped is [`Damage`](crate::read::Damage).
 #[derive(Debug)]
 pub struct Error(Box<Details>);
 

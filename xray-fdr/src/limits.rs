@@ -3,7 +3,7 @@ macro_rules! limits {
         /// Bounds on the memory that a log can claim. The defaults are far above real logs.
         ///
         /// ```
-        /// let limits = xray_fdr::Limits::default().with_max_threads(64);
+        /// let limits = xray_fdr::Limits::new().with_max_threads(64);
         /// assert_eq!(limits.max_threads(), 64);
         /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +55,12 @@ limits! {
 }
 
 impl Limits {
+    /// The default limits.
+    #[must_use]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     #[cold]
     pub(crate) fn too_many_threads(&self) -> crate::Error {
         crate::Error::limit("max_threads", self.max_threads, "the log has more threads")

@@ -21,7 +21,7 @@ pub fn detect(prefix: &[u8]) -> Option<Container> {
         // A chunk is far shorter than 16 MiB, and text that starts with "at" has no zero byte.
         return (prefix.get(5) == Some(&0)).then_some(container);
     }
-    let mut decoder = Decoder::new(prefix, Limits::new().table_bytes(1 << 20)).ok()?;
+    let mut decoder = Decoder::new(prefix, Limits::new().with_max_table_bytes(1 << 20)).ok()?;
     let likely = match decoder.input.at_end() {
         Ok(_) => starts_like_trace(&mut decoder).unwrap_or(false),
         Err(error) if error.kind() != ErrorKind::Cut => false,

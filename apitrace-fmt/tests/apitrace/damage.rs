@@ -76,15 +76,15 @@ fn reading_goes_on_after_a_stray_leave() {
 fn each_limit_refuses_by_name() {
     let limits = Limits::new();
     let cases = [
-        ("depth", limits.depth(2)),
-        ("record_bytes", limits.record_bytes(8)),
-        ("elements", limits.elements(15)),
-        ("parameters", limits.parameters(1)),
-        ("pending_calls", limits.pending_calls(0)),
-        ("signature_id", limits.signature_id(3)),
-        ("table_bytes", limits.table_bytes(500)),
-        ("chunk_bytes", limits.chunk_bytes(50)),
-        ("decompressed_bytes", limits.decompressed_bytes(50)),
+        ("depth", limits.with_max_depth(2)),
+        ("record_bytes", limits.with_max_record_bytes(8)),
+        ("elements", limits.with_max_elements(15)),
+        ("parameters", limits.with_max_parameters(1)),
+        ("pending_calls", limits.with_max_pending_calls(0)),
+        ("signature_id", limits.with_max_signature_id(3)),
+        ("table_bytes", limits.with_max_table_bytes(500)),
+        ("chunk_bytes", limits.with_max_chunk_bytes(50)),
+        ("decompressed_bytes", limits.with_max_decompressed_bytes(50)),
     ];
     let call = read_whole(&gzip(&everything())).remove(0);
     let file = write(&vec![call; 100], Container::Snappy);
@@ -93,7 +93,8 @@ fn each_limit_refuses_by_name() {
         assert_eq!(error.kind(), ErrorKind::Limit);
         assert!(error.to_string().contains(&format!("`{name}`")), "{error}");
     }
-    let (calls, errors) = read_within(&file, limits.elements(30).record_bytes(12));
+    let (calls, errors) =
+        read_within(&file, limits.with_max_elements(30).with_max_record_bytes(12));
     assert_eq!((calls.len(), errors.len()), (100, 0), "a finished call gives its share back");
 }
 

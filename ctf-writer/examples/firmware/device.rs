@@ -5,8 +5,10 @@ use ctf_writer::{
 };
 
 /// A 16-bit timer at 32,768 Hz. The byte order is stated, so that a host prints the same metadata.
-const OPTIONS: Options =
-    Options::new().ticks_per_second(32_768).clock_bits(16).byte_order(ByteOrder::Little);
+const OPTIONS: Options = Options::new()
+    .with_ticks_per_second(32_768)
+    .with_clock_bits(16)
+    .with_byte_order(ByteOrder::Little);
 const PACKET_BYTES: usize = 256;
 
 #[derive(CtfType)]

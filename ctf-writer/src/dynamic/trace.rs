@@ -61,7 +61,9 @@ struct Stream {
     /// `None` stands for zeros.
     packet_context: Option<Vec<Value<'static>>>,
     time: u64,
-    has_unreported_loss: bool,
+    /// Lost events and packets that no packet has reported yet.
+    unreported: (u64, u64),
+    has_packets: bool,
 }
 
 impl TraceWriter {
@@ -73,7 +75,7 @@ impl TraceWriter {
     pub fn create(directory: impl AsRef<Path>, options: &Options<'_>) -> Result<Self, Error> {
         let directory = directory.as_ref();
         let uuid = options.uuid.map_or_else(|| files::random_uuid(directory), Ok)?;
-        let wire = options.clone().uuid(uuid).wire(0, 0, None)?;
+        let wire = options.clone().with_uuid(uuid).wire(0, 0, None)?;
         let metadata = classes::headers(options, &wire)?;
         files::create_directory(directory)?;
         Ok(Self {
@@ -159,7 +161,8 @@ impl TraceWriter {
             registers: Vec::new(),
             packet_context: None,
             time: 0,
-            has_unreported_loss: false,
+            unreported: (0, 0),
+            has_packets: false,
         });
         Ok(StreamId(number))
     }
@@ -189,10 +192,8 @@ impl TraceWriter {
     /// If a file cannot be written.
     pub fn add_loss(&mut self, stream: StreamId, events: u64, packets: u64) -> Result<(), Error> {
         self.end_packet(stream)?;
-        let (stream, _) = self.stream(stream)?;
-        stream.framer.discarded = stream.framer.discarded.wrapping_add(events);
-        stream.framer.sequence = stream.framer.sequence.wrapping_add(packets);
-        stream.has_unreported_loss = true;
+        let lost = &mut self.stream(stream)?.0.unreported;
+        *lost = (lost.0.saturating_add(events), lost.1.saturating_add(packets));
         Ok(())
     }
 
@@ -235,7 +236,8 @@ impl TraceWriter {
     ///
     /// If a file cannot be written.
     pub fn flush(&mut self, id: StreamId) -> Result<(), Error> {
-        if let (&mut Stream { has_unreported_loss: true, time, .. }, _) = self.stream(id)? {
+        let (&mut Stream { unreported, time, .. }, _) = self.stream(id)?;
+        if unreported != (0, 0) {
             self.open_packet(id, time)?;
         }
         self.end_packet(id)?;
@@ -279,8 +281,17 @@ impl TraceWriter {
     }
 
     fn open_packet(&mut self, id: StreamId, time: u64) -> Result<(), Error> {
+        let (stream, _) = self.stream(id)?;
+        let (events, packets) = std::mem::take(&mut stream.unreported);
+        // Readers find a loss by comparing two packets, so one at the start needs an empty one.
+        if !std::mem::replace(&mut stream.has_packets, true) && (events, packets) != (0, 0) {
+            self.open_packet(id, time)?;
+            self.end_packet(id)?;
+        }
         let packet_bytes = self.packet_bytes;
         let (stream, class) = self.stream(id)?;
+        stream.framer.discarded = stream.framer.discarded.wrapping_add(events);
+        stream.framer.sequence = stream.framer.sequence.wrapping_add(packets);
         stream.buffer.resize(packet_bytes.max(stream.buffer.len()), 0);
         stream.registers.resize(class.registers_needed, Cell::new(0));
         loop {
@@ -294,7 +305,6 @@ impl TraceWriter {
                 Err(fault) => grow(&mut stream.buffer, run.error(fault))?,
             }
         }
-        stream.has_unreported_loss = false;
         Ok(())
     }
 

@@ -32,7 +32,7 @@ enum Kernel<'a> {
 }
 
 fn switches(version: Version) -> (TempDir, Trace) {
-    let folder = record::<Kernel>(&Options::new().version(version), |trace| {
+    let folder = record::<Kernel>(&Options::new().with_version(version), |trace| {
         let mut stream = trace.stream().unwrap();
         for (comm, state, parent) in
             [(&b"init"[..], State::Busy, Some(1)), (b"\xff", State::Dead, None)]

@@ -25,7 +25,8 @@ fn packet(options: Options<'_>, later: u64) -> Vec<u8> {
     };
     let clock = || times.next().unwrap();
     let mut writer =
-        PacketWriter::<Net, _, _, _>::new([0xaa; 200], clock, sink, &options.stream_id(7)).unwrap();
+        PacketWriter::<Net, _, _, _>::new([0xaa; 200], clock, sink, &options.with_stream_id(7))
+            .unwrap();
     writer.write(&Rx { length: 0xabc, peer: Some("e0") }).unwrap();
     writer.write(&Rx { length: 1, peer: None }).unwrap();
     assert!(writer.flush().unwrap());
@@ -43,7 +44,7 @@ fn little_endian_with_compact_headers() {
         b"\x1f\x03\0\0\0\x10\0\0\x08\0\0\0\0\x01\0\0",
     ];
     for version in [Version::V1_8, Version::V2] {
-        let options = Options::new().version(version).byte_order(ByteOrder::Little);
+        let options = Options::new().with_version(version).with_byte_order(ByteOrder::Little);
         assert_eq!(packet(options, 0x800_0010), expected.concat());
     }
 }
@@ -60,7 +61,9 @@ fn big_endian_1_6_with_type_2_headers_and_a_missing_field() {
         b"\0\0\0\x10\0\x03\xab\xc0e0\0",
         b"\0\0\0\x11\xff\xff\0\0\0\0\0\0\0\x11\0\0\0\x03\x40\0\x10\0",
     ];
-    let options =
-        Options::new().version(Version::V1_6).byte_order(ByteOrder::Big).header(Header::Large);
+    let options = Options::new()
+        .with_version(Version::V1_6)
+        .with_byte_order(ByteOrder::Big)
+        .with_header(Header::Large);
     assert_eq!(packet(options, 0x11), expected.concat());
 }

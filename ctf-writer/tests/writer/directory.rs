@@ -82,8 +82,10 @@ fn each_thread_has_a_stream_with_its_contexts_in_wall_time() {
 #[test]
 fn a_process_that_never_finishes_leaves_a_readable_trace() {
     let folder = tempfile::tempdir().unwrap();
-    let options = Options::new()
-        .environment(&[("hostname", EnvValue::Text("a \"b\"\n")), ("n", EnvValue::Integer(-1))]);
+    let options = Options::new().with_environment(&[
+        ("hostname", EnvValue::Text("a \"b\"\n")),
+        ("n", EnvValue::Integer(-1)),
+    ]);
     let writer = TraceWriter::<Work>::create_with(&folder, &options).unwrap();
     let trace = Trace::open(&folder).unwrap();
     let metadata = trace.recordings().next().unwrap().metadata();

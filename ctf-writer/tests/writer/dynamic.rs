@@ -61,7 +61,7 @@ fn written(
     payload: &[Value<'_>],
 ) -> Result<String, ctf_writer::Error> {
     let folder = tempfile::tempdir().unwrap();
-    let mut trace = TraceWriter::create(&folder, &Options::new().version(version))?;
+    let mut trace = TraceWriter::create(&folder, &Options::new().with_version(version))?;
     let stream_class =
         trace.add_stream_class(&StreamClass::default().with_events([class.clone()]), None)?;
     let stream = trace.add_stream(stream_class, None)?;

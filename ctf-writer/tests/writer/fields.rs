@@ -217,10 +217,10 @@ fn variants_and_distant_lengths_come_back() {
 
 #[test]
 fn the_default_layout_does_not_change() {
-    let options = Options::new().byte_order(ctf_writer::ByteOrder::Little);
+    let options = Options::new().with_byte_order(ctf_writer::ByteOrder::Little);
     insta::assert_snapshot!("tsdl", metadata::<Plain>(&options));
     insta::assert_snapshot!("variants", metadata::<Newer>(&options));
-    insta::assert_snapshot!("tsdl_1_6", metadata::<Plain>(&options.version(Version::V1_6)));
+    insta::assert_snapshot!("tsdl_1_6", metadata::<Plain>(&options.with_version(Version::V1_6)));
 }
 
 #[test]

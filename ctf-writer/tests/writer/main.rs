@@ -1,4 +1,5 @@
 //! The derives, the writers, and typed reading of what they write.
+#![allow(clippy::unwrap_used)]
 
 mod binding;
 mod bytes;

@@ -37,7 +37,7 @@ fn tick(time: u64, n: u32) -> String {
 }
 
 fn lines(options: &Options<'_>, stream: &[u8]) -> Vec<String> {
-    read(&Trace::open(&assemble::<Events>(options, stream)).unwrap())
+    read(&Trace::open(assemble::<Events>(options, stream)).unwrap())
 }
 
 /// The events of a stream to which one is written at each of `readings`.
@@ -72,10 +72,10 @@ fn every_step_in_time_is_kept() {
 fn a_narrow_counter_is_extended_and_scaled() {
     for version in VERSIONS {
         let options = Options::new()
-            .version(version)
-            .clock_bits(8)
-            .ticks_per_second(1000)
-            .unix_offset(2, 1500);
+            .with_version(version)
+            .with_clock_bits(8)
+            .with_ticks_per_second(1000)
+            .with_unix_offset(2, 1500);
         let expected = [3750, 3766, 4011, 4012].map(|millis| tick(millis * 1_000_000, 0));
         assert_eq!(timed(&options, &[250, 10, 255, 0]), expected);
     }
@@ -156,7 +156,7 @@ fn a_disabled_class_writes_nothing_and_reads_no_clock() {
 
 #[test]
 fn what_cannot_fit_a_packet_is_an_error() {
-    let options = Options::new().version(Version::V1_8);
+    let options = Options::new().with_version(Version::V1_8);
     let kind = |buffer: &mut [u8]| {
         Writer::new(buffer, || 0, |_: &[u8]| true, &options).unwrap_err().kind()
     };

@@ -11,9 +11,10 @@ pub(crate) fn layouts(versions: &[Version]) -> Vec<Options<'static>> {
     let mut all = Vec::new();
     for &version in versions {
         for order in [ByteOrder::Little, ByteOrder::Big] {
-            let options = Options::new().version(version).byte_order(order).packet_bytes(256);
+            let options =
+                Options::new().with_version(version).with_byte_order(order).with_packet_bytes(256);
             all.extend(
-                [Header::Compact, Header::Large].map(|header| options.clone().header(header)),
+                [Header::Compact, Header::Large].map(|header| options.clone().with_header(header)),
             );
         }
     }

@@ -19,7 +19,7 @@ enum Sensors<'a> {
     Reading(Reading<'a>),
 }
 
-const OLD: Options = Options::new().version(Version::V1_6);
+const OLD: Options = Options::new().with_version(Version::V1_6);
 
 fn write(options: &Options<'_>) -> tempfile::TempDir {
     record::<Sensors>(options, |trace| {
@@ -37,10 +37,17 @@ fn transformed_packets_keep_their_missing_fields() {
     let compressions = [Compression::Bzip2, Compression::Gzip, Compression::Xz];
     let checksums = [Checksum::Md5, Checksum::Sha1, Checksum::Crc32];
     for options in layouts(&[Version::V1_6]) {
-        let alone =
-            [options.clone(), options.clone().key(&key), options.clone().checksum(Checksum::Crc32)];
+        let alone = [
+            options.clone(),
+            options.clone().with_key(&key),
+            options.clone().with_checksum(Checksum::Crc32),
+        ];
         let together = (0..3).map(|it| {
-            options.clone().compression(compressions[it]).checksum(checksums[it]).key(&key)
+            options
+                .clone()
+                .with_compression(compressions[it])
+                .with_checksum(checksums[it])
+                .with_key(&key)
         });
         for (index, options) in alone.into_iter().chain(together).enumerate() {
             let folder = write(&options);
@@ -56,7 +63,7 @@ fn transformed_packets_keep_their_missing_fields() {
 
 #[test]
 fn a_changed_byte_fails_the_checksum() {
-    let folder = write(&OLD.checksum(Checksum::Sha1));
+    let folder = write(&OLD.with_checksum(Checksum::Sha1));
     let path = folder.path().join("stream_00000");
     let mut bytes = std::fs::read(&path).unwrap();
     bytes[100] ^= 1;
@@ -97,8 +104,8 @@ fn what_a_version_cannot_express_is_named() {
         refused!(new, { #[ctf(name = "a b")] spaced: u8 }),
         refused!(new, { _list_len: u8, list: Vec<u8> }),
         refused!(new, { #[ctf(len = super::n)] list: Vec<u8> }),
-        refused!(new.clone().checksum(Checksum::Md5), {}),
-        refused!(new.clone().ticks_per_second(0), {}),
+        refused!(new.clone().with_checksum(Checksum::Md5), {}),
+        refused!(new.clone().with_ticks_per_second(0), {}),
     ];
     insta::assert_snapshot!(refusals.join("\n"));
 }

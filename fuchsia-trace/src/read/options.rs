@@ -17,19 +17,19 @@ impl Options {
 
     /// The byte order until a magic record gives it. By default, the first records decide.
     #[must_use]
-    pub const fn byte_order(self, order: ByteOrder) -> Self {
+    pub const fn with_byte_order(self, order: ByteOrder) -> Self {
         Self { order: Some(order), ..self }
     }
 
     /// The codes for the event types.
     #[must_use]
-    pub const fn numbering(self, numbering: Numbering) -> Self {
+    pub const fn with_numbering(self, numbering: Numbering) -> Self {
         Self { numbering, ..self }
     }
 
     /// How much memory the trace may take.
     #[must_use]
-    pub const fn limits(self, limits: Limits) -> Self {
+    pub const fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
 }

@@ -19,7 +19,7 @@ use crate::{Body, ByteOrder, Error};
 /// use fuchsia_trace::write::{self, RawWriter, Writer};
 /// use fuchsia_trace::ByteOrder;
 ///
-/// let big_endian = Writer::new(Vec::new(), write::Options::new().byte_order(ByteOrder::Big))?.finish()?;
+/// let big_endian = Writer::new(Vec::new(), write::Options::new().with_byte_order(ByteOrder::Big))?.finish()?;
 ///
 /// let mut reader = RawReader::from_slice(&big_endian, Default::default());
 /// let mut writer = RawWriter::new(Vec::new(), write::Options::new());

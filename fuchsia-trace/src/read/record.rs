@@ -46,15 +46,15 @@ impl<'a> Record<'a> {
     /// The timestamp in exact nanoseconds, rounded down, if this type of record has one.
     #[inline]
     #[must_use]
-    pub fn time_ns(&self) -> Option<u128> {
+    pub fn time(&self) -> Option<u128> {
         self.body.ticks().map(|ticks| self.nanoseconds(ticks))
     }
 
-    /// For a complete event, the time of its end less [`time_ns`](Self::time_ns). It is negative if
+    /// For a complete event, the time of its end less [`time`](Self::time_ns). It is negative if
     /// the producer's clock stepped back.
     #[inline]
     #[must_use]
-    pub fn duration_ns(&self) -> Option<i128> {
+    pub fn duration(&self) -> Option<i128> {
         let Body::Event { kind: EventKind::DurationComplete(end), ticks, .. } = self.body else {
             return None;
         };

@@ -16,7 +16,7 @@ use crate::{Body, Error};
 /// use fuchsia_trace::{EventKind, Thread};
 ///
 /// let mut memory = [0; 256];
-/// let mut radio = Writer::in_buffer(&mut memory, Options::new().provider_buffer())?;
+/// let mut radio = Writer::in_buffer(&mut memory, Options::new().for_provider_buffer())?;
 /// radio.event(EventKind::INSTANT, 5, Thread::new(1, 2), "phy", "locked", &[])?;
 ///
 /// let mut archive = Archive::new(Vec::new(), Options::new())?;
@@ -81,7 +81,8 @@ impl<W: Write> Archive<W> {
         self.providers.insert(provider);
 
         let dialect = self.writer.sink.dialect();
-        let options = read::Options::new().byte_order(dialect.order).numbering(dialect.numbering);
+        let options =
+            read::Options::new().with_byte_order(dialect.order).with_numbering(dialect.numbering);
         let mut reader = RawReader::from_slice(buffer, options);
         let mut joined = Joined::default();
         while let Some(item) = reader.next()? {

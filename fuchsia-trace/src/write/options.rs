@@ -27,33 +27,33 @@ impl<'a> Options<'a> {
 
     /// The order of each word's bytes. Perfetto refuses big-endian files.
     #[must_use]
-    pub const fn byte_order(mut self, order: ByteOrder) -> Self {
+    pub const fn with_byte_order(mut self, order: ByteOrder) -> Self {
         self.dialect.order = order;
         self
     }
 
     /// The codes for the event types.
     #[must_use]
-    pub const fn numbering(mut self, numbering: Numbering) -> Self {
+    pub const fn with_numbering(mut self, numbering: Numbering) -> Self {
         self.dialect.numbering = numbering;
         self
     }
 
     /// The rate of the clock that timestamps come from. Zero makes opening the writer fail.
     #[must_use]
-    pub const fn ticks_per_second(self, ticks_per_second: u64) -> Self {
+    pub const fn with_ticks_per_second(self, ticks_per_second: u64) -> Self {
         Self { ticks_per_second, ..self }
     }
 
     /// Who writes the trace. The name has at most 255 bytes.
     #[must_use]
-    pub const fn provider(self, id: u32, name: &'a str) -> Self {
+    pub const fn with_provider(self, id: u32, name: &'a str) -> Self {
         Self { provider: id, provider_name: name, ..self }
     }
 
     /// Leaves out the magic number and the provider's record, for a buffer that will join an archive.
     #[must_use]
-    pub const fn provider_buffer(self) -> Self {
+    pub const fn for_provider_buffer(self) -> Self {
         Self { standalone: false, ..self }
     }
 }

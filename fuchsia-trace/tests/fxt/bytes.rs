@@ -18,7 +18,7 @@ fn holds(atoms: &[Atom], wanted: &[&str]) {
             assert_eq!(detect(bytes), Some(order));
             assert_eq!(lines(bytes), wanted, "{order:?}");
             let again =
-                encode_again(bytes, Options::new(), write::Options::new().byte_order(order));
+                encode_again(bytes, Options::new(), write::Options::new().with_byte_order(order));
             assert_eq!(again, bytes, "{order:?}");
         }
     }
@@ -26,11 +26,11 @@ fn holds(atoms: &[Atom], wanted: &[&str]) {
 
 #[test]
 fn the_writer_opens_with_magic_provider_and_rate() {
-    let options = write::Options::new().provider(7, "fw").ticks_per_second(32_768);
+    let options = write::Options::new().with_provider(7, "fw").with_ticks_per_second(32_768);
     let little = written(options, |_| Ok(()));
     assert_eq!(little, trace(&[W(0x0020_0000_0071_0020), S(b"fw"), W(0x21), W(32_768)]));
     assert_eq!(little[..8], [0x10, 0x00, 0x04, 0x46, 0x78, 0x54, 0x16, 0x00]);
-    let big = written(options.byte_order(ByteOrder::Big), |_| Ok(()));
+    let big = written(options.with_byte_order(ByteOrder::Big), |_| Ok(()));
     assert_eq!(big[..8], [0x00, 0x16, 0x54, 0x78, 0x46, 0x04, 0x00, 0x10]);
     assert_eq!(big[16..24], *b"fw\0\0\0\0\0\0", "streams are never swapped");
 }
@@ -191,9 +191,10 @@ fn both_numberings() {
     for (numbering, first_code) in [(Numbering::Current, 5), (Numbering::Of2018, 4)] {
         for (code, kind) in (first_code..).zip(kinds) {
             let atoms = [W(0x0001_0033), W(10), W(11), W(0x0100_0034 | code << 16), W(5), W(9)];
-            let line = &read_with(&trace(&atoms), Options::new().numbering(numbering)).lines[0];
+            let line =
+                &read_with(&trace(&atoms), Options::new().with_numbering(numbering)).lines[0];
             assert!(line.starts_with(&format!("Event {{ kind: {kind:?},")), "{line}");
-            let options = write::Options::new().numbering(numbering);
+            let options = write::Options::new().with_numbering(numbering);
             let bytes = written(options, |writer| writer.event(kind, 5, MAIN, "", "", &[]));
             assert!(bytes.ends_with(&trace(&atoms)[8..]), "{kind:?} in {numbering:?}");
         }

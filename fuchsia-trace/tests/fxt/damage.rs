@@ -35,7 +35,7 @@ fn unknown_and_malformed_records_are_skipped_by_their_size_and_copied_as_they_ar
         let mut reader = RawReader::from_slice(&bytes, Options::new());
         let mut same = RawWriter::new(Vec::new(), write::Options::new());
         let mut swapped =
-            RawWriter::new(Vec::new(), write::Options::new().byte_order(ByteOrder::Big));
+            RawWriter::new(Vec::new(), write::Options::new().with_byte_order(ByteOrder::Big));
         while let Some(Item::Record(raw)) = reader.next().unwrap() {
             same.copy(&raw).unwrap();
             assert_eq!(swapped.copy(&raw).is_err(), raw.header() == header);
@@ -68,7 +68,7 @@ fn undefined_indexes_are_reported_once_and_lose_nothing_else() {
 
 #[test]
 fn a_full_buffer_cannot_be_overlooked() {
-    let bytes = written(write::Options::new().provider(5, ""), |writer| writer.buffer_full());
+    let bytes = written(write::Options::new().with_provider(5, ""), |writer| writer.buffer_full());
     assert!(bytes.ends_with(&0x0053_0010_u64.to_le_bytes()));
     assert_eq!(read(&bytes).damage, [(BufferFull, 32, 0)]);
 }
@@ -94,7 +94,7 @@ fn records_are_found_again_after_garbage_of_any_length() {
 #[test]
 fn a_trace_is_found_after_a_boot_banner() {
     for order in [ByteOrder::Little, ByteOrder::Big] {
-        let bytes = written(write::Options::new().byte_order(order), everything);
+        let bytes = written(write::Options::new().with_byte_order(order), everything);
         let contents = read(&[&b"booting...\r\n"[..], &bytes].concat());
         assert_eq!((contents.damage, contents.lines), (vec![(LostFraming, 0, 12)], lines(&bytes)));
     }
@@ -112,7 +112,8 @@ fn a_large_record_over_the_limit_or_the_end_takes_no_memory() {
         writer.large_blob("", "", &[1; 100_000])?;
         writer.log(1, MAIN, "after")
     });
-    let contents = read_with(&bytes, Options::new().limits(Limits::new().record_bytes(50_000)));
+    let contents =
+        read_with(&bytes, Options::new().with_limits(Limits::new().with_max_record_bytes(50_000)));
     assert!(
         matches!(contents.damage[..], [(RecordOverLimit, _, 100_024)]),
         "{:?}",
@@ -151,7 +152,7 @@ fn a_failing_input_gives_its_records_and_then_its_error() {
 #[test]
 fn a_cut_at_any_byte_gives_every_whole_record() {
     for order in [ByteOrder::Little, ByteOrder::Big] {
-        let bytes = written(write::Options::new().byte_order(order), everything);
+        let bytes = written(write::Options::new().with_byte_order(order), everything);
         let all = lines(&bytes);
         let mut starts = Vec::new();
         let mut reader = RawReader::from_slice(&bytes, Options::new());

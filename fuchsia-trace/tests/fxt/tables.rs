@@ -32,7 +32,7 @@ fn tables_and_rates_are_per_provider_and_can_be_redefined() {
                 "{} {name} {} {}",
                 record.provider(),
                 thread.pid(),
-                record.time_ns().unwrap()
+                record.time().unwrap()
             ));
         }
     });
@@ -56,11 +56,11 @@ fn index_zero_cannot_be_defined() {
 
 #[test]
 fn times_are_exact_past_64_bits_and_durations_may_be_negative() {
-    let bytes = written(write::Options::new().ticks_per_second(3), |writer| {
+    let bytes = written(write::Options::new().with_ticks_per_second(3), |writer| {
         writer.event(EventKind::DurationComplete(u64::MAX - 1), u64::MAX, MAIN, "", "", &[])
     });
     let mut seen = None;
-    each_record(&bytes, |record| seen = record.time_ns().zip(record.duration_ns()));
+    each_record(&bytes, |record| seen = record.time().zip(record.duration()));
     assert_eq!(seen, Some((6_148_914_691_236_517_205_000_000_000, -333_333_334)));
 }
 
@@ -91,7 +91,7 @@ fn old_labels_give_way_and_that_is_reported_once() {
     let bytes = written(write::Options::new(), |writer| {
         (0..1000).try_for_each(|pid| writer.name_process(pid, "p"))
     });
-    let options = Options::new().limits(Limits::new().label_bytes(2000));
+    let options = Options::new().with_limits(Limits::new().with_max_label_bytes(2000));
     let contents = read_with(&bytes, options);
     assert_eq!((contents.lines.len(), contents.damage.len()), (1002, 1));
     assert_eq!(contents.damage[0].0, DamageKind::LabelsForgotten);
@@ -104,7 +104,7 @@ fn old_labels_give_way_and_that_is_reported_once() {
 fn tables_over_their_limit_are_refused_by_its_name() {
     let providers: Vec<_> =
         (1..100).flat_map(|id| [W(0x0001_0010 | id << 20), W(0x7fff_0012)]).collect();
-    let options = Options::new().limits(Limits::new().table_bytes(4 << 20));
+    let options = Options::new().with_limits(Limits::new().with_max_table_bytes(4 << 20));
     let error = drain(Reader::from_slice(&trace(&providers), options)).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Limit);
     assert!(error.to_string().contains("`table_bytes` of 4194304"), "{error}");
@@ -118,7 +118,8 @@ fn big_blobs_are_split_and_chunks_of_one_name_join() {
         writer.blob("empty", BlobType::PERFETTO, &[])?;
         writer.blob("a", BlobType::DATA, b"tail")
     });
-    let (mut blobs, mut small) = (Blobs::default(), Blobs::new(Limits::new().blob_bytes(50_000)));
+    let (mut blobs, mut small) =
+        (Blobs::default(), Blobs::new(Limits::new().with_max_blob_bytes(50_000)));
     let mut refusals = Vec::new();
     each_record(&bytes, |record| {
         blobs.add(record).unwrap();

@@ -17,7 +17,7 @@ fn what_is_written_reads_back_from_either_sink_in_either_order() {
     let lines_read = lines(&little);
     assert_eq!(lines_read.join("\n") + "\n", include_str!("everything.txt"));
 
-    let options = Options::new().byte_order(ByteOrder::Big);
+    let options = Options::new().with_byte_order(ByteOrder::Big);
     let mut memory = [0; 4099];
     let mut writer = Writer::in_buffer(&mut memory[1..], options).unwrap();
     everything(&mut writer).unwrap();
@@ -90,8 +90,8 @@ fn a_repeated_event_takes_only_its_own_words() {
 #[test]
 fn interned_references_give_the_same_bytes_as_their_strings() {
     let kinds = [INSTANT, EventKind::DurationEnd, EventKind::Counter(1), EventKind::FlowEnd(2)];
-    let old = Options::new().numbering(Numbering::Of2018);
-    for options in [Options::new(), old, Options::new().byte_order(ByteOrder::Big)] {
+    let old = Options::new().with_numbering(Numbering::Of2018);
+    for options in [Options::new(), old, Options::new().with_byte_order(ByteOrder::Big)] {
         // Enough of them to fill the writer's buffer.
         let mut events = (0..10_000).zip(kinds.into_iter().cycle());
         let interned = written(options, |w| {
@@ -111,7 +111,7 @@ fn a_refused_record_says_why_and_leaves_no_trace() {
     let (long, half) = ("x".repeat(32_001), "x".repeat(20_000));
     let mut memory = vec![0; 50_000];
     let mut w =
-        Writer::in_buffer(&mut memory, Options::new().numbering(Numbering::Of2018)).unwrap();
+        Writer::in_buffer(&mut memory, Options::new().with_numbering(Numbering::Of2018)).unwrap();
     w.event(INSTANT, 1, MAIN, "", "", &[Argument::new("", ()); 15]).unwrap();
     let before = w.bytes().to_vec();
     let with = |value| [Argument::new("", value)];
@@ -153,7 +153,7 @@ fn a_refused_record_says_why_and_leaves_no_trace() {
     assert_eq!(w.bytes(), before);
     assert!(memory[before.len()..].iter().all(|&byte| byte == 0));
     assert_eq!(
-        Writer::new(Vec::new(), Options::new().ticks_per_second(0)).unwrap_err().kind(),
+        Writer::new(Vec::new(), Options::new().with_ticks_per_second(0)).unwrap_err().kind(),
         Unrepresentable
     );
 }
@@ -219,7 +219,7 @@ fn spans_nest_and_end_with_their_blocks() {
 #[test]
 fn a_span_that_cannot_end_is_reported_later() {
     let mut memory = [0; 56];
-    let mut writer = Writer::in_buffer(&mut memory, Options::new().provider_buffer()).unwrap();
+    let mut writer = Writer::in_buffer(&mut memory, Options::new().for_provider_buffer()).unwrap();
     drop(writer.span(|| 1, MAIN, "", "", &[]).unwrap());
     assert_eq!(writer.take_error().unwrap_err().kind(), ErrorKind::BufferFull);
 }
@@ -227,13 +227,13 @@ fn a_span_that_cannot_end_is_reported_later() {
 #[test]
 fn an_archive_keeps_providers_apart_and_drops_their_metadata() {
     let mut memory = [0; 128];
-    let mut radio = Writer::in_buffer(&mut memory, Options::new().provider_buffer()).unwrap();
+    let mut radio = Writer::in_buffer(&mut memory, Options::new().for_provider_buffer()).unwrap();
     let locked = radio.intern("locked").unwrap();
     radio.event(INSTANT, 1, MAIN, "", locked, &[]).unwrap();
     let first = radio.bytes().to_vec();
     radio.clear();
     radio.event(INSTANT, 3, MAIN, "", locked, &[]).unwrap();
-    let impostor = written(Options::new().provider(1, "radio"), |writer| {
+    let impostor = written(Options::new().with_provider(1, "radio"), |writer| {
         writer.event(INSTANT, 2, MAIN, "", "other", &[])?;
         writer.log(2, MAIN, "cut")
     });

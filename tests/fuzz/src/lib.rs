@@ -47,16 +47,17 @@ impl Write for Lines {
 }
 
 /// Reads `path` in every way. Errors are welcome; panics, hangs and disagreements are not.
-pub fn read_every_way(path: PathBuf, options: &mut OpenOptions, mut selection: Selection) {
+pub fn read_every_way(path: PathBuf, mut options: OpenOptions, selection: Selection) {
     for (name, value) in LIMITS {
-        options.set_limit(name, value).expect("the limit exists");
+        options = options.with_limit(name, value).expect("the limit exists");
     }
-    selection.limit(MAX_EVENTS);
+    let selection = selection.with_limit(MAX_EVENTS);
     let paths = [path];
     let start = || {
-        let mut job = Job::new(|notice| _ = notice.to_string());
-        job.threads(NonZeroUsize::MIN).select(selection.clone());
-        Traces::open(&paths, options).map(|traces| (traces, job))
+        let job = Job::new(|notice| _ = notice.to_string())
+            .with_threads(NonZeroUsize::MIN)
+            .with_selection(selection.clone());
+        Traces::open(&paths, &options).map(|traces| (traces, job))
     };
     let Ok(counted) = start().and_then(|(traces, mut job)| traces.count(&mut job)) else { return };
     let mut lines = Lines(0);

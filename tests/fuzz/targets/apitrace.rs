@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     gzip.read_to_end(&mut packed).expect("memory does not fail");
     read_every_way(
         file("input", &packed),
-        OpenOptions::new().format(Format::Apitrace),
+        OpenOptions::new().with_format(Format::Apitrace),
         Selection::default(),
     );
 });

@@ -5,8 +5,7 @@ use tracewire::{Filter, OpenOptions, Selection};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(filter) = text.parse::<Filter>() else { return };
-    let mut selection = Selection::default();
-    selection.filter(filter);
+    let selection = Selection::new().with_filter(filter);
     let trace = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tracewire-cli/tests/data/ctf2-kinds");
-    tracewire_fuzz::read_every_way(trace.into(), &mut OpenOptions::new(), selection);
+    tracewire_fuzz::read_every_way(trace.into(), OpenOptions::new(), selection);
 });

@@ -7,7 +7,7 @@ use tracewire_fuzz::{file, read_every_way};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     read_every_way(
         file("input", bytes),
-        OpenOptions::new().format(Format::Xray),
+        OpenOptions::new().with_format(Format::Xray),
         Selection::default(),
     );
 });

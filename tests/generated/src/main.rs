@@ -59,7 +59,7 @@ where
 {
     let trace = Trace::open(path)?;
     let metadata = trace.recordings().next().ok_or("no recording")?.metadata();
-    let options = Options::new().version(match metadata.version() {
+    let options = Options::new().with_version(match metadata.version() {
         Version::V1_6 => ctf_writer::Version::V1_6,
         Version::V1_8 => ctf_writer::Version::V1_8,
         _ => ctf_writer::Version::V2,

@@ -6,6 +6,7 @@ use clap::{Args, Subcommand, ValueEnum};
 use tracewire::apitrace::{CallSet, Grouping, Layout, Packing, Trace};
 use tracewire::{Job, OpenOptions, OutputFile, PrintOptions, Progress, Result};
 
+use super::existing;
 use crate::console::Console;
 use crate::reading::{InputArgs, ReadArgs, SelectionArgs, apply};
 
@@ -145,7 +146,8 @@ impl ApitraceCommand {
         match self {
             Self::Repack(args) | Self::Trim(args) => {
                 let path = args.output.as_deref().or(args.out.as_deref()).unwrap_or(Path::new("-"));
-                let mut output = OutputFile::create(path, args.force, &[&args.trace.file])?;
+                let mut output =
+                    OutputFile::create(path, existing(args.force), &[&args.trace.file])?;
                 let (trace, mut job) = args.trace.open(console, true)?;
                 trace.rewrite(&mut job, args.packing.choice(), &mut output)?;
                 output.finish()
@@ -164,7 +166,7 @@ impl ApitraceCommand {
             }
             Self::Blobs { output, force, trace } => {
                 let (trace, mut job) = trace.open(console, true)?;
-                let blobs = trace.save_blobs(&mut job, output, *force)?;
+                let blobs = trace.save_blobs(&mut job, output, existing(*force))?;
                 console.stop_progress();
                 Ok(writeln!(
                     io::stdout(),

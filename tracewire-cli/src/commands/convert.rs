@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use clap::error::ErrorKind;
 use clap::{Args, ValueEnum};
 use tracewire::apitrace::Packing;
-use tracewire::{CtfOutput, CtfVersion, OutputFile, Result, TableFormat, Traces};
+use tracewire::{CtfVersion, OutputFile, Result, TableFormat, Traces};
 
-use super::apitrace;
 use super::stats::SpanArgs;
+use super::{apitrace, existing};
 use crate::console::Console;
 use crate::reading::{ReadArgs, apply};
 
@@ -115,14 +115,14 @@ pub(crate) fn run(args: &ConvertArgs, console: &Console) -> Result<()> {
             let format =
                 if target == Target::Csv { TableFormat::Csv } else { TableFormat::Parquet };
             let (traces, mut job) = open()?;
-            traces.write_tables(&mut job, format, &args.output, args.force)
+            traces.write_tables(&mut job, format, &args.output, existing(args.force))
         }
     }
 }
 
 impl ConvertArgs {
     fn to_file(&self, write: impl FnOnce(&mut OutputFile) -> Result<()>) -> Result<()> {
-        let mut output = OutputFile::create(&self.output, self.force, &self.read.paths)?;
+        let mut output = OutputFile::create(&self.output, existing(self.force), &self.read.paths)?;
         write(&mut output)?;
         output.finish()
     }
@@ -130,7 +130,5 @@ impl ConvertArgs {
 
 fn to_ctf(args: &ConvertArgs, version: CtfVersion, console: &Console) -> Result<()> {
     let (traces, mut job) = args.read.open(console, true)?;
-    let mut output = CtfOutput::create(&args.output, version, args.force, &args.read.paths)?;
-    traces.write_ctf(&mut job, &mut output)?;
-    output.finish()
+    traces.write_ctf(&mut job, version, &args.output, existing(args.force))
 }

@@ -66,3 +66,8 @@ impl Command {
         }
     }
 }
+
+/// What `--force` means.
+fn existing(force: bool) -> tracewire::Existing {
+    if force { tracewire::Existing::Replace } else { tracewire::Existing::Keep }
+}

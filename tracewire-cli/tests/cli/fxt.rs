@@ -21,7 +21,10 @@ fn written(
 
 fn sample(order: ByteOrder) -> Vec<u8> {
     written(
-        Options::new().provider(1, "demo").ticks_per_second(1_000_000).byte_order(order),
+        Options::new()
+            .with_provider(1, "demo")
+            .with_ticks_per_second(1_000_000)
+            .with_byte_order(order),
         |trace| {
             trace.name_process(10, "app")?;
             trace.name_thread(MAIN, "main")?;
@@ -105,7 +108,7 @@ fn any_order_and_wrapping_is_detected_with_or_without_the_magic() {
 
 #[test]
 fn the_numbering_of_2018_is_an_option() {
-    let bytes = written(Options::new().numbering(Numbering::Of2018), |trace| {
+    let bytes = written(Options::new().with_numbering(Numbering::Of2018), |trace| {
         trace.event(EventKind::FlowBegin(1), 1, MAIN, "", "", &[])
     });
     assert!(clean(&["print", "--fxt-2018"], &bytes).contains("flow_begin"));

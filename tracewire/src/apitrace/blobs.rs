@@ -8,18 +8,23 @@ use apitrace_fmt::{Call, Value};
 
 use super::Trace;
 use crate::formats::apitrace::Found;
-use crate::{Error, Job, OutputFile, Result};
+use crate::{Error, Existing, Job, OutputFile, Result};
 
 impl Trace {
     /// Saves each blob of the selected calls in `folder`, and returns how many there were.
     ///
     /// A call's first blob is `blob_callNUMBER.bin`, and further ones end in `_2.bin`, `_3.bin` and
-    /// so on. Existing files are replaced only if `replace` is set.
+    /// so on.
     ///
     /// # Errors
     ///
     /// If a file cannot be written. Those saved before it stay.
-    pub fn save_blobs(mut self, job: &mut Job<'_>, folder: &Path, replace: bool) -> Result<u64> {
+    pub fn save_blobs(
+        mut self,
+        job: &mut Job<'_>,
+        folder: &Path,
+        existing: Existing,
+    ) -> Result<u64> {
         fs::create_dir_all(folder).map_err(|cause| Error::output(folder, cause))?;
         let (inputs, mut saved) = ([self.0.path.clone()], 0);
         self.0.each_call(
@@ -32,7 +37,7 @@ impl Trace {
                 for (blob, nth) in blobs.into_iter().zip(1u64..) {
                     let suffix = if nth == 1 { String::new() } else { format!("_{nth}") };
                     let path = folder.join(format!("blob_call{}{suffix}.bin", call.number()));
-                    let mut file = OutputFile::create(&path, replace, &inputs)?;
+                    let mut file = OutputFile::create(&path, existing, &inputs)?;
                     file.write_all(blob).map_err(|cause| Error::output(&path, cause))?;
                     file.finish()?;
                     saved += 1;

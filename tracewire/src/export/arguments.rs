@@ -12,7 +12,7 @@ pub(super) fn each(stroke: Stroke, subject: Subject<'_>, visit: &mut dyn FnMut(&
         Subject::Notice(notice) => {
             notice.for_each(visit);
             if let Some(nanos) = notice.as_event().and_then(|loss| loss.duration) {
-                visit("duration", Value::of_nanos(nanos));
+                visit("duration", Value::of_wide(nanos));
             }
         }
         Subject::Event(event) => {

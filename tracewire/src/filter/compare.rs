@@ -93,7 +93,7 @@ impl Attribute {
             Self::Pid => event.pid.map(Value::Unsigned),
             Self::Tid => event.tid.map(Value::Unsigned),
             Self::Cpu => event.cpu.map(Value::Unsigned),
-            Self::Duration => event.duration.map(Value::of_nanos),
+            Self::Duration => event.duration.map(Value::of_wide),
             Self::Kind => Some(text(event.kind.name())),
             Self::Category => event.category.map(text),
             Self::Id => event.id.map(Value::Unsigned),

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use super::TableFormat;
 use super::names::LOSSES;
 use crate::output::{check_target, parent};
-use crate::{Error, Result, Shard};
+use crate::{Error, Existing, Result, Shard};
 
 /// Without shards a table is `TABLE.parquet`, and the directory appears at once.
 ///
@@ -28,7 +28,7 @@ impl DataSet {
         path: &Path,
         format: TableFormat,
         shard: Option<Shard>,
-        replace: bool,
+        existing: Existing,
         inputs: &[PathBuf],
     ) -> Result<Self> {
         if path == Path::new("-") {
@@ -38,9 +38,10 @@ impl DataSet {
         let part =
             shard.map(|it| format!("part-{}-of-{}.{}", it.index + 1, it.count, format.extension()));
         let is_empty = path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
-        check_target(path, replace || is_empty || shard.is_some(), inputs)?;
+        let is_free = is_empty || shard.is_some();
+        check_target(path, if is_free { Existing::Replace } else { existing }, inputs)?;
         if let Some((shard, part)) = shard.zip(part.as_ref()) {
-            check_target(&path.join(LOSSES).join(part), replace, inputs)?;
+            check_target(&path.join(LOSSES).join(part), existing, inputs)?;
             let done = path.join(LOSSES).read_dir().into_iter().flatten().flatten();
             let mut names = done.map(|entry| entry.file_name().to_string_lossy().into_owned());
             if let Some(other) = names.find(|name| !name.contains(&format!("-of-{}.", shard.count)))

@@ -22,7 +22,7 @@ use crate::source::{Label, Outline, Source};
 use crate::text::push_seconds;
 use crate::{Error, Event, Format, Job, Notice, Result, Severity};
 use declared::Cast;
-pub(crate) use mark::{Canvas, Mark, Painter, Painters, Stroke, Subject, Track};
+pub(crate) use mark::{Canvas, Mark, Painter, Painters, Stroke, Subject, Track, fitting_nanos};
 use roles::{Casting, Meaning};
 use spans::Family;
 use tracks::{Lane, Machine, Tracks};

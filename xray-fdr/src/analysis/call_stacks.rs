@@ -134,7 +134,7 @@ impl CallStacks {
     pub fn push(&mut self, item: &Item<'_>, mut ended: impl FnMut(Call)) -> Result<(), Error> {
         let thread = match item {
             Item::Event(event) => event.thread,
-            Item::Loss(loss) => match loss.thread() {
+            Item::Damage(damage) => match damage.thread() {
                 Some(thread) => thread,
                 None => return Ok(()),
             },

@@ -2,9 +2,9 @@
 
 use std::io::Read;
 
+use super::damage::Cause;
 use super::input::Input;
-use super::loss::Cause;
-use super::{Action, Loss, Record, RecordItem};
+use super::{Action, Damage, Record, RecordItem};
 use crate::wire::{BASIC_BYTES, Fields};
 use crate::{Error, Header, Thread};
 
@@ -99,8 +99,8 @@ impl BasicParser {
                 _ => false,
             }
         })?;
-        let loss =
-            Loss { offset_bytes, size_bytes: skipped.size_bytes, cause, thread: self.thread };
-        Ok((!skipped.is_zero_tail).then_some(RecordItem::Loss(loss)))
+        let damage =
+            Damage { offset_bytes, size_bytes: skipped.size_bytes, cause, thread: self.thread };
+        Ok((!skipped.is_zero_tail).then_some(RecordItem::Damage(damage)))
     }
 }

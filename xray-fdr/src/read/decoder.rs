@@ -1,5 +1,5 @@
 use super::storage::RangeReader;
-use super::{Action, EventTime, Item, Log, Loss, Record, RecordItem, Records};
+use super::{Action, Damage, EventTime, Item, Log, Record, RecordItem, Records};
 use crate::{Error, Event, EventKind, Mode, Thread};
 
 /// Turns one thread's records into events, and holds the latest until it is asked to move on.
@@ -23,7 +23,7 @@ pub(super) struct Decoder<'a> {
 enum Head {
     Function { action: Action, function_id: u32 },
     Custom { event_type: Option<u16>, cpu: u16 },
-    Loss(Loss),
+    Damage(Damage),
 }
 
 impl<'a> Decoder<'a> {
@@ -56,7 +56,7 @@ impl<'a> Decoder<'a> {
             Head::Custom { event_type, cpu } => {
                 (EventKind::Custom { event_type, data: &self.data }, cpu)
             }
-            Head::Loss(loss) => return Item::Loss(loss),
+            Head::Damage(damage) => return Item::Damage(damage),
         };
         Item::Event(Event { ticks: self.ticks, thread: self.thread, cpu, kind })
     }
@@ -90,11 +90,11 @@ impl<'a> Decoder<'a> {
             };
             let record = match records.next()? {
                 Some(RecordItem::Record(record)) => record,
-                Some(RecordItem::Loss(loss)) if is_ours(loss.thread) => {
-                    self.head = Head::Loss(loss);
+                Some(RecordItem::Damage(damage)) if is_ours(damage.thread) => {
+                    self.head = Head::Damage(damage);
                     return Ok(true);
                 }
-                Some(RecordItem::Loss(_)) => continue,
+                Some(RecordItem::Damage(_)) => continue,
                 None => {
                     self.records = None;
                     continue;

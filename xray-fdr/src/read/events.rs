@@ -4,7 +4,7 @@ use std::mem;
 
 use super::decoder::Decoder;
 use super::storage::READ_BYTES;
-use super::{Log, Loss};
+use super::{Damage, Log};
 use crate::{Error, Event};
 
 /// What all threads of a merge may read ahead, together.
@@ -17,7 +17,7 @@ pub enum Item<'a> {
     /// Something that a thread did.
     Event(Event<'a>),
     /// Bytes that had to be skipped. It comes straight after its thread's event before it.
-    Loss(Loss),
+    Damage(Damage),
 }
 
 /// The events of a [`Log`].

@@ -2,11 +2,11 @@
 
 use std::io::Read;
 
+use super::damage::Cause;
 use super::fdr_layout::{function, metadata};
 use super::input::Input;
-use super::loss::Cause;
 use super::preamble::{opening_byte, skip_to_buffer, version_1_buffer_size};
-use super::{Action, Loss, Record, RecordItem};
+use super::{Action, Damage, Record, RecordItem};
 use crate::wire::{self, FUNCTION_BYTES, Fields, METADATA_BYTES, kind};
 use crate::{Error, Header, Limits, Thread};
 
@@ -126,7 +126,12 @@ impl FdrParser {
             // The time is still known, so the rest of the buffer is good.
             let size_bytes = input.window.consume(size).len() as u64;
             let (cause, thread) = (Cause::StrayArgument, self.thread);
-            return Ok(Some(RecordItem::Loss(Loss { offset_bytes, size_bytes, cause, thread })));
+            return Ok(Some(RecordItem::Damage(Damage {
+                offset_bytes,
+                size_bytes,
+                cause,
+                thread,
+            })));
         }
         if !self.accept(&record, offset_bytes) {
             let (expected, found) = (self.expect.description(), record.description());
@@ -269,7 +274,7 @@ impl FdrParser {
             return Ok(None);
         }
         let (size_bytes, thread) = (skipped.size_bytes, self.thread);
-        Ok(Some(RecordItem::Loss(Loss { offset_bytes, size_bytes, cause, thread })))
+        Ok(Some(RecordItem::Damage(Damage { offset_bytes, size_bytes, cause, thread })))
     }
 }
 

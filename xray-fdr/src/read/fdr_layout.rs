@@ -1,6 +1,6 @@
 //! The fields of single FDR records.
 
-use super::loss::Cause;
+use super::damage::Cause;
 use super::{Action, EventTime, Record};
 use crate::wire::{self, FUNCTION_BYTES, Fields, METADATA_BYTES, kind};
 use crate::{ByteOrder, Header};

@@ -2,7 +2,7 @@
 //!
 //! [`Log`] finds each thread's buffers and gives [`Events`] with absolute times. [`Records`] gives
 //! what is in the file, in file order. Both hold the data to the format's grammar, and report what
-//! they have to skip as a [`Loss`].
+//! they have to skip as [`Damage`].
 //!
 //! ```no_run
 //! use xray_fdr::read::{Item, Log};
@@ -12,13 +12,14 @@
 //! while let Some(item) = events.next()? {
 //!     match item {
 //!         Item::Event(event) => println!("{} {:?}", event.ticks(), event.kind()),
-//!         Item::Loss(loss) => eprintln!("{loss}"),
+//!         Item::Damage(damage) => eprintln!("{damage}"),
 //!     }
 //! }
 //! # Ok::<(), xray_fdr::Error>(())
 //! ```
 
 mod basic;
+mod damage;
 mod decoder;
 mod events;
 mod fdr;
@@ -26,15 +27,14 @@ mod fdr_layout;
 mod index;
 mod input;
 mod log;
-mod loss;
 mod preamble;
 mod record;
 mod records;
 mod storage;
 
 pub use crate::wire::Action;
+pub use damage::{Damage, DamageKind};
 pub use events::{Events, Item};
 pub use log::Log;
-pub use loss::{Loss, LossKind};
 pub use record::{EventTime, Record};
 pub use records::{RecordItem, Records};

@@ -5,7 +5,7 @@ use trace_bits::Window;
 use super::basic::BasicParser;
 use super::fdr::FdrParser;
 use super::input::Input;
-use super::{Action, Loss, Record};
+use super::{Action, Damage, Record};
 use crate::{Error, Header, Limits, Mode, Thread};
 
 /// What [`Records`] gives.
@@ -14,7 +14,7 @@ pub enum RecordItem<'a> {
     /// A record that the grammar allows where it stands.
     Record(Record<'a>),
     /// Bytes that had to be skipped.
-    Loss(Loss),
+    Damage(Damage),
 }
 
 /// The raw records of a log, in file order, from any reader: a slice, a file or a pipe.

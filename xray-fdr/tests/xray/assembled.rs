@@ -1,6 +1,6 @@
 //! Bytes put together from the format's tables, without the writer.
 
-use xray_fdr::read::{Log, LossKind, Record, RecordItem, Records};
+use xray_fdr::read::{DamageKind, Log, Record, RecordItem, Records};
 use xray_fdr::{ByteOrder, ErrorKind, Event, EventKind, Header, Limits, Mode};
 
 use crate::support::{drain, lines, read, read_whole, write};
@@ -179,7 +179,7 @@ fn basic_mode_reports_damage_once_and_falls_back_in_step() {
     let (seen, losses) = read(&[header(3, 0, 0), records.concat()].concat());
     assert!(seen.iter().map(|seen| seen.ticks).eq(10..14));
     let places: Vec<_> =
-        losses.iter().map(|loss| (loss.offset_bytes(), loss.size_bytes())).collect();
+        losses.iter().map(|damage| (damage.offset_bytes(), damage.size_bytes())).collect();
     assert_eq!(places, [(96, 32), (160, 13)]);
 }
 
@@ -202,9 +202,12 @@ fn an_overrun_by_a_typed_event_loses_one_record() {
     let next = extent(&[preamble(5, 1, 1, 20), function(1, 1, 0)]);
     let (seen, losses) = read(&[header(5, 1, 0), hit, next].concat());
     assert_eq!(lines(&seen), ["10 t1 c2 event Some(7) x", "11 t1 c2 enter 1", "20 t1 c2 exit 1"]);
-    let [loss] = losses[..] else { panic!("{losses:?}") };
-    assert_eq!((loss.kind(), loss.offset_bytes(), loss.size_bytes()), (LossKind::Overrun, 137, 8));
-    assert!(loss.to_string().contains("typed event"), "{loss}");
+    let [damage] = losses[..] else { panic!("{losses:?}") };
+    assert_eq!(
+        (damage.kind(), damage.offset_bytes(), damage.size_bytes()),
+        (DamageKind::Overrun, 137, 8)
+    );
+    assert!(damage.to_string().contains("typed event"), "{damage}");
 }
 
 #[test]

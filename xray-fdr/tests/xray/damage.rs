@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use xray_fdr::analysis::{AccountBuilder, CallTreeBuilder};
-use xray_fdr::read::{Log, LossKind, RecordItem, Records};
+use xray_fdr::read::{DamageKind, Log, RecordItem, Records};
 use xray_fdr::{Event, EventKind, Header};
 
 use crate::support::{fixture_bytes, read, read_whole, write};
@@ -25,8 +25,9 @@ fn a_cut_at_any_byte_gives_a_prefix_and_says_so() {
             assert_eq!(seen, whole[..seen.len()]);
             assert!((before..=before + 1).contains(&seen.len()), "version {version}, cut {cut}");
             before = seen.len();
-            let kinds: Vec<_> = losses.iter().map(|loss| loss.kind()).collect();
-            let expected = if (cut - 32) % buffer_size == 0 { vec![] } else { vec![LossKind::Cut] };
+            let kinds: Vec<_> = losses.iter().map(|damage| damage.kind()).collect();
+            let expected =
+                if (cut - 32) % buffer_size == 0 { vec![] } else { vec![DamageKind::Cut] };
             assert_eq!(kinds, expected, "version {version}, cut {cut}");
         }
         assert_eq!(before, 18);
@@ -41,7 +42,9 @@ fn a_cut_recording_keeps_its_whole_records() {
         for cut in 32..=bytes.len() {
             let (seen, losses) = read(&bytes[..cut]);
             assert!((before..=before + 1).contains(&seen.len()), "{name}, cut {cut}");
-            assert!(losses.len() <= 1 && losses.iter().all(|loss| loss.kind() == LossKind::Cut));
+            assert!(
+                losses.len() <= 1 && losses.iter().all(|damage| damage.kind() == DamageKind::Cut)
+            );
             before = seen.len();
         }
         assert!(before > 30);
@@ -90,8 +93,8 @@ proptest! {
         }
         let mut records = Records::new(&bytes[..]).unwrap();
         while let Some(item) = records.next().unwrap() {
-            if let RecordItem::Loss(loss) = item {
-                prop_assert_eq!(loss.offset_bytes() + loss.size_bytes(), records.offset_bytes());
+            if let RecordItem::Damage(damage) = item {
+                prop_assert_eq!(damage.offset_bytes() + damage.size_bytes(), records.offset_bytes());
             }
         }
         prop_assert_eq!(records.offset_bytes(), bytes.len() as u64);

@@ -1,4 +1,4 @@
-use xray_fdr::read::{Events, Item, Log, Loss};
+use xray_fdr::read::{Damage, Events, Item, Log};
 use xray_fdr::write::Writer;
 use xray_fdr::{Event, EventKind, Header};
 
@@ -39,18 +39,18 @@ impl From<&Event<'_>> for Seen {
     }
 }
 
-pub(crate) fn drain(mut events: Events<'_>) -> (Vec<Seen>, Vec<Loss>) {
+pub(crate) fn drain(mut events: Events<'_>) -> (Vec<Seen>, Vec<Damage>) {
     let (mut seen, mut losses) = (Vec::new(), Vec::new());
     while let Some(item) = events.next().unwrap() {
         match item {
             Item::Event(event) => seen.push(Seen::from(&event)),
-            Item::Loss(loss) => losses.push(loss),
+            Item::Damage(damage) => losses.push(damage),
         }
     }
     (seen, losses)
 }
 
-pub(crate) fn read(bytes: &[u8]) -> (Vec<Seen>, Vec<Loss>) {
+pub(crate) fn read(bytes: &[u8]) -> (Vec<Seen>, Vec<Damage>) {
     drain(Log::from_bytes(bytes).unwrap().events())
 }
 

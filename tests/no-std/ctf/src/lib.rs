@@ -16,7 +16,7 @@ pub fn record(timer: fn() -> u64, metadata: &mut dyn Write) -> Result<usize, Err
 
 /// Writes the metadata for another version.
 pub fn describe(version: Version, metadata: &mut dyn Write) -> Result<(), Error> {
-    Options::new().version(version).write_metadata::<device::Events>(metadata)
+    Options::new().with_version(version).write_metadata::<device::Events>(metadata)
 }
 
 #[panic_handler]

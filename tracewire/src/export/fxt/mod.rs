@@ -22,7 +22,7 @@ pub(crate) fn write(
     options: &TimelineOptions,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let head = Writer::new(Vec::new(), Options::new().provider(1, "tracewire"));
+    let head = Writer::new(Vec::new(), Options::new().with_provider(1, "tracewire"));
     out.write_all(&head.and_then(Writer::finish).map_err(refused)?)?;
     let shortfall = &Shortfall::default();
     let painters = move || -> Box<dyn Painter> {

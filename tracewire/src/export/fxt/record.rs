@@ -44,7 +44,7 @@ pub(super) struct Recorder {
 impl Recorder {
     pub(super) fn new(buffer: Vec<u8>) -> Result<Self, Error> {
         Ok(Self {
-            writer: Writer::new(buffer, Options::new().provider_buffer())?,
+            writer: Writer::new(buffer, Options::new().for_provider_buffer())?,
             recent: [None; 256],
             arguments: Vec::new(),
             text: Vec::new(),

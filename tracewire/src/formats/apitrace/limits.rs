@@ -1,11 +1,11 @@
-//! The reader's limits under the names that [`OpenOptions::set_limit`] takes.
+//! The reader's limits under the names that [`OpenOptions::with_limit`] takes.
 
 use apitrace_fmt::Limits;
 
 use crate::OpenOptions;
 
 macro_rules! limits {
-    ($($name:literal => $with:ident,)*) => {
+    ($($name:literal => $field:ident $with:ident,)*) => {
         pub(super) const NAMES: &[&str] = &[$($name),*];
 
         pub(super) fn from_options(options: &OpenOptions) -> Limits {
@@ -16,19 +16,19 @@ macro_rules! limits {
 
         pub(super) fn reword(error: &apitrace_fmt::Error) -> String {
             error.to_string()
-                $(.replace(concat!("`", stringify!($with), "`"), concat!("`", $name, "`")))*
+                $(.replace(concat!("`", stringify!($field), "`"), concat!("`", $name, "`")))*
         }
     };
 }
 
 limits! {
-    "depth" => depth,
-    "record-bytes" => record_bytes,
-    "elements" => elements,
-    "parameters" => parameters,
-    "pending-calls" => pending_calls,
-    "signature-id" => signature_id,
-    "table-bytes" => table_bytes,
-    "chunk-bytes" => chunk_bytes,
-    "decompressed-bytes" => decompressed_bytes,
+    "depth" => depth with_max_depth,
+    "record-bytes" => record_bytes with_max_record_bytes,
+    "elements" => elements with_max_elements,
+    "parameters" => parameters with_max_parameters,
+    "pending-calls" => pending_calls with_max_pending_calls,
+    "signature-id" => signature_id with_max_signature_id,
+    "table-bytes" => table_bytes with_max_table_bytes,
+    "chunk-bytes" => chunk_bytes with_max_chunk_bytes,
+    "decompressed-bytes" => decompressed_bytes with_max_decompressed_bytes,
 }

@@ -1,6 +1,6 @@
 //! Writes CTF traces again, in any version.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use ctf_reader::metadata::{Clock, Metadata};
@@ -10,7 +10,8 @@ use ctf_writer::dynamic::{Event, EventClassId, StreamClassId, StreamId, TraceWri
 
 use super::CtfSource;
 use super::reading::Next;
-use crate::{CtfOutput, Error, Job, Notice, Result};
+use crate::export::ctf::{CtfOutput, missing};
+use crate::{Error, Job, Notice, Result};
 
 /// The copies of one source's recordings.
 struct Copies<'a> {
@@ -28,7 +29,7 @@ struct Copies<'a> {
     /// The stream that each file belongs to, as far as that is known.
     files: HashMap<PathBuf, usize>,
     /// Lost events and packets that are yet to be written, by their file.
-    losses: HashMap<PathBuf, (u64, u64)>,
+    losses: BTreeMap<PathBuf, (u64, u64)>,
 }
 
 #[derive(Clone, Copy)]
@@ -70,12 +71,13 @@ impl<'a> Copies<'a> {
                 .enumerate()
                 .map(|(index, it)| (it.path().to_owned(), index))
                 .collect(),
-            losses: HashMap::new(),
+            losses: BTreeMap::new(),
         };
         for recording in source.trace.recordings() {
             let metadata = recording.metadata();
-            let options =
-                metadata.byte_order().map_or(Options::new(), |it| Options::new().byte_order(it));
+            let options = metadata
+                .byte_order()
+                .map_or(Options::new(), |it| Options::new().with_byte_order(it));
             let mut trace = output.add_trace(recording.path(), streams.len(), options)?;
             copies.add_classes(&mut trace, metadata)?;
             copies.traces.push(trace);
@@ -139,8 +141,7 @@ impl<'a> Copies<'a> {
     }
 
     fn note(&mut self, notice: &Notice) {
-        let (events, packets) = (notice.lost_events.unwrap_or(0), notice.lost_packets.unwrap_or(0));
-        if events > 0 || packets > 0 {
+        if let Some((events, packets)) = missing(notice) {
             let lost = self.losses.entry(notice.path.clone()).or_default();
             *lost = (lost.0.saturating_add(events), lost.1.saturating_add(packets));
         }
@@ -148,9 +149,12 @@ impl<'a> Copies<'a> {
 
     fn finish(mut self) -> Result<()> {
         for (path, (events, packets)) in std::mem::take(&mut self.losses) {
-            if let Some(&index) = self.files.get(&path)
-                && let Some(class_id) = self.source.trace.streams()[index].class_id()
-            {
+            let known = self
+                .files
+                .get(&path)
+                .and_then(|&index| Some((index, self.source.trace.streams()[index].class_id()?)));
+            // A file that could not be read at all has no stream, so its loss goes to the first.
+            if let Some((index, class_id)) = known.or_else(|| self.streams.keys().min().copied()) {
                 let stream = self.stream(index, class_id)?;
                 self.traces[stream.trace].add_loss(stream.id, events, packets)?;
             }

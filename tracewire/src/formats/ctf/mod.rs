@@ -134,7 +134,11 @@ impl Source for CtfSource {
         true
     }
 
-    fn write_ctf(&mut self, job: &mut Job<'_>, output: &mut crate::CtfOutput) -> Result<()> {
+    fn write_ctf(
+        &mut self,
+        job: &mut Job<'_>,
+        output: &mut crate::export::ctf::CtfOutput,
+    ) -> Result<()> {
         copy::write(self, job, output)
     }
 }

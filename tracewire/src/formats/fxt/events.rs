@@ -37,8 +37,8 @@ pub(super) fn view<T>(
     });
     let thread = record.body().thread().flatten();
     let mut event = Event {
-        time: record.time_ns().map(u128::cast_signed),
-        duration: record.duration_ns(),
+        time: record.time().map(u128::cast_signed),
+        duration: record.duration(),
         ticks: record.body().ticks(),
         pid: thread.map(Thread::pid),
         tid: thread.map(Thread::tid),

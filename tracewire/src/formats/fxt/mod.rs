@@ -38,9 +38,9 @@ fn sniff(head: &[u8]) -> Likeness {
 fn open(mut input: Input, options: &OpenOptions) -> Result<Box<dyn Source>> {
     let bytes = |name| options.limit(name).map(|it| usize::try_from(it).unwrap_or(usize::MAX));
     let mut limits = Limits::new();
-    limits = bytes("record-bytes").map_or(limits, |it| limits.record_bytes(it));
-    limits = bytes("table-bytes").map_or(limits, |it| limits.table_bytes(it));
-    limits = bytes("label-bytes").map_or(limits, |it| limits.label_bytes(it));
+    limits = bytes("record-bytes").map_or(limits, |it| limits.with_max_record_bytes(it));
+    limits = bytes("table-bytes").map_or(limits, |it| limits.with_max_table_bytes(it));
+    limits = bytes("label-bytes").map_or(limits, |it| limits.with_max_label_bytes(it));
     let numbering = if options.fxt_2018 { Numbering::Of2018 } else { Numbering::Current };
 
     let (path, gzipped) = (input.path().to_owned(), gzip::is_gzip(input.head()?));
@@ -48,7 +48,8 @@ fn open(mut input: Input, options: &OpenOptions) -> Result<Box<dyn Source>> {
     if gzipped {
         bytes = gzip::unpack(bytes, options.limit(gzip::LIMIT));
     }
-    let reader = Reader::new(bytes, read::Options::new().limits(limits).numbering(numbering));
+    let reader =
+        Reader::new(bytes, read::Options::new().with_limits(limits).with_numbering(numbering));
     Ok(Box::new(Fxt { path, reader, gzipped, summary: Summary::default(), show_labels: false }))
 }
 

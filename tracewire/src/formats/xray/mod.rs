@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use xray_fdr::read::{self, Log, Loss};
+use xray_fdr::read::{self, Damage, Log};
 use xray_fdr::symbols::InstrumentationMap;
 use xray_fdr::{ByteOrder, Header, Limits, Mode};
 
@@ -77,7 +77,7 @@ impl Xray {
                     }
                     count += 1;
                 }
-                read::Item::Loss(loss) => job.report(&self.damage(loss)),
+                read::Item::Damage(damage) => job.report(&self.damage(damage)),
             }
             visit(item).map_err(|cause| Error::input(&self.path, limits::reword(&cause)))?;
             Ok(ControlFlow::Continue(()))
@@ -118,9 +118,10 @@ impl Xray {
     }
 
     #[cold]
-    fn damage(&self, loss: &Loss) -> Notice {
-        let mut notice = Notice::new(Severity::Damage, &self.path, loss);
-        notice.skipped_bytes = Some(loss.offset_bytes()..loss.offset_bytes() + loss.size_bytes());
+    fn damage(&self, damage: &Damage) -> Notice {
+        let mut notice = Notice::new(Severity::Damage, &self.path, damage);
+        notice.skipped_bytes =
+            Some(damage.offset_bytes()..damage.offset_bytes() + damage.size_bytes());
         notice
     }
 }
@@ -130,7 +131,7 @@ impl Source for Xray {
         let mut view = events::View::new(self.log.header(), &self.map);
         let last_notice = self.read(self.log.events(), |item| match item {
             read::Item::Event(event) => view.lend(event, |event| sink(Item::Event(event))),
-            read::Item::Loss(loss) => sink(Item::Notice(&self.damage(loss))),
+            read::Item::Damage(damage) => sink(Item::Notice(&self.damage(damage))),
         })?;
         last_notice.map_or(Ok(()), |notice| sink(Item::Notice(&notice)).map(drop))
     }

@@ -90,7 +90,8 @@ fn trimmed(bytes: &[u8]) -> &[u8] {
 pub(super) fn check(interop: &Interop) -> Result<()> {
     let derived = (DERIVED.to_owned(), vec![-378, -16, 0xfedcb, 99]);
     let cases: Vec<_> = [derived].into_iter().chain(random_cases().take(200)).collect();
-    let (expected, options) = (compiled(interop, &cases)?, Options::new().version(Version::V1_6));
+    let (expected, options) =
+        (compiled(interop, &cases)?, Options::new().with_version(Version::V1_6));
     let ends_with = |trace: &std::path::Path, bytes| -> Result<bool> {
         Ok(trimmed(&fs::read(trace.join("stream_00000"))?).ends_with(bytes))
     };

@@ -73,7 +73,7 @@ fn write(
 ) -> Result<Option<String>> {
     let seed = n.wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let (is_odd, real) = (seed >> 63 == 1, (n % 1000) as f32 / 4.0);
-    let (outcome, line) = if n % 3 > 0 {
+    let (outcome, line) = if !n.is_multiple_of(3) {
         let (s3, u61, port, s64) = (seed as i8 >> 5, seed >> 3, seed as u16, seed.cast_signed());
         let (mode, bit) = (if is_odd { Mode::Fast } else { Mode::Slow }, u8::from(is_odd));
         let line = format!(
@@ -134,7 +134,10 @@ pub(super) fn run(interop: &mut Interop) {
             for order in [ByteOrder::Little, ByteOrder::Big] {
                 for header in [Header::Compact, Header::Large] {
                     let bits = if case == Case::NarrowClock { 12 } else { 64 };
-                    let options = Options::new().byte_order(order).header(header).clock_bits(bits);
+                    let options = Options::new()
+                        .with_byte_order(order)
+                        .with_header(header)
+                        .with_clock_bits(bits);
                     check(&fresh(interop)?, case, &options)
                         .map_err(|it| it.context(format!("{order:?} {header:?}")))?;
                 }

@@ -164,8 +164,8 @@ pub(super) fn raw_round_trip(_: &Interop) -> Result<()> {
 
 fn convert(bytes: &[u8], from: ByteOrder, to: ByteOrder) -> Result<Vec<u8>> {
     let mut memory = vec![0; bytes.len()];
-    let mut reader = RawReader::from_slice(bytes, Options::new().byte_order(from));
-    let mut writer = RawWriter::in_buffer(&mut memory, write::Options::new().byte_order(to));
+    let mut reader = RawReader::from_slice(bytes, Options::new().with_byte_order(from));
+    let mut writer = RawWriter::in_buffer(&mut memory, write::Options::new().with_byte_order(to));
     while let Some(item) = reader.next()? {
         match item {
             Item::Record(raw) => writer.copy(&raw)?,

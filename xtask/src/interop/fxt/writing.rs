@@ -18,7 +18,8 @@ const WORKER: Thread = Thread::new(10, 12);
 /// A trace with a microsecond clock, and every type of record that both judges know.
 fn sample(interop: &Interop) -> Result<PathBuf> {
     let path = interop.scratch.join("sample.fxt");
-    let mut trace = Writer::new(File::create(&path)?, Options::new().ticks_per_second(1_000_000))?;
+    let mut trace =
+        Writer::new(File::create(&path)?, Options::new().with_ticks_per_second(1_000_000))?;
     trace.name_process(10, "app")?;
     trace.name_thread(MAIN, "main")?;
     trace.name_thread(WORKER, "worker")?;
@@ -148,8 +149,10 @@ pub(super) fn perfetto_loads_an_archive(interop: &Interop) -> Result<()> {
     for (memory, (id, name, rate)) in
         memories.iter_mut().zip([(1, "slow", 1000), (2, "fast", 1_000_000)])
     {
-        let mut writer =
-            Writer::in_buffer(memory, Options::new().provider_buffer().ticks_per_second(rate))?;
+        let mut writer = Writer::in_buffer(
+            memory,
+            Options::new().for_provider_buffer().with_ticks_per_second(rate),
+        )?;
         providers.push((id, name, writer.intern(name)?, writer));
     }
     for ticks in [1, 2] {
@@ -187,7 +190,7 @@ pub(super) fn python_reads_the_sample(interop: &Interop) -> Result<()> {
     let main = json!({"process_id": 10, "thread_id": 11});
     let arguments = json!({"a": null, "b": -1, "c": u32::MAX, "d": i64::MIN, "e": 1_u64 << 40,
         "f": 0.5, "g": "größer", "h": 0xf00, "i": 12, "j": true});
-    // That reader's `duration_ns` is the end.
+    // That reader's `duration` is the end.
     let wanted = [
         ("KernelObject", json!({"type": 1, "id": 10, "name": "app"})),
         ("KernelObject", json!({"type": 2, "id": 11, "name": "main", "args": {"process": 10}})),

@@ -8,7 +8,7 @@ use ctf_writer::{Options, Uuid, Version};
 use tempfile::TempDir;
 
 use crate::output::{check_target, parent};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Existing, Result};
 
 /// The packets of all streams together stay near this.
 const BUFFER_BUDGET_BYTES: usize = 32 << 20;
@@ -25,27 +25,21 @@ pub enum CtfVersion {
     V2,
 }
 
-/// The directory that [`Traces::write_ctf`](crate::Traces::write_ctf) fills. One trace is the
-/// directory itself; several get a directory each inside it.
+/// One trace is the directory itself; several get a directory each inside it.
 #[derive(Debug)]
-pub struct CtfOutput {
+pub(crate) struct CtfOutput {
     path: PathBuf,
-    version: Version,
+    version: CtfVersion,
     draft: TempDir,
     traces: Vec<PathBuf>,
     uuid: Uuid,
 }
 
 impl CtfOutput {
-    /// Starts the directory at `path`. Earlier traces there are replaced only if `replace` is set.
-    ///
-    /// # Errors
-    ///
-    /// If `path` is one of `inputs` or part of one, holds anything but traces, or cannot be created.
-    pub fn create(
+    pub(crate) fn create(
         path: &Path,
         version: CtfVersion,
-        replace: bool,
+        existing: Existing,
         inputs: &[impl AsRef<Path>],
     ) -> Result<Self> {
         if path == Path::new("-") {
@@ -54,7 +48,7 @@ impl CtfOutput {
             ));
         }
         let is_empty = path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
-        check_target(path, replace || is_empty, inputs)?;
+        check_target(path, if is_empty { Existing::Replace } else { existing }, inputs)?;
         if path.symlink_metadata().is_ok() && !holds_only_traces(path) {
             return Err(Error::output(path, "it exists, and is no CTF trace"));
         }
@@ -66,13 +60,12 @@ impl CtfOutput {
         fs::create_dir(draft.path().join("new")).map_err(failed)?;
         let mut random = [0; 16];
         getrandom::fill(&mut random).map_err(|cause| Error::output(path, cause))?;
-        let version = match version {
-            CtfVersion::V1_6 => Version::V1_6,
-            CtfVersion::V1_8 => Version::V1_8,
-            CtfVersion::V2 => Version::V2,
-        };
         let uuid = uuid::Builder::from_random_bytes(random).into_uuid();
         Ok(Self { path: path.to_owned(), version, draft, traces: Vec::new(), uuid })
+    }
+
+    pub(super) fn version(&self) -> CtfVersion {
+        self.version
     }
 
     /// Starts a trace of about so many `streams`, named after `source`.
@@ -87,20 +80,21 @@ impl CtfOutput {
     ) -> Result<TraceWriter> {
         let (number, name) = (self.traces.len(), source.file_name().unwrap_or_default().display());
         let path = self.draft.path().join(format!("new/{number:03}-{name}"));
+        let version = match self.version {
+            CtfVersion::V1_6 => Version::V1_6,
+            CtfVersion::V1_8 => Version::V1_8,
+            CtfVersion::V2 => Version::V2,
+        };
         let options = options
-            .version(self.version)
-            .uuid(Uuid::from_u128(self.uuid.as_u128() >> 32 << 32 | number as u128))
-            .packet_bytes((BUFFER_BUDGET_BYTES / streams.max(1)).clamp(4 << 10, 256 << 10));
+            .with_version(version)
+            .with_uuid(Uuid::from_u128(self.uuid.as_u128() >> 32 << 32 | number as u128))
+            .with_packet_bytes((BUFFER_BUDGET_BYTES / streams.max(1)).clamp(4 << 10, 256 << 10));
         self.traces.push(path.clone());
         Ok(TraceWriter::create(path, &options)?)
     }
 
     /// Puts the directory in its place. Dropping it instead leaves nothing behind.
-    ///
-    /// # Errors
-    ///
-    /// If it cannot be renamed.
-    pub fn finish(self) -> Result<()> {
+    pub(crate) fn finish(self) -> Result<()> {
         let (all, old) = (self.draft.path().join("new"), self.draft.path().join("old"));
         let new = if let [only] = &self.traces[..] { only } else { &all };
         let failed = |cause| Error::output(&self.path, cause);

@@ -4,17 +4,17 @@ use crate::Thread;
 
 /// A part of the file that could not be read. Reading goes on after it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Loss {
+pub struct Damage {
     pub(super) offset_bytes: u64,
     pub(super) size_bytes: u64,
     pub(super) cause: Cause,
     pub(super) thread: Option<Thread>,
 }
 
-/// Why a [`Loss`] happened.
+/// Why [`Damage`] happened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum LossKind {
+pub enum DamageKind {
     /// The file ends too early.
     Cut,
     /// A record runs past the end of its buffer.
@@ -34,14 +34,14 @@ pub(super) enum Cause {
     StrayArgument,
 }
 
-impl Loss {
+impl Damage {
     /// Why it happened.
     #[must_use]
-    pub const fn kind(&self) -> LossKind {
+    pub const fn kind(&self) -> DamageKind {
         match self.cause {
-            Cause::CutRecord | Cause::CutBuffer => LossKind::Cut,
-            Cause::Overrun { .. } => LossKind::Overrun,
-            _ => LossKind::Malformed,
+            Cause::CutRecord | Cause::CutBuffer => DamageKind::Cut,
+            Cause::Overrun { .. } => DamageKind::Overrun,
+            _ => DamageKind::Malformed,
         }
     }
 
@@ -90,7 +90,7 @@ impl fmt::Display for Cause {
     }
 }
 
-impl fmt::Display for Loss {
+impl fmt::Display for Damage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "at offset {}: {}", self.offset_bytes, self.cause)?;
         match self.size_bytes {
