@@ -1,17 +1,32 @@
-//! Each page with Rust examples, as documentation, so that `cargo test` runs them.
-#![cfg(doctest)]
+//! Runs the Rust examples of the README and the manual. `tracewire-cli` runs their commands.
+#![cfg(test)]
 
-#[doc = include_str!("../../README.md")]
-struct Readme;
+struct Page {
+    path: &'static str,
+    /// The blocks that cannot run alone, and come from `examples/build-script`.
+    excerpts: &'static str,
+    run: fn() -> Result<(), Box<dyn std::error::Error>>,
+}
 
-#[doc = include_str!("../../docs/build-rs.md")]
-struct BuildScripts;
+include!(concat!(env!("OUT_DIR"), "/pages.rs"));
 
-#[doc = include_str!("../../docs/derive.md")]
-struct Derives;
+/// One test for all, because they share the working directory.
+#[test]
+fn the_examples_run() {
+    for page in PAGES {
+        let folder = tempfile::tempdir().unwrap();
+        std::env::set_current_dir(&folder).unwrap();
+        (page.run)().unwrap_or_else(|error| panic!("{}: {error}", page.path));
+    }
+}
 
-#[doc = include_str!("../../docs/firmware.md")]
-struct Firmware;
-
-#[doc = include_str!("../../docs/fxt.md")]
-struct Fxt;
+#[test]
+fn the_excerpts_are_in_the_example() {
+    let example = concat!(
+        include_str!("../../examples/build-script/build.rs"),
+        include_str!("../../examples/build-script/src/main.rs"),
+    );
+    let lines: Vec<_> = PAGES.iter().flat_map(|page| page.excerpts.lines()).collect();
+    assert!(!lines.is_empty());
+    lines.iter().for_each(|line| assert!(example.contains(line), "{line}"));
+}

@@ -1,0 +1,57 @@
+//! The commands that the README and the manual show.
+#![cfg(unix)]
+
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+use crate::made_up::{stdout, write};
+
+/// The names that examples use, and what stands in for each.
+const INPUTS: [(&str, &str); 10] = [
+    ("app.trace", "apitrace-fmt/tests/fixtures/triangle.trace"),
+    ("big", "examples/lttng"),
+    ("ros2", "examples/lttng"),
+    ("ust", "examples/lttng"),
+    ("firmware.tsdl", "examples/build-script/kernel.tsdl"),
+    ("capture.bin", "examples/build-script/capture.bin"),
+    ("run.xray", "xray-fdr/tests/fixtures/threads.xray"),
+    ("xray-log.server.x7Tq2c", "xray-fdr/tests/fixtures/threads.xray"),
+    ("app", "xray-fdr/tests/fixtures/pie.elf"),
+    ("server", "xray-fdr/tests/fixtures/pie.elf"),
+];
+
+#[test]
+fn every_command_succeeds() {
+    let top = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let pages = fs::read_dir(top.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let mut count = 0;
+    for page in pages.filter(|it| it.extension().unwrap() == "md").chain([top.join("README.md")]) {
+        let text = fs::read_to_string(&page).unwrap();
+        for block in text.split("```sh\n").skip(1).filter_map(|it| it.split("```").next()) {
+            let folder = tempfile::tempdir().unwrap();
+            furnish(folder.path(), &top);
+            for line in block.lines().filter(|line| !line.starts_with("cargo ")) {
+                let line = line.replace("/dev/ttyACM0", "capture.bin");
+                let program = format!("tracewire() {{ \"$0\" \"$@\"; }}; {line}");
+                let mut shell = Command::new("sh");
+                shell.args(["-c", &program, env!("CARGO_BIN_EXE_tracewire")]);
+                let done = shell.current_dir(&folder).output().unwrap();
+                assert!(done.status.success(), "{line}\n{}", String::from_utf8_lossy(&done.stderr));
+                count += 1;
+            }
+        }
+    }
+    assert!(count > 20, "only {count} commands were found");
+}
+
+fn furnish(folder: &Path, top: &Path) {
+    for (name, source) in INPUTS {
+        std::os::unix::fs::symlink(top.join(source), folder.join(name)).unwrap();
+    }
+    for name in ["kernel", "out"] {
+        write(folder, "1 0 syscall_exit_read ret=-4\n2000000 0 net:rx length=1500");
+        fs::rename(folder.join("trace"), folder.join(name)).unwrap();
+    }
+    stdout(folder, "convert kernel -o app.fxt");
+}
