@@ -1,10 +1,13 @@
 //! `cargo xtask`: the project's benchmarks, and the checks that need other tools.
 
 mod bench;
+mod features;
 mod fuzz;
+mod install_check;
 mod interop;
 mod no_std;
 mod project;
+mod semver;
 
 use anyhow::{Result, bail};
 use clap::Parser;
@@ -35,6 +38,16 @@ enum Task {
     },
     /// Link each crate under tests/no-std with neither `std` nor an allocator.
     NoStd,
+    /// Build each library with no features, and with each feature alone.
+    Features,
+    /// Install the command from git and from the packaged archives, and use each library alone.
+    InstallCheck,
+    /// Hold the API against an earlier commit. It needs `cargo install cargo-semver-checks`.
+    Semver {
+        /// The commit, usually that of the latest release.
+        #[arg(value_name = "REV")]
+        revision: String,
+    },
 }
 
 fn main() -> Result<()> {
@@ -43,6 +56,9 @@ fn main() -> Result<()> {
         Task::Interop { groups } => interop::run(&groups),
         Task::Fuzz { targets, seconds } => fuzz::run(&targets, seconds),
         Task::NoStd => no_std::run(),
+        Task::Features => features::run(),
+        Task::InstallCheck => install_check::run(),
+        Task::Semver { revision } => semver::run(&revision),
     }
 }
 

@@ -6,6 +6,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 /// The top of the repository.
 pub(crate) fn root() -> &'static Path {
@@ -80,4 +81,28 @@ pub(crate) fn output(command: &mut Command) -> Result<Vec<u8>> {
 /// The same as text.
 pub(crate) fn text(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&output(command)?).into_owned())
+}
+
+/// A published crate that others can depend on.
+pub(crate) struct Library {
+    pub(crate) name: String,
+    pub(crate) features: Vec<String>,
+    /// The derives are used only through the crates that export them.
+    pub(crate) is_macro: bool,
+}
+
+pub(crate) fn libraries() -> Result<Vec<Library>> {
+    let workspace = output(&mut cargo(&["metadata", "--no-deps", "--format-version=1"]))?;
+    let workspace: Value = serde_json::from_slice(&workspace)?;
+    let packages = workspace["packages"].as_array().context("cargo lists no packages")?;
+    let is_library = |package: &&Value| {
+        package["publish"].is_null() && package["targets"][0]["kind"][0] != "bin"
+    };
+    let library = |package: &Value| {
+        let features = package["features"].as_object()?.keys().cloned().collect();
+        let is_macro = package["targets"][0]["kind"][0] == "proc-macro";
+        Some(Library { name: package["name"].as_str()?.to_owned(), features, is_macro })
+    };
+    let libraries = packages.iter().filter(is_library).map(library);
+    libraries.collect::<Option<_>>().context("cargo's list of packages has changed its form")
 }

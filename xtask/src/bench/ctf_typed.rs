@@ -24,7 +24,7 @@ const BARECTF: &[&str] = &[
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
     let scratch = tempfile::tempdir()?;
-    let programs = [build_example("ctf-writer", "write_speed")?, barectf(scratch.path())?];
+    let programs = [build_example("ctf-writer", "packet_speed")?, barectf(scratch.path())?];
     for (kind, fields) in [("fixed", "{u32, u64, u16}"), ("text", "{u32, string}")] {
         let [ours, peer] =
             bench.time(programs.each_ref().map(|it| command(it, &[&kind, &EVENTS])))?;

@@ -1,6 +1,7 @@
 //! Exports, in the hands of those who read them. What they must hold is worked out from
 //! babeltrace2's text and the corpus's answer files, never by our own readers.
 
+mod ctf;
 mod tables;
 mod timelines;
 
@@ -14,6 +15,7 @@ use crate::project::{command, output, shared, text};
 pub(super) fn run(interop: &mut Interop) -> Result<()> {
     timelines::run(interop);
     tables::run(interop);
+    ctf::run(interop);
     Ok(())
 }
 

@@ -1,0 +1,18 @@
+//! Holds the libraries' API against that of an earlier commit.
+
+use anyhow::{Context, Result, ensure};
+
+use crate::project::{cargo, libraries, output};
+
+pub(crate) fn run(revision: &str) -> Result<()> {
+    output(&mut cargo(&["semver-checks", "--version"]))
+        .context("this needs `cargo install cargo-semver-checks`")?;
+    // No release may break, whatever its version number says.
+    let mut check = cargo(&["semver-checks", "--release-type", "minor", "--all-features"]);
+    check.args(["--baseline-rev", revision]);
+    for library in libraries()?.iter().filter(|it| !it.is_macro) {
+        check.args(["--package", &library.name]);
+    }
+    ensure!(check.status()?.success(), "programs written against {revision} could break");
+    Ok(())
+}
