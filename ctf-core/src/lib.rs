@@ -3,6 +3,19 @@
 //! The derives implement [`CtfType`], [`CtfEvent`] and [`CtfStream`]. Each type has a constant
 //! description, from which the writer prints metadata and which the reader matches with a trace's.
 //! [`RawStr`] and [`Sequence`] are the field types that can be both read and written anywhere.
+//!
+//! ```
+//! use ctf_core::{CtfEvent, RawStr, Sequence};
+//!
+//! /// Code that is generic over events needs only this crate.
+//! fn is_scheduling<E: CtfEvent>() -> bool {
+//!     E::NAME.starts_with("sched_")
+//! }
+//!
+//! assert_eq!(RawStr::new(b"caf\xe9").to_string(), "caf\u{fffd}");
+//! assert_eq!(Sequence::from(&[1u16, 2, 3]).iter().sum::<u16>(), 6);
+//! # Ok::<(), core::fmt::Error>(())
+//! ```
 #![no_std]
 
 #[cfg(feature = "alloc")]

@@ -3,6 +3,18 @@
 //!
 //! A derive cannot tell which crate re-exported it, so each has one entry point for each of the two.
 //! Both implement the same traits, and one struct can serve a reader and a writer.
+//!
+//! ```
+//! use ctf_writer::CtfEvent;
+//!
+//! #[derive(CtfEvent)]
+//! struct ButtonPress {
+//!     #[ctf(bits = 3)]
+//!     button: u8,
+//! }
+//!
+//! assert_eq!(ButtonPress::NAME, "button_press");
+//! ```
 
 mod attributes;
 mod enums;

@@ -1,6 +1,6 @@
 //! The benchmark of writing: a counter for a clock, and 64 KiB packets that stay in memory.
 //!
-//!     write_speed fixed|text EVENTS
+//!     packet_speed fixed|text EVENTS
 
 use std::hint::black_box;
 
@@ -28,7 +28,7 @@ enum Events<'a> {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<_> = std::env::args().collect();
     let [_, kind, events] = &arguments[..] else {
-        return Err("usage: write_speed fixed|text EVENTS".into());
+        return Err("usage: packet_speed fixed|text EVENTS".into());
     };
     let (mut ticks, mut packets) = (0, 0);
     let clock = || {

@@ -171,6 +171,12 @@ impl<'a> Run<'a> {
                 self.members(out, members, list(value)?, false)
             }
             Step::Array { count, alignment_bits, element } => {
+                if let Some(Value::Bytes(bytes)) = value {
+                    self.exact_count(out, *count, Some(bytes.len()))?;
+                    out.align(*alignment_bits)?;
+                    let mut elements = bytes.iter().map(|&byte| Value::Unsigned(byte.into()));
+                    return elements.try_for_each(|byte| self.field(out, element, Some(&byte)));
+                }
                 let values = list(value)?;
                 let count = self.exact_count(out, *count, values.map(<[_]>::len))?;
                 out.align(*alignment_bits)?;

@@ -22,7 +22,7 @@ pub enum Value<'a> {
     Float(f64),
     /// The bits of a number that needs more than 64, from the most significant byte.
     Wide(Vec<u8>),
-    /// A blob, or a text in the encoding of its field and without a terminator.
+    /// A blob, an array of bytes, or a text in the encoding of its field and without a terminator.
     Bytes(Cow<'a, [u8]>),
     /// The members of a struct, or the elements of an array or a sequence.
     List(Vec<Value<'a>>),

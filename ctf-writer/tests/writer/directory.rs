@@ -118,3 +118,28 @@ fn a_directory_in_use_or_gone_is_an_error() {
     let error = trace.stream().unwrap_err();
     assert!(error.kind() == ErrorKind::Io && error.to_string().contains("stream_00000"), "{error}");
 }
+
+/// It runs itself again under a limit on the size of files, which fails a write as a full disk does.
+#[cfg(unix)]
+#[test]
+fn a_full_disk_is_an_error_and_leaves_whole_packets() {
+    const DIRECTORY: &str = "FULL_DISK_DIRECTORY";
+    if let Some(directory) = std::env::var_os(DIRECTORY) {
+        let options = Options::new().with_packet_bytes(1000);
+        let trace = TraceWriter::<Work>::create_with(directory, &options).unwrap();
+        let mut stream = trace.stream().unwrap();
+        let failure =
+            (0..100_000).find_map(|_| stream.write_in(&IDLE, &Step { values: &[] }).err());
+        assert_eq!(failure.unwrap().kind(), ErrorKind::Io);
+        drop(stream);
+        assert_eq!(trace.finish().unwrap_err().kind(), ErrorKind::Io);
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", "trap '' XFSZ; ulimit -f 32; exec \"$0\" a_full_disk_is_an_error"]);
+    let done = shell.arg(std::env::current_exe().unwrap()).env(DIRECTORY, folder.path()).output();
+    assert!(done.unwrap().status.success());
+    let events = read(&Trace::open(&folder).unwrap());
+    assert!(events.len() > 1000 && events.iter().all(|it| it.starts_with("step")));
+}

@@ -37,7 +37,8 @@ fn tick(time: u64, n: u32) -> String {
 }
 
 fn lines(options: &Options<'_>, stream: &[u8]) -> Vec<String> {
-    read(&Trace::open(assemble::<Events>(options, stream)).unwrap())
+    let folder = assemble::<Events>(options, stream);
+    read(&Trace::open(&folder).unwrap())
 }
 
 /// The events of a stream to which one is written at each of `readings`.

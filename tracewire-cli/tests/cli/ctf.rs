@@ -144,7 +144,7 @@ fn a_serial_capture_needs_its_metadata_and_after_a_banner_resync() {
 fn files_of_a_trace_can_be_named_by_themselves() {
     assert_eq!(quiet(&["count", "examples/lttng/chan_1"]), "12\n");
     assert_eq!(quiet(&["count", "examples/lttng/metadata"]), "24\n");
-    assert_eq!(quiet(&["count", "examples", LTTNG]), "24\n");
+    assert_eq!(quiet(&["count", "examples/../examples/lttng", LTTNG]), "24\n");
     assert_eq!(
         quiet(&["check", "ctf-metadata/tests/data/kitchen-sink.tsdl"]),
         "0 events checked\n"

@@ -19,7 +19,7 @@ use crate::{Event, Format, Job, Notice, Result, Severity, Value};
 /// So much of the events is put in time order at once.
 const BATCH_BYTES: usize = 16 << 20;
 /// Beyond it, as where each event has a name of its own, readers would drown in the metadata.
-const MAX_CLASSES: usize = 20_000;
+const MAX_CLASSES: usize = 5_000;
 
 #[derive(PartialEq, Eq, Hash)]
 struct ClassKey {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use ctf_metadata::{Array, Base, Bits, Blob, ByteOrder, Encoding, Float, Integer, Length, Mapping};
+use ctf_metadata::{Array, Base, Bits, ByteOrder, Encoding, Float, Integer, Length, Mapping};
 use ctf_metadata::{Member, Struct, Text, Type};
 use ctf_writer::dynamic::Value as Stored;
 
@@ -115,7 +115,9 @@ impl Shape {
             Self::Hex => Integer::new(bits(64)).with_base(Base::Hexadecimal).into(),
             Self::Float => Float::new(bits(64)).expect("a double is a standard format").into(),
             Self::Text => Text::new(Encoding::Utf8).into(),
-            Self::Blob => Blob::new(length()).into(),
+            Self::Blob => {
+                Array::new(Integer::new(bits(8)).with_base(Base::Hexadecimal), length()).into()
+            }
             Self::Struct(members) => struct_type(members),
             Self::Sequence(element) => Array::new(element.to_type(), length()).into(),
         }
@@ -124,7 +126,9 @@ impl Shape {
 
 /// A struct whose names are distinct identifiers, as TSDL needs them.
 pub(super) fn struct_type(members: &[(String, Shape)]) -> Type {
-    let mut taken = HashSet::new();
+    // CTF 1.6 cannot escape the words that start a type.
+    let mut taken =
+        HashSet::from(["const", "enum", "struct", "typealias", "variant"].map(String::from));
     let members = members.iter().map(|(name, shape)| {
         // Without a leading underscore, no name can be that of a length that the writer adds.
         let plain = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
