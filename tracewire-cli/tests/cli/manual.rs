@@ -47,11 +47,11 @@ fn every_command_succeeds() {
 
 fn furnish(folder: &Path, top: &Path) {
     for (name, source) in INPUTS {
-        std::os::unix::fs::symlink(top.join(source), folder.join(name)).unwrap();
+        std::os::unix::fs::symlink(top.join(source), folder.join(name)).expect("it is new");
     }
     for name in ["kernel", "out"] {
         write(folder, "1 0 syscall_exit_read ret=-4\n2000000 0 net:rx length=1500");
-        fs::rename(folder.join("trace"), folder.join(name)).unwrap();
+        fs::rename(folder.join("trace"), folder.join(name)).expect("it is new");
     }
     stdout(folder, "convert kernel -o app.fxt");
 }
