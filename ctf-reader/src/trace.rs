@@ -19,9 +19,14 @@ pub struct Trace {
 pub struct Recording {
     pub(crate) path: PathBuf,
     pub(crate) metadata: Arc<Metadata>,
+    pub(crate) chunks: usize,
 }
 
 impl Recording {
+    pub(crate) fn new(path: PathBuf, metadata: Arc<Metadata>) -> Self {
+        Self { path, metadata, chunks: 1 }
+    }
+
     /// The directory whose metadata is used, or the metadata file if it was named by itself.
     pub fn path(&self) -> &Path {
         &self.path
@@ -31,6 +36,11 @@ impl Recording {
     #[inline]
     pub fn metadata(&self) -> &Metadata {
         &self.metadata
+    }
+
+    /// How many directories it is joined from.
+    pub fn chunks(&self) -> usize {
+        self.chunks
     }
 }
 

@@ -36,6 +36,16 @@
 //!
 //! Each format is a feature of this crate (`ctf`, `fxt`, `xray`, `apitrace`), as is `parquet`. All
 //! are on by default.
+#![cfg_attr(
+    not(all(
+        feature = "apitrace",
+        feature = "ctf",
+        feature = "fxt",
+        feature = "parquet",
+        feature = "xray"
+    )),
+    allow(unused, reason = "the formats share their helpers")
+)]
 
 #[cfg(feature = "apitrace")]
 pub mod apitrace;

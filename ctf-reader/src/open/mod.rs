@@ -95,7 +95,7 @@ impl OpenOptions {
         for mut directory in search.found {
             match loader.load(&directory.path.join(METADATA), &mut directory.sources) {
                 Ok(metadata) => {
-                    parts.push((Recording { path: directory.path, metadata }, directory.sources))
+                    parts.push((Recording::new(directory.path, metadata), directory.sources))
                 }
                 Err(error) => errors.push(error),
             }
@@ -122,8 +122,7 @@ impl OpenOptions {
     ) -> Result<Trace, Error> {
         let (path, mut sources) = (metadata.as_ref(), Vec::from_iter(sources));
         let mut loader = Loader::new(&self.settings.limits);
-        let recording =
-            Recording { metadata: loader.load(path, &mut sources)?, path: path.to_owned() };
+        let recording = Recording::new(path.to_owned(), loader.load(path, &mut sources)?);
         Ok(self.assemble(vec![(recording, sources)], loader.notices))
     }
 
@@ -133,7 +132,7 @@ impl OpenOptions {
         metadata: Metadata,
         sources: impl IntoIterator<Item = StreamSource>,
     ) -> Trace {
-        let recording = Recording { metadata: metadata.into(), path: METADATA.into() };
+        let recording = Recording::new(METADATA.into(), metadata.into());
         self.assemble(vec![(recording, Vec::from_iter(sources))], Vec::new())
     }
 

@@ -92,7 +92,10 @@ pub(super) fn join(mut parts: Vec<Part>) -> Vec<Part> {
         let mut kin =
             joined.iter_mut().rev().take_while(|(other, _)| own.is_some() && id(other) == own);
         match kin.find(|(other, _)| covers(other.metadata(), recording.metadata())) {
-            Some((_, others)) => others.extend(sources),
+            Some((other, others)) => {
+                other.chunks += 1;
+                others.extend(sources);
+            }
             None => joined.push((recording, sources)),
         }
     }

@@ -50,7 +50,7 @@ impl<'a> Record<'a> {
         self.body.ticks().map(|ticks| self.nanoseconds(ticks))
     }
 
-    /// For a complete event, the time of its end less [`time`](Self::time_ns). It is negative if
+    /// For a complete event, the time of its end less [`time`](Self::time). It is negative if
     /// the producer's clock stepped back.
     #[inline]
     #[must_use]

@@ -1,6 +1,6 @@
 //! Work on apitrace files: repack, trim, count, save blobs, and write a text form to edit.
 //!
-//! [`OpenOptions::apitrace_calls`] and its neighbours choose the calls for all of it.
+//! [`OpenOptions::with_apitrace_calls`] and its neighbours choose the calls for all of it.
 
 mod blobs;
 mod rewrite;

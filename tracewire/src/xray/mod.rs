@@ -17,7 +17,7 @@ use crate::formats::xray::Xray;
 use crate::input::Input;
 use crate::{Job, Notice, OpenOptions, Result, Severity};
 
-/// An open XRay log, with the names that [`OpenOptions::xray_binary`] gives it.
+/// An open XRay log, with the names that [`OpenOptions::with_xray_binary`] gives it.
 #[derive(Debug)]
 pub struct Log(Xray);
 

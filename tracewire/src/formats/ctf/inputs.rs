@@ -30,7 +30,7 @@ pub(super) fn open_file(mut input: Input, options: &OpenOptions) -> Result<Box<d
             "a CTF stream needs its metadata; --metadata names the file",
         ));
     }
-    Ok(source(reader_options(options)?.open_streams(input.path(), [])?, options))
+    Ok(source(reader_options(options)?.open_streams(input.path(), [])?, Vec::new(), options))
 }
 
 /// Gathers the CTF paths among the inputs, so that their events can be merged.
@@ -94,10 +94,10 @@ impl Inputs {
         let reader = reader_options(options)?;
         let mut sources = Vec::new();
         if !self.directories.is_empty() {
-            sources.push(source(reader.open(&self.directories)?, options));
+            sources.push(source(reader.open(&self.directories)?, self.directories, options));
         }
         for (metadata, streams) in self.streams {
-            sources.push(source(reader.open_streams(metadata, streams)?, options));
+            sources.push(source(reader.open_streams(metadata, streams)?, Vec::new(), options));
         }
         Ok(sources)
     }
@@ -111,12 +111,12 @@ fn is_something_else(path: &Path) -> Result<bool> {
     Ok(looks_like_metadata(head) || others.any(|driver| (driver.sniff)(head) == Likeness::Certain))
 }
 
-fn source(trace: Trace, options: &OpenOptions) -> Box<dyn Source> {
+fn source(trace: Trace, searched: Vec<PathBuf>, options: &OpenOptions) -> Box<dyn Source> {
     options.progress.expect(trace.streams().iter().filter_map(|stream| stream.size_bytes()).sum());
     let (wants_intersection, progress) =
         (options.ctf.stream_intersection, options.progress.clone());
     let (may_guess, shift_nanos) = (options.ctf.resync, options.ctf.clock_offset_nanos);
-    Box::new(CtfSource { trace, wants_intersection, may_guess, shift_nanos, progress })
+    Box::new(CtfSource { trace, searched, wants_intersection, may_guess, shift_nanos, progress })
 }
 
 pub(super) fn reader_options(options: &OpenOptions) -> Result<ctf_reader::OpenOptions> {

@@ -46,6 +46,8 @@ pub(super) const DRIVER: Driver = Driver {
 
 pub(crate) struct CtfSource {
     trace: Trace,
+    /// The directories in which it was found.
+    searched: Vec<std::path::PathBuf>,
     wants_intersection: bool,
     may_guess: bool,
     /// What is added to every time.
@@ -118,7 +120,7 @@ impl Source for CtfSource {
         options: &PrintOptions,
         out: &mut dyn Write,
     ) -> Result<()> {
-        pipeline::write(self, job, &|| text::Printer::new(options), out)
+        pipeline::write(self, job, &|| text::Printer::new(self, options), out)
     }
 
     fn write_jsonl(&mut self, job: &mut Job<'_>, out: &mut dyn Write) -> Result<()> {

@@ -104,6 +104,7 @@ fn same_values(copy: &Path, answers: &Path) -> Result<()> {
 /// Whether `line` ends in `end`. babeltrace2 2.0 prints an empty string as the field's earlier
 /// text, so any will do there.
 fn matches(line: &str, end: &str) -> bool {
+    let [line, end] = [line, end].map(|it| it.replace("\\\"", "\\'"));
     let (ours, theirs) = (end.rsplit('"'), line.rsplit('"'));
     let first = end.matches('"').count();
     line.matches('"').count() == first

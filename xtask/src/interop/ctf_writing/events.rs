@@ -23,7 +23,8 @@ enum Mode {
 struct Bits {
     #[ctf(bits = 3)]
     s3: i8,
-    #[ctf(bits = 61, base = 16)]
+    /// In hexadecimal, babeltrace2 2.0 would show any number of 61 to 63 bits as zero.
+    #[ctf(bits = 61)]
     u61: u64,
     mode: Mode,
     #[ctf(bits = 1)]
@@ -77,7 +78,7 @@ fn write(
         let (s3, u61, port, s64) = (seed as i8 >> 5, seed >> 3, seed as u16, seed.cast_signed());
         let (mode, bit) = (if is_odd { Mode::Fast } else { Mode::Slow }, u8::from(is_odd));
         let line = format!(
-            "bits: {{ s3 = {s3}, u61 = {u61:#X}, mode = ( \"{mode:?}\" : container = {bit} ), \
+            "bits: {{ s3 = {s3}, u61 = {u61}, mode = ( \"{mode:?}\" : container = {bit} ), \
              flag = ( \"{is_odd}\" : container = {bit} ), real = {real}, port = {port}, s64 = {s64} }}"
         );
         (writer.write(&Bits { s3, u61, mode, flag: is_odd, real, port, s64 })?, line)

@@ -12,6 +12,8 @@ use crate::project::{command, text};
 const COUNTS: [(&str, &str); 3] = [("fxt", "events"), ("xray", "records"), ("apitrace", "calls")];
 /// FXT's answers count these as other records.
 const NO_FXT_EVENTS: [&str; 4] = ["log", "context_switch", "wakeup", "sample"];
+/// Its times need more than 64 bits, which the export refuses.
+const BEYOND_THE_CLOCK: &str = "public/fdr-log-version-1.xray";
 /// babeltrace2 is slow.
 const MAX_EVENTS: usize = 50_000;
 
@@ -29,11 +31,12 @@ fn check(interop: &Interop, format: &str, column: &str) -> Result<()> {
     let place = heading.iter().position(|it| *it == column).context("no such column")?;
     let mut checked = 0;
     for row in rows {
-        let (path, expected) = (corpus(format)?.join(row[0]), row[place].parse::<usize>()?);
+        let path = corpus(format)?.join(row[0]);
         let is_whole = command(&interop.tracewire, &[&"check", &path]).output()?.status.success();
-        if expected > MAX_EVENTS || !is_whole {
+        if !is_whole || row[0] == BEYOND_THE_CLOCK {
             continue;
         }
+        let expected @ ..=MAX_EVENTS = row[place].parse()? else { continue };
         let copy = convert(interop, &[&path], "as-ctf", &["--to=ctf"])?;
         let printed = text(&mut command("babeltrace2", &[&copy]))?;
         let is_other = |line: &str, kind| line.contains(&format!(" {{ kind = \"{kind}\""));

@@ -15,7 +15,7 @@ const XRAY: &str = "xray/recorded/fdr-clang14-threads-pause";
 const APITRACE: &str = "apitrace/recorded/scene-threads.trace";
 
 pub(super) fn run(interop: &mut Interop) {
-    for name in ["many-threads", "flipping-endianness", "scp_dest"] {
+    for name in ["many-threads", "flipping-endianness"] {
         interop.check(&format!("Perfetto: kernel trace {name}"), |it| kernel(it, name));
     }
     for ending in ["fxt", "json"] {

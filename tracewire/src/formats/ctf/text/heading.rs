@@ -1,8 +1,8 @@
 //! What stands between the time and the fields: the event's origin and its name.
 
-use ctf_reader::Class;
+use ctf_reader::{Class, Recording};
 
-use super::Style;
+use super::{CtfSource, Style};
 use crate::printable;
 
 const LOG_LEVELS: [&str; 15] = [
@@ -42,7 +42,10 @@ pub(super) fn heading(class: Class<'_>, style: &Style<'_>) -> String {
         .into_iter()
         .filter_map(|(label, is_shown, value)| Some((label, value.filter(|_| is_shown)?)))
         .collect();
-    let trace = style.field("trace", false).then(|| env("hostname").unwrap_or_default());
+    let trace = style.field("trace", false).then(|| {
+        let parts = [env("hostname"), way_to(class.recording(), style.source)];
+        parts.into_iter().flatten().collect::<Vec<_>>().join("/")
+    });
     let name = style.paint("1;35", &printable(class.name()));
     if !style.names(&["header"], false) {
         let values: Vec<_> = origin.iter().map(|(_, value)| value.as_str()).collect();
@@ -58,4 +61,11 @@ pub(super) fn heading(class: Class<'_>, style: &Style<'_>) -> String {
     let mut before = trace.map(|name| format!("{comma}trace = {name}, ")).unwrap_or_default();
     before.extend(origin.iter().map(|(label, value)| format!("{comma}{label} = {value}")));
     format!("{}{comma}name = {name}, ", printable(&before))
+}
+
+/// The way to a recording from the directory that was searched, unless it has several.
+fn way_to(recording: &Recording, source: &CtfSource) -> Option<String> {
+    let way = source.searched.iter().find_map(|it| recording.path().strip_prefix(it).ok())?;
+    let way = printable(&way.to_string_lossy()).into_owned();
+    (recording.chunks() == 1 && !way.is_empty()).then_some(way)
 }

@@ -13,6 +13,7 @@ use std::collections::{HashMap, HashSet};
 use ctf_reader::metadata::{EventClass, FieldPath, Scope, StreamClass, Type, Version};
 use ctf_reader::{Class, Event};
 
+use super::CtfSource;
 use super::pipeline::{Formatter, Moment};
 use super::view::slot;
 use crate::PrintOptions;
@@ -21,8 +22,8 @@ use clock::Clock;
 use template::{Members, Template};
 
 /// The options, worked out.
-#[derive(Debug)]
 struct Style<'a> {
+    source: &'a CtfSource,
     options: &'a PrintOptions,
 }
 
@@ -77,8 +78,8 @@ struct Contexts {
 }
 
 impl<'a> Printer<'a> {
-    pub(super) fn new(options: &'a PrintOptions) -> Self {
-        let style = Style { options };
+    pub(super) fn new(source: &'a CtfSource, options: &'a PrintOptions) -> Self {
+        let style = Style { source, options };
         Self {
             clock: Clock::new(&style),
             style,
