@@ -7,6 +7,8 @@ use core::marker::PhantomData;
 pub trait Source<'a>: Copy {
     type Error;
 
+    /// The bytes of a number, if it is stored just as its Rust type is on this machine.
+    fn exact<const N: usize>(self) -> Option<[u8; N]>;
     /// An integer of at most 64 bits, extended by its own sign.
     fn integer(self) -> u64;
     /// Any integer, extended by its own sign.
@@ -16,7 +18,8 @@ pub trait Source<'a>: Copy {
     fn bytes(self) -> Option<&'a [u8]>;
     /// A text of any encoding, piece by piece.
     fn text(self, each: impl FnMut(&str)) -> Result<(), Self::Error>;
-    fn member(self, index: usize) -> Result<Self, Self::Error>;
+    /// The struct must have it.
+    fn member(self, index: usize) -> Self;
     fn elements(self) -> impl ExactSizeIterator<Item = Self>;
     /// The index of the option that a variant holds, and its value.
     fn choice(self) -> (usize, Self);
@@ -25,8 +28,19 @@ pub trait Source<'a>: Copy {
     fn invalid(self, why: Invalid) -> Self::Error;
 }
 
+/// Gives the decoder of each of a stream's events a function of its own. In one together, each
+/// would pay for the registers of all.
+#[inline(never)]
+pub fn apart<T, E, R>(
+    decode: impl FnOnce() -> Result<T, E>,
+    finish: impl FnOnce(Result<T, E>) -> R,
+) -> R {
+    finish(decode())
+}
+
 /// Why a value does not fit its Rust type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(usize)] // With a byte in the error, every result would be moved in odd pieces.
 pub enum Invalid {
     BadText,
     NoVariant,
@@ -55,6 +69,11 @@ impl<'a, S: Source<'a>> Source<'static> for Detached<'a, S> {
     type Error = S::Error;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
+    fn exact<const N: usize>(self) -> Option<[u8; N]> {
+        self.0.exact()
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn integer(self) -> u64 {
         self.0.integer()
     }
@@ -80,8 +99,8 @@ impl<'a, S: Source<'a>> Source<'static> for Detached<'a, S> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn member(self, index: usize) -> Result<Self, S::Error> {
-        self.0.member(index).map(Self::new)
+    fn member(self, index: usize) -> Self {
+        Self::new(self.0.member(index))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

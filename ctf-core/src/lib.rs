@@ -51,7 +51,7 @@ pub mod __private {
     pub use core::result::Result::{self, Err, Ok};
 
     pub use crate::check::{find, member, mistake};
-    pub use crate::decode::{Detached, Invalid, Source};
+    pub use crate::decode::{Detached, Invalid, Source, apart};
     pub use crate::describe::{
         Choice, Encoding, EventClass, Field, Format, Label, Layout, Length, Member, Place,
         Reference, Start, Struct, Type,

@@ -71,11 +71,13 @@ pub trait EventSet {
     #[doc(hidden)]
     const CLASSES: &'static [EventClass];
 
+    /// `finish` runs beside the decoder, so that the result is built in its final place.
     #[doc(hidden)]
-    fn decode_class<'a, S: Source<'a>>(
+    fn decode_class<'a, S: Source<'a>, R>(
         index: usize,
         source: S,
-    ) -> Result<Self::Decoded<'a>, S::Error>;
+        finish: impl FnOnce(Result<Self::Decoded<'a>, S::Error>) -> R,
+    ) -> R;
 }
 
 /// A struct that is the payload of an event. Derive it; do not implement it by hand.

@@ -59,7 +59,8 @@ pub(crate) fn expand(item: &Item<'_>) -> Result<TokenStream> {
         }
     };
     let classes = quote!(&[<Self as __ctf::CtfEvent>::CLASS]);
-    let set = event_set(item, classes, quote!(<Self as __ctf::CtfType>::decode(__source)));
+    let set =
+        event_set(item, classes, quote!(__finish(<Self as __ctf::CtfType>::decode(__source))));
     Ok([types::structure(item, &fields), item.implement(quote!(CtfEvent), event), set]
         .into_iter()
         .collect())
@@ -73,10 +74,13 @@ pub(crate) fn event_set(item: &Item<'_>, classes: TokenStream, decode: TokenStre
         const CLASSES: &'static [__ctf::EventClass] = #classes;
 
         #[cfg_attr(not(debug_assertions), inline(always))]
-        fn decode_class<'__a, __S: __ctf::Source<'__a>>(
+        fn decode_class<'__a, __S: __ctf::Source<'__a>, __R>(
             __index: usize,
             __source: __S,
-        ) -> __ctf::Result<<Self as __ctf::EventSet>::Decoded<'__a>, __S::Error> {
+            __finish: impl ::core::ops::FnOnce(
+                __ctf::Result<<Self as __ctf::EventSet>::Decoded<'__a>, __S::Error>,
+            ) -> __R,
+        ) -> __R {
             #decode
         }
     };

@@ -144,7 +144,7 @@ impl<'a> Fields<'a> {
     pub(crate) fn decode(&self, item: &Item<'_>) -> TokenStream {
         let fields = self.members.iter().chain(&self.context).enumerate().map(|(index, field)| {
             let (ident, value) =
-                (field.ident, item.decode(field.ty, quote!(__source.member(#index)?)));
+                (field.ident, item.decode(field.ty, quote!(__source.member(#index))));
             quote!(#ident: #value)
         });
         quote!({ #(#fields),* })

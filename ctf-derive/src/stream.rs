@@ -82,12 +82,13 @@ fn readable(item: &Item<'_>, events: &[Listed<'_>]) -> TokenStream {
     });
     let arms = events.iter().enumerate().map(|(index, Listed { ident, ty, .. })| {
         let (stream, event) = (&item.input.ident, item.decode(ty, quote!(__source)));
-        quote!(#index => __ctf::Ok(#stream::#ident(#event)))
+        let decode = quote!(|| __ctf::Ok(#stream::#ident(#event)));
+        quote!(#index => __ctf::apart(#decode, __finish))
     });
     let decode = quote! {
         match __index {
             #(#arms,)*
-            _ => __ctf::Err(__source.invalid(__ctf::Invalid::Unbound)),
+            _ => __finish(__ctf::Err(__source.invalid(__ctf::Invalid::Unbound))),
         }
     };
     event_set(item, quote!(&[#(#classes),*]), decode)

@@ -201,7 +201,8 @@ impl Items {
         error.unwrap_or_else(|| Error::new(crate::ErrorKind::Io, "".as_ref(), "reading has failed"))
     }
 
-    #[inline(always)]
+    /// Not inlined, or it would compete for registers with all that its caller does.
+    #[inline(never)]
     pub(crate) fn advance(&mut self) -> Advance {
         loop {
             let is_alone = self.lanes.len() == 1;
@@ -225,8 +226,8 @@ impl Items {
     #[inline(always)]
     fn take_earliest(&mut self) {
         let key = (self.lanes[self.current].cursor.time(), self.current);
-        if let Some(mut earliest) = self.waiting.peek_mut()
-            && earliest.0 < key
+        if self.waiting.peek().is_some_and(|earliest| earliest.0 < key)
+            && let Some(mut earliest) = self.waiting.peek_mut()
         {
             self.current = std::mem::replace(&mut earliest.0, key).1;
         }

@@ -20,7 +20,7 @@ macro_rules! integers {
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn decode<'a, S: Source<'a>>(source: S) -> Result<Self, S::Error> {
                 if $size_bits == Self::BITS && $size_bits <= 64 {
-                    return Ok(source.integer() as Self);
+                    return Ok(source.exact().map_or_else(|| source.integer() as Self, Self::from_ne_bytes));
                 }
                 Self::try_from(source.wide() as $wide).map_err(|_| source.invalid(Invalid::TooBig))
             }
@@ -75,7 +75,7 @@ macro_rules! floats {
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn decode<'a, S: Source<'a>>(source: S) -> Result<Self, S::Error> {
-                Ok(source.float() as Self)
+                Ok(source.exact().map_or_else(|| source.float() as Self, Self::from_ne_bytes))
             }
         }
     )*};

@@ -26,12 +26,18 @@ impl Matcher {
     pub(super) fn event(&mut self, class: Class<'_>, index: usize, wanted: &EventClass) -> Plan {
         self.owner = format!("event `{}`", class.name());
         let scopes = [&[Scope::Payload], CONTEXTS].concat();
-        let mut parts = self.top_members(class, &scopes, wanted.payload.unwrap_or(Struct::EMPTY));
+        let payload = wanted.payload.unwrap_or(Struct::EMPTY);
+        let mut parts = self.top_members(class, &scopes, payload);
+        let is_required = |&place: &usize| {
+            let is_optional = matches!(payload.members[place].field.plain().ty, Rust::Optional(_));
+            parts[place].node.missing_slot.is_some() && !is_optional
+        };
+        let required = (0..parts.len()).filter(is_required).collect();
         if let Some(context) = wanted.context {
             let members = self.top_members(class, CONTEXTS, context);
             parts.push(self.plan(&nothing(), members));
         }
-        Plan { index, ..self.plan(&nothing(), parts) }
+        Plan { index, required, ..self.plan(&nothing(), parts) }
     }
 
     pub(super) fn context(&mut self, class: Class<'_>, wanted: Struct) -> Plan {
@@ -46,11 +52,11 @@ impl Matcher {
         };
         let plans = wanted.members.iter().map(|wanted| {
             let (scope, node) = find(wanted.field.format.name).unzip();
-            let (plan, is_in_packet) =
-                (self.member(wanted.field, node), scope == Some(Scope::PacketContext));
-            let is_optional = matches!(wanted.field.plain().ty, Rust::Optional(_));
-            let is_special = is_in_packet || (plan.node.missing_slot.is_some() && !is_optional);
-            Plan { is_in_packet, is_special, ..plan }
+            let mut plan = self.member(wanted.field, node);
+            if scope == Some(Scope::PacketContext) {
+                plan.move_to_packet();
+            }
+            plan
         });
         plans.collect()
     }
@@ -105,7 +111,11 @@ impl Matcher {
             }
             _ => false,
         };
-        if fits { self.plan(found, []) } else { self.differ(wanted, found) }
+        if !fits {
+            return self.differ(wanted, found);
+        }
+        let exact_slot = if is_exact(wanted, found) { found.slot } else { usize::MAX };
+        Plan { exact_slot, ..self.plan(found, []) }
     }
 
     /// A label that both have must stand for the same values, or every `match` would mislead.
@@ -160,7 +170,7 @@ impl Matcher {
             }
             _ => {
                 let element = self.field(element, inner);
-                Plan { is_bytes, ..self.plan(&node, [element]) }
+                Plan { is_list: true, is_bytes, ..self.plan(&node, [element]) }
             }
         }
     }
@@ -187,10 +197,12 @@ impl Matcher {
     fn plan(&self, node: &Node, parts: impl Into<Box<[Plan]>>) -> Plan {
         Plan {
             node: node.clone(),
+            exact_slot: usize::MAX,
             parts: parts.into(),
             index: usize::MAX,
             some: None,
-            is_special: false,
+            required: Box::default(),
+            is_list: false,
             is_in_packet: false,
             is_bytes: false,
             path: format!("`{}` of {}", self.names.join("."), self.owner),
@@ -226,6 +238,22 @@ fn unwrapped(wanted: Field, found: &Node) -> &Node {
         [made, value] if is_tagged && &*made.name == "_value_tag" => value,
         _ => found,
     }
+}
+
+/// Whether `found` is a number whose bytes are those of the Rust type on this machine.
+fn is_exact(wanted: Field, found: &Node) -> bool {
+    let (Rust::Integer { size_bits, .. } | Rust::Float { size_bits }) = *wanted.ty else {
+        return false;
+    };
+    let (Access::Unsigned(field)
+    | Access::Signed(field)
+    | Access::Float32(field)
+    | Access::Float64(field)) = found.access
+    else {
+        return false;
+    };
+    (field.size_bits(), field.order()) == (size_bits, ByteOrder::NATIVE)
+        && found.ty.alignment_bits() >= 8
 }
 
 /// The width and the sign.

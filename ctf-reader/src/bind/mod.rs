@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 use ctf_core::__private::{EventClass, Struct};
 use ctf_core::{CtfType, EventSet};
 
-use crate::{Class, Error, ErrorKind, Event, Trace};
+use crate::{Class, Error, ErrorKind, Event, Packet, Trace};
 use matcher::Matcher;
 use source::{Cursor, Failure, Plan};
 
@@ -124,19 +124,19 @@ impl Classes {
             Some((key, plan)) if *key == event.packet.plan.key => Ok(plan
                 .as_ref()
                 .map(|plan| Cursor { plan, view: event.view, packet: event.packet })),
-            _ => Err(foreign(event)),
+            _ => Err(foreign(event.packet())),
         }
     }
 }
 
 #[cold]
-fn foreign(event: &Event<'_>) -> Error {
-    Error::new(ErrorKind::Unsuited, event.packet().path(), "the binding was made for another trace")
+fn foreign(packet: &Packet) -> Error {
+    Error::new(ErrorKind::Unsuited, packet.path(), "the binding was made for another trace")
 }
 
 #[cold]
-fn undecodable(event: &Event<'_>, failure: Failure<'_>) -> Error {
-    let (packet, why) = (event.packet(), words::invalid(failure.why));
+fn undecodable(packet: &Packet, failure: Failure<'_>) -> Error {
+    let why = words::invalid(failure.why);
     let (offset, field) = (packet.offset_bytes(), &failure.plan.path);
     let what = format_args!("in the packet at offset {offset}: {field} {why}");
     Error::new(ErrorKind::Mismatch, packet.path(), what)
@@ -152,7 +152,11 @@ impl<T: EventSet> Binding<T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn decode<'a>(&'a self, event: &Event<'a>) -> Result<Option<T::Decoded<'a>>, Error> {
         let Some(cursor) = self.classes.cursor(event)? else { return Ok(None) };
-        T::decode_class(cursor.plan.index, cursor).map(Some).map_err(|it| undecodable(event, it))
+        let packet = cursor.packet;
+        cursor.check_required().map_err(|it| undecodable(packet, it))?;
+        T::decode_class(cursor.plan.index, cursor, |decoded| {
+            decoded.map(Some).map_err(|it| undecodable(packet, it))
+        })
     }
 }
 
@@ -164,8 +168,8 @@ impl<T: CtfType> ContextBinding<T> {
     /// Those of [`Binding::decode`].
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn decode<'a>(&'a self, event: &Event<'a>) -> Result<T::At<'a>, Error> {
-        let cursor = self.classes.cursor(event)?.ok_or_else(|| foreign(event))?;
-        T::decode(cursor).map_err(|failure| undecodable(event, failure))
+        let cursor = self.classes.cursor(event)?.ok_or_else(|| foreign(event.packet()))?;
+        T::decode(cursor).map_err(|failure| undecodable(cursor.packet, failure))
     }
 }
 

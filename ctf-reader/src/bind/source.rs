@@ -12,19 +12,32 @@ use crate::{Field, Packet, Value};
 #[derive(Debug)]
 pub(super) struct Plan {
     pub(super) node: Node,
+    /// The node's slot, for a number that is stored as its Rust type is. Otherwise beyond any tape.
+    pub(super) exact_slot: usize,
     /// Members, the element, the content, or one for each of the trace's options.
     pub(super) parts: Box<[Plan]>,
     /// The place of an option in its Rust enum, or of an event in its stream's.
     pub(super) index: usize,
     /// For an `Option` that is stored as a variant, the place of `some` in that.
     pub(super) some: Option<usize>,
-    /// Whether it is in the packet's context, or can be missing though it is no `Option`.
-    pub(super) is_special: bool,
+    /// The places of the members that can be missing, though they are no `Option`.
+    pub(super) required: Box<[usize]>,
+    /// Whether it is in the packet's context. An element is not marked: its array lends the view.
     pub(super) is_in_packet: bool,
+    pub(super) is_list: bool,
     /// Whether it is an array whose bytes can be lent.
     pub(super) is_bytes: bool,
     /// For errors.
     pub(super) path: String,
+}
+
+impl Plan {
+    pub(super) fn move_to_packet(&mut self) {
+        (self.is_in_packet, self.exact_slot) = (true, usize::MAX);
+        if !self.is_list {
+            self.parts.iter_mut().for_each(Self::move_to_packet);
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -42,37 +55,30 @@ pub(super) struct Failure<'a> {
 impl<'a> Cursor<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn field(self) -> Field<'a> {
-        Field { node: &self.plan.node, view: self.view }
+        let view = if self.plan.is_in_packet { self.packet.view() } else { self.view };
+        Field { node: &self.plan.node, view }
     }
 
+    /// Fails if a member is missing that the Rust type cannot do without.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn slot(self, slot: usize) -> u64 {
-        self.view.tape.get(slot).copied().unwrap_or(0)
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn position_bits(self) -> u64 {
-        let Node { slot, offset_bits, .. } = self.plan.node;
-        self.slot(slot).wrapping_add(offset_bits).wrapping_add(self.view.shift_bits)
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn is_missing(self) -> bool {
-        self.plan.node.missing_slot.is_some_and(|slot| self.slot(slot as usize) != 0)
+    pub(super) fn check_required(self) -> Result<(), Failure<'a>> {
+        self.plan.required.iter().try_for_each(|&index| match self.member(index) {
+            member if member.field().is_missing() => Err(member.invalid(Invalid::Missing)),
+            _ => Ok(()),
+        })
     }
 }
 
-/// The view comes in parts, which fit registers, so that callers keep no copy of it in memory.
 #[inline(never)]
-fn any_integer(node: &Node, data: &[u8], tape: &[u64], shift_bits: u64) -> u128 {
-    match (Field { node, view: View { data, tape, shift_bits } }).value() {
+fn any_integer(field: Field<'_>) -> u128 {
+    match field.value() {
         Value::Bool(value) => value.into(),
         Value::Unsigned(value) => value.into(),
         Value::Signed(value) => i128::from(value).cast_unsigned(),
         Value::Wide(wide) => {
             let unused_bits = 128u64.saturating_sub(wide.size_bits());
             let raw = wide.bytes().fold(0, |raw, byte| raw << 8 | u128::from(byte));
-            match node.ty.as_integer().is_some_and(|integer| integer.is_signed()) {
+            match field.ty().as_integer().is_some_and(|integer| integer.is_signed()) {
                 true => ((raw << unused_bits).cast_signed() >> unused_bits).cast_unsigned(),
                 false => raw,
             }
@@ -85,38 +91,34 @@ impl<'a> Source<'a> for Cursor<'a> {
     type Error = Failure<'a>;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
+    fn exact<const N: usize>(self) -> Option<[u8; N]> {
+        let run = self.view.tape.get(self.plan.exact_slot)?.wrapping_add(self.view.shift_bits);
+        let start = usize::try_from(run.wrapping_add(self.plan.node.offset_bits) / 8).ok()?;
+        self.view.data.get(start..start.checked_add(N)?)?.first_chunk().copied()
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn integer(self) -> u64 {
-        self.wide() as u64
+        self.field()
+            .outlined(|field| field.quick_integer().unwrap_or_else(|| any_integer(*field) as u64))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn wide(self) -> u128 {
-        let View { data, tape, shift_bits } = self.view;
-        match &self.plan.node.access {
-            Access::Unsigned(field) => field.read(data, self.position_bits()).unwrap_or(0).into(),
-            Access::Signed(field) => {
-                i128::from(field.read_signed(data, self.position_bits()).unwrap_or(0))
-                    .cast_unsigned()
-            }
-            _ => any_integer(&self.plan.node, data, tape, shift_bits),
-        }
+        self.field().outlined(|field| any_integer(*field))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn float(self) -> f64 {
-        self.field().as_f64().unwrap_or(f64::NAN)
+        self.field().outlined(|field| field.as_f64().unwrap_or(f64::NAN))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn bytes(self) -> Option<&'a [u8]> {
-        if self.plan.is_bytes {
-            return self
-                .view
-                .data
-                .get((self.position_bits() / 8) as usize..)?
-                .get(..self.elements().len());
+        match self.plan.is_bytes {
+            true => self.field().element_bytes(),
+            false => self.field().as_utf8_bytes(),
         }
-        self.field().as_text().filter(|it| it.encoding().unit_bytes() == 1).map(|it| it.as_bytes())
     }
 
     fn text(self, mut each: impl FnMut(&str)) -> Result<(), Failure<'a>> {
@@ -138,25 +140,14 @@ impl<'a> Source<'a> for Cursor<'a> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn member(self, index: usize) -> Result<Self, Failure<'a>> {
-        let plan = self.plan.parts.get(index).ok_or_else(|| self.invalid(Invalid::Unbound))?;
-        let member = Self { plan, ..self };
-        match () {
-            () if !plan.is_special => Ok(member),
-            () if plan.is_in_packet => Ok(Self { view: self.packet.view(), ..member }),
-            () if member.is_missing() => Err(member.invalid(Invalid::Missing)),
-            () => Ok(member),
-        }
+    fn member(self, index: usize) -> Self {
+        Self { plan: &self.plan.parts[index], ..self }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn elements(self) -> impl ExactSizeIterator<Item = Self> {
-        let array = if let Value::Array(array) = self.field().value() { Some(array) } else { None };
         let plan = self.plan.parts.first().unwrap_or(self.plan);
-        (0..array.map_or(0, |array| array.len())).map(move |index| {
-            let view = array.and_then(|array| array.get(index)).map_or(self.view, |it| it.view);
-            Self { plan, view, ..self }
-        })
+        self.field().elements().iter().map(move |element| Self { plan, view: element.view, ..self })
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -173,7 +164,7 @@ impl<'a> Source<'a> for Cursor<'a> {
             Access::Variant(_) if self.plan.some.is_some() => {
                 self.field().option_index() == self.plan.some
             }
-            _ => !self.is_missing(),
+            _ => !self.field().is_missing(),
         };
         is_there.then_some(Self { plan, ..self })
     }

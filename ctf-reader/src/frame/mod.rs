@@ -2,6 +2,7 @@
 
 mod fault;
 mod nul;
+mod quick;
 mod rare;
 
 use ctf_metadata::Role;
@@ -9,7 +10,7 @@ use trace_bits::{ByteOrder, mask};
 
 use crate::plan::{Op, Program, Step, StreamPlan, Target, UNSET};
 pub(crate) use fault::{Cause, Fault, Stopped};
-pub(crate) use nul::{NUL_SEARCH_BYTES, find_nul, find_wide_nul};
+pub(crate) use nul::{bytes_before_nul, find_nul, find_wide_nul};
 
 /// The bytes in reach. Positions are bits from the start of `data`.
 #[derive(Clone, Copy, Debug)]
@@ -142,11 +143,8 @@ impl Framer {
         start: u64,
     ) -> Option<(u64, u64)> {
         let header = plan.short_header.as_ref()?;
-        let start = input.align(start, header.alignment_mask);
-        let end = start + header.size_bits;
-        let id = header.id.read(input.data, start / 8)?;
-        let timestamp = header.timestamp.read(input.data, start / 8)?;
-        if !start.is_multiple_of(8) || id > header.max_id || end > input.limit_bits {
+        let (id, timestamp, end) = quick::read_header(header, input, start)?;
+        if end > input.limit_bits {
             return None;
         }
         self.clock = advance_clock(self.clock, timestamp, header.timestamp.mask());
@@ -180,8 +178,9 @@ impl Framer {
 
     #[inline(always)]
     fn set_tape_length(&mut self, length: usize) {
-        if self.tape.len() < length {
-            self.tape.resize(length, 0);
+        // Hops need a spare slot.
+        if self.tape.len() <= length {
+            self.tape.resize(length + 1, 0);
         }
         self.tape_length = length;
     }

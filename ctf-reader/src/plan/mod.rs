@@ -5,6 +5,7 @@
 
 mod builder;
 mod header;
+mod hops;
 mod node;
 mod repeated;
 mod step;
@@ -20,6 +21,7 @@ use ctf_metadata::{
 use crate::Recording;
 use builder::{Builder, Registers, can_share_a_byte, integer_layout};
 pub(crate) use header::ShortHeader;
+pub(crate) use hops::{Hops, Leap, MAX_COUNT, Run};
 pub(crate) use node::{Access, Extent, Node, QuickInteger};
 pub(crate) use step::{ABSENT, Case, IntegerLayout, Op, Program, RareOp, Step, Target, UNSET};
 
@@ -58,6 +60,8 @@ pub(crate) struct StreamPlan {
     pub(crate) first_class: usize,
     clock: Option<Clock>,
     shift_nanos: i128,
+    /// The time of tick 0, if ticks are nanoseconds.
+    origin_nanos: Option<i128>,
     pub(crate) packet_context: Program,
     pub(crate) packet_context_node: Option<Node>,
     pub(crate) event_header: Program,
@@ -74,6 +78,7 @@ pub(crate) struct StreamPlan {
 #[derive(Debug)]
 pub(crate) struct ClassPlan {
     pub(crate) program: Program,
+    pub(crate) hops: Option<Hops>,
     pub(crate) common_context: Option<Node>,
     /// The slot and the size in bits of a common context that is one run.
     pub(crate) fixed_common_context: Option<(usize, u64)>,
@@ -155,14 +160,18 @@ impl StreamPlan {
                 _ => _ = sparse_ids.insert(event.id(), index),
             }
         }
+        let clock = recording.metadata().clock_of(stream);
         Self {
             recording: recording.clone(),
             shared: shared.clone(),
             place,
             key: NEXT_KEY.fetch_add(1, Ordering::Relaxed),
             first_class,
-            clock: recording.metadata().clock_of(stream).cloned(),
+            clock: clock.cloned(),
             shift_nanos,
+            origin_nanos: clock
+                .filter(|clock| clock.frequency().get() == 1_000_000_000)
+                .map(|clock| clock.nanos(0).wrapping_add(shift_nanos)),
             packet_context,
             packet_context_node,
             short_header: ShortHeader::of(&event_header.steps).filter(|_| !header_is_needed),
@@ -188,8 +197,16 @@ impl StreamPlan {
         self.clock.as_ref()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn time(&self, ticks: u64) -> Option<i128> {
+        match self.origin_nanos {
+            Some(origin) => Some(origin.wrapping_add(ticks.into())),
+            None => self.scaled_time(ticks),
+        }
+    }
+
+    #[inline(never)]
+    fn scaled_time(&self, ticks: u64) -> Option<i128> {
         self.clock.as_ref().map(|clock| clock.nanos(ticks).wrapping_add(self.shift_nanos))
     }
 
@@ -199,6 +216,18 @@ impl StreamPlan {
         let dense = usize::try_from(id).ok().and_then(|id| self.dense_ids.get(id));
         let place = *dense.or_else(|| self.sparse_ids.get(&id))? as usize;
         (place < self.classes.len()).then_some(place)
+    }
+
+    /// The same for most ids. For one that no class has, it may be out of range.
+    #[inline(always)]
+    pub(crate) fn dense_place_of(&self, id: u64) -> Option<usize> {
+        self.dense_ids.get(usize::try_from(id).ok()?).map(|&place| place as usize)
+    }
+
+    /// The plan of a class that has been met before.
+    #[inline(always)]
+    pub(crate) fn compiled_class(&self, place: usize) -> Option<&ClassPlan> {
+        self.classes.get(place)?.get()
     }
 
     #[inline(always)]
@@ -240,6 +269,7 @@ impl StreamPlan {
             fixed_common_context,
             specific_context: specific.map(|ty| builder.scope(Scope::SpecificContext, ty, None)),
             payload: payload.map(|ty| builder.scope(Scope::Payload, ty, missing_slots)),
+            hops: Hops::of(&builder.program.steps, builder.program.slots),
             program: builder.program,
         }
     }

@@ -42,9 +42,7 @@ pub(crate) struct Cursor {
     bias_bits: u64,
     /// The latest event.
     pub(super) framed: Framed,
-    /// The hot path leaves later times, and longer steps from the latest event, to be looked at.
-    pub(super) max_ticks: u64,
-    max_step: u64,
+    pub(super) ordinary: OrdinaryTimes,
 
     pub(super) stream: Stream,
     pub(super) buffer_bytes: usize,
@@ -66,6 +64,19 @@ pub(crate) struct Cursor {
     has_announced_wait: bool,
     pub(crate) notices: VecDeque<Notice>,
     pub(crate) error: Option<Error>,
+}
+
+/// The hot path leaves later times, and longer steps from the latest event, to be looked at.
+pub(super) struct OrdinaryTimes {
+    pub(super) max_ticks: u64,
+    max_step: u64,
+}
+
+impl OrdinaryTimes {
+    #[inline(always)]
+    fn admits(&self, before: u64, ticks: u64) -> bool {
+        ticks.wrapping_sub(before) <= self.max_step && ticks <= self.max_ticks
+    }
 }
 
 /// Each kind of odd time is reported once per stream.
@@ -93,8 +104,7 @@ impl Cursor {
             fast_limit_bits: 0,
             bias_bits: 0,
             framed: Framed::default(),
-            max_ticks: u64::MAX,
-            max_step: 0,
+            ordinary: OrdinaryTimes { max_ticks: u64::MAX, max_step: 0 },
             stream: stream.clone(),
             buffer_bytes,
             keeps_file,
@@ -118,6 +128,23 @@ impl Cursor {
 
     #[inline(always)]
     pub(crate) fn advance(&mut self) -> Advance {
+        let (data, limit_bits, bias_bits) =
+            (self.window.data(), self.fast_limit_bits, self.bias_bits);
+        let input = Input { data, limit_bits, bias_bits };
+        let is_ordinary = |ticks| self.ordinary.admits(self.framed.ticks, ticks);
+        if let Some(packet) = &self.packet
+            && let Some(framed) =
+                self.framer.quick_event(&packet.plan, input, self.position_bits, is_ordinary)
+        {
+            (self.framed, self.position_bits) = (framed, framed.end_bits);
+            return Advance::Event;
+        }
+        self.advance_by_steps()
+    }
+
+    /// The hot path of the events that have no shortcut.
+    #[inline(never)]
+    fn advance_by_steps(&mut self) -> Advance {
         if let Some(packet) = &self.packet
             && self.position_bits < self.fast_limit_bits
         {
@@ -128,8 +155,7 @@ impl Cursor {
                 bias_bits: self.bias_bits,
             };
             if let Ok(framed) = self.framer.event(&packet.plan, input, self.position_bits)
-                && framed.ticks.wrapping_sub(self.framed.ticks) <= self.max_step
-                && framed.ticks <= self.max_ticks
+                && self.ordinary.admits(self.framed.ticks, framed.ticks)
             {
                 (self.framed, self.position_bits) = (framed, framed.end_bits);
                 return Advance::Event;
@@ -146,7 +172,7 @@ impl Cursor {
         let packet = self.packet.as_ref()?;
         Some(Event {
             packet,
-            plan: packet.plan.class(self.framed.class),
+            plan: packet.plan.compiled_class(self.framed.class)?,
             framed: &self.framed,
             view,
             is_guessed: self.resync.has_guessed,
@@ -232,7 +258,7 @@ impl Cursor {
                 self.resync.note_event(checkpoint.clock);
                 (self.framed, self.position_bits, self.has_event) = (framed, framed.end_bits, true);
                 self.fast_limit_bits = if is_careful { 0 } else { self.limit_bits() };
-                self.max_step = if can_resync && !self.warned.wrap {
+                self.ordinary.max_step = if can_resync && !self.warned.wrap {
                     self.suspect_step()
                 } else {
                     u64::MAX / 2
@@ -342,15 +368,16 @@ impl Cursor {
                 "the {bits}-bit timestamp seems to wrap by {step} ticks; it may have stepped back instead"
             );
             (NoticeKind::SuspectWrap, what)
-        } else if ticks > self.max_ticks && !std::mem::replace(&mut self.warned.after_packet, true)
+        } else if ticks > self.ordinary.max_ticks
+            && !std::mem::replace(&mut self.warned.after_packet, true)
         {
             (
                 NoticeKind::Warning,
                 format!("the event at {} is later than its packet's end", time(ticks)),
             )
         } else {
-            if ticks > self.max_ticks && !open.is_suspect {
-                self.max_ticks = u64::MAX;
+            if ticks > self.ordinary.max_ticks && !open.is_suspect {
+                self.ordinary.max_ticks = u64::MAX;
             }
             return true;
         };

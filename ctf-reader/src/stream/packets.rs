@@ -151,11 +151,12 @@ impl Cursor {
             offset_bytes: head.offset_bytes,
             begin_time: head.begin_time(),
             end_time: end_ticks.and_then(|ticks| head.plan.time(ticks)),
-            data: self.window.data()[..head.head_bits.div_ceil(8) as usize].to_vec(),
+            // With a word to spare, the last field too is read by one load.
+            data: [&self.window.data()[..head.head_bits.div_ceil(8) as usize], &[0; 8]].concat(),
             tape: self.framer.tape().to_vec(),
         }));
         self.packets_met += 1;
-        (self.position_bits, self.max_ticks) = (head.head_bits, *ticks.end());
+        (self.position_bits, self.ordinary.max_ticks) = (head.head_bits, *ticks.end());
         let claimed_bits = head
             .size
             .map_or(u64::MAX, |size| size.content_bits.saturating_add(8 * head.offset_bytes));

@@ -92,25 +92,61 @@ impl<'a> Field<'a> {
             }
             Access::Padded(encoding, extent) => Value::Text(self.padded(*extent, *encoding)),
             Access::Struct(members) => Value::Struct(Struct { members, view: self.view }),
-            Access::Packed { element, count, stride_bits } => {
-                let shift_bits = self.view.shift_bits.wrapping_add(self.node.offset_bits);
-                let view = View { shift_bits, ..self.view_from(self.node.slot) };
-                Value::Array(Array {
-                    element,
-                    view,
-                    length: self.extent(*count),
-                    stride_bits: *stride_bits,
-                    slots: 0,
-                })
-            }
+            Access::Packed { .. } | Access::Framed { .. } => Value::Array(self.elements()),
             _ => self.outlined(Self::rare_value),
         }
+    }
+
+    /// Those of an array. Any other field has none.
+    #[inline(always)]
+    pub(crate) fn elements(&self) -> Array<'a> {
+        let none =
+            Array { element: self.node, view: self.view, length: 0, stride_bits: 0, slots: 0 };
+        match self.node.access {
+            Access::Packed { ref element, count, stride_bits } => {
+                let shift_bits = self.view.shift_bits.wrapping_add(self.node.offset_bits);
+                let view = View { shift_bits, ..self.view_from(self.node.slot) };
+                Array { element, view, length: self.extent(count), stride_bits, ..none }
+            }
+            Access::Framed { ref element, slots } => {
+                let view = self.view_from(self.slot(self.node.slot) as usize);
+                Array { element, view, length: self.extent(Extent::Taped), slots, ..none }
+            }
+            _ => none,
+        }
+    }
+
+    /// Those of an array whose elements are bytes.
+    #[inline(always)]
+    pub(crate) fn element_bytes(&self) -> Option<&'a [u8]> {
+        let Access::Packed { count, .. } = self.node.access else { return None };
+        self.rest()?.get(..self.extent(count))
+    }
+
+    /// Those of a string, unless its code units are wider.
+    #[inline(always)]
+    pub(crate) fn as_utf8_bytes(&self) -> Option<&'a [u8]> {
+        match self.node.access {
+            Access::Padded(encoding, extent) if encoding.unit_bytes() == 1 => {
+                Some(Text::padded(self.rest()?, self.extent(extent), encoding).as_bytes())
+            }
+            Access::Terminated(encoding) if encoding.unit_bytes() == 1 => {
+                self.rest()?.get(..self.extent(Extent::Taped))
+            }
+            _ => None,
+        }
+    }
+
+    /// Any integer that the shortcut reaches, extended by its own sign.
+    #[inline(always)]
+    pub(crate) fn quick_integer(&self) -> Option<u64> {
+        self.quick().map(|(raw, sign_bit)| extend(raw, sign_bit).cast_unsigned())
     }
 
     /// Calls `read` out of line. The parts go in registers, so that callers need not keep a copy
     /// of every field in memory for a call that they seldom make.
     #[inline(always)]
-    fn outlined<T>(&self, read: impl FnOnce(&Self) -> T) -> T {
+    pub(crate) fn outlined<T>(&self, read: impl FnOnce(&Self) -> T) -> T {
         #[inline(never)]
         fn call<'a, T>(
             node: &'a Node,
@@ -129,10 +165,6 @@ impl<'a> Field<'a> {
         let inner = |node| Field { node, view: self.view };
         match &self.node.access {
             Access::Blob(extent) => Value::Blob(self.bytes(*extent)),
-            Access::Framed { element, slots } => {
-                let (view, length) = (self.view_from(slot as usize), self.extent(Extent::Taped));
-                Value::Array(Array { element, view, length, stride_bits: 0, slots: *slots })
-            }
             Access::Variant(options) => {
                 options.get(slot as usize).map_or(Value::Absent, |it| Value::Variant(inner(it)))
             }
@@ -239,7 +271,7 @@ impl<'a> Field<'a> {
     }
 
     #[inline(always)]
-    fn is_missing(&self) -> bool {
+    pub(crate) fn is_missing(&self) -> bool {
         self.node.missing_slot.is_some_and(|slot| self.slot(slot as usize) != 0)
     }
 
@@ -280,14 +312,22 @@ impl<'a> Field<'a> {
 
     #[inline(always)]
     fn padded(&self, extent: Extent, encoding: Encoding) -> Text<'a> {
-        let rest = self.view.data.get((self.position() / 8) as usize..).unwrap_or_default();
-        Text::padded(rest, self.extent(extent), encoding)
+        match self.rest() {
+            Some(rest) => Text::padded(rest, self.extent(extent), encoding),
+            None => Text::whole(&[], encoding),
+        }
+    }
+
+    /// The bytes from the field's first on.
+    #[inline(always)]
+    fn rest(&self) -> Option<&'a [u8]> {
+        let run = self.view.tape.get(self.node.slot)?.wrapping_add(self.view.shift_bits);
+        self.view.data.get((run.wrapping_add(self.node.offset_bits) / 8) as usize..)
     }
 
     #[inline(always)]
     fn bytes(&self, extent: Extent) -> &'a [u8] {
-        let start = (self.position() / 8) as usize;
-        self.view.data.get(start..start.wrapping_add(self.extent(extent))).unwrap_or_default()
+        self.rest().and_then(|rest| rest.get(..self.extent(extent))).unwrap_or_default()
     }
 }
 

@@ -3,7 +3,7 @@ use std::fmt;
 
 use ctf_metadata::Encoding;
 
-use crate::frame::{NUL_SEARCH_BYTES, find_nul, find_wide_nul};
+use crate::frame::{bytes_before_nul, find_wide_nul};
 
 /// A string, without its terminator. Tracers do not check that it is valid in its encoding.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,12 +21,14 @@ impl<'a> Text<'a> {
     /// The text before the first code unit that is zero, in the first `size` of `bytes`.
     #[inline(always)]
     pub(super) fn padded(bytes: &'a [u8], size: usize, encoding: Encoding) -> Self {
-        let length = match encoding.unit_bytes() {
-            // Looking past a short field is quicker than a loop that ends with it.
-            1 => find_nul(&bytes[..size.max(NUL_SEARCH_BYTES).min(bytes.len())]),
-            unit => find_wide_nul(&bytes[..size.min(bytes.len())], unit),
-        };
-        Self { bytes: &bytes[..length.unwrap_or(bytes.len()).min(size)], encoding }
+        // Looking past a short field is quicker than a loop that ends with it.
+        if let (Some(first), 1) = (bytes.first_chunk(), encoding.unit_bytes()) {
+            let length = bytes_before_nul(first).min(size);
+            if length < first.len() {
+                return Self { bytes: &first[..length], encoding };
+            }
+        }
+        Self { bytes: unpadded(bytes, size, encoding), encoding }
     }
 
     /// The bytes as stored.
@@ -71,6 +73,16 @@ impl<'a> Text<'a> {
             _ => String::from_utf8_lossy(self.bytes),
         }
     }
+}
+
+#[inline(never)]
+fn unpadded(bytes: &[u8], size: usize, encoding: Encoding) -> &[u8] {
+    let bytes = &bytes[..size.min(bytes.len())];
+    let length = match encoding.unit_bytes() {
+        1 => memchr::memchr(0, bytes),
+        unit_bytes => find_wide_nul(bytes, unit_bytes),
+    };
+    &bytes[..length.unwrap_or(bytes.len())]
 }
 
 impl fmt::Display for Text<'_> {

@@ -1,0 +1,89 @@
+//! Frames an event by its plan's shortcuts alone.
+
+use super::{Framed, Framer, Input, advance_clock, find_nul};
+use crate::plan::{Leap, MAX_COUNT, Run, ShortHeader, StreamPlan};
+
+impl Framer {
+    /// Frames the event at `start`, if it has a short header and hops, is whole and valid, and
+    /// has a time that `is_ordinary`. Otherwise only the tape has changed.
+    #[inline(always)]
+    pub(crate) fn quick_event(
+        &mut self,
+        plan: &StreamPlan,
+        input: Input<'_>,
+        start: u64,
+        is_ordinary: impl FnOnce(u64) -> bool,
+    ) -> Option<Framed> {
+        let header = plan.short_header.as_ref()?;
+        let (id, timestamp, body_bits) = read_header(header, input, start)?;
+        let ticks = advance_clock(self.clock, timestamp, header.timestamp.mask());
+        let class = plan.dense_place_of(id | plan.default_id).filter(|_| is_ordinary(ticks))?;
+        let body = plan.compiled_class(class)?;
+        let hops = body.hops.as_ref()?;
+        let run = pass(&hops.first, &mut self.tape, input, body_bits)?;
+        let mut end_bits = run + hops.first.size_bits;
+        if !hops.rest.is_empty() {
+            end_bits = take_hops(&hops.rest, &mut self.tape, &input, [run, end_bits])?;
+        }
+        if end_bits == start || end_bits > input.limit_bits {
+            return None;
+        }
+        (self.clock, self.tape_length) = (ticks, body.program.slots);
+        Some(Framed { class, ticks, body_bits, end_bits })
+    }
+}
+
+/// The id, the timestamp and the end, which may be past the limit.
+#[inline(always)]
+pub(super) fn read_header(
+    header: &ShortHeader,
+    input: Input<'_>,
+    start: u64,
+) -> Option<(u64, u64, u64)> {
+    let start = input.align(start, header.alignment_mask);
+    let id = header.id.read(input.data, start / 8)?;
+    let timestamp = header.timestamp.read(input.data, start / 8)?;
+    let is_short = start.is_multiple_of(8) && id <= header.max_id;
+    is_short.then_some((id, timestamp, start + header.size_bits))
+}
+
+/// Notes where `run` starts, and returns that.
+#[inline(always)]
+fn pass(run: &Run, tape: &mut [u64], input: Input<'_>, position: u64) -> Option<u64> {
+    let start = input.align(position, run.alignment_mask);
+    *tape.get_mut(run.slot)? = start;
+    Some(start)
+}
+
+/// Goes on from the run between `start` and `end`, and returns the end of the last.
+#[inline(never)]
+fn take_hops(
+    hops: &[(Leap, Run)],
+    tape: &mut [u64],
+    input: &Input<'_>,
+    [mut start, mut end]: [u64; 2],
+) -> Option<u64> {
+    for (leap, run) in hops {
+        let mut note = |slot: usize, numbers| {
+            tape.get_mut(slot..)?.first_chunk_mut().map(|slots| *slots = numbers)
+        };
+        match *leap {
+            Leap::None => {}
+            Leap::Text { slot } => {
+                let first = input.align(end, 7);
+                let length = find_nul(input.data.get((first / 8) as usize..)?)? as u64;
+                note(slot, [first, length])?;
+                end = first + 8 * (length + 1);
+            }
+            Leap::Sequence { slot, ref length, alignment_mask, stride_bits } => {
+                let count = length.read(input.data, start / 8).filter(|&it| it <= MAX_COUNT)?;
+                let first = input.align(end, alignment_mask);
+                note(slot, [first, count])?;
+                end = first + count * stride_bits;
+            }
+        }
+        start = pass(run, tape, *input, end)?;
+        end = start + run.size_bits;
+    }
+    Some(end)
+}

@@ -1,0 +1,103 @@
+//! A shortcut through the body of an event, for the form that nearly all classes have.
+//!
+//! Each hop does the work of up to three steps, with no registers and no check but one at the end.
+//! Where that fails, the steps run, and say what is wrong.
+
+use trace_bits::PlacedField;
+
+use super::{IntegerLayout, Op, Step, Target};
+
+/// With these bounds and [`MAX_COUNT`], no position can overflow.
+const MAX_HOPS: usize = 256;
+const MAX_SIZE_BITS: u64 = 1 << 22;
+pub(crate) const MAX_COUNT: u64 = 1 << 32;
+
+/// A body that leaves the same tape as its steps. Most are just their first run.
+#[derive(Debug)]
+pub(crate) struct Hops {
+    pub(crate) first: Run,
+    pub(crate) rest: Box<[(Leap, Run)]>,
+}
+
+/// Fixed fields. Where the steps have none, it is empty, and its slot is a spare one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Run {
+    pub(crate) slot: usize,
+    pub(crate) alignment_mask: u64,
+    pub(crate) size_bits: u64,
+}
+
+/// What lies between two runs.
+#[derive(Clone, Copy, Debug)]
+#[repr(u8)] // A plain tag is quicker to dispatch on than a niche.
+pub(crate) enum Leap {
+    /// Only padding.
+    None,
+    Text {
+        slot: usize,
+    },
+    /// Its length is in the run before.
+    Sequence {
+        slot: usize,
+        length: PlacedField,
+        alignment_mask: u64,
+        stride_bits: u64,
+    },
+}
+
+impl Hops {
+    /// `spare_slot` is the one after all that `steps` fill.
+    pub(super) fn of(mut steps: &[Step], spare_slot: usize) -> Option<Self> {
+        let first = take_run(&mut steps, spare_slot)?;
+        let mut rest: Vec<(Leap, Run)> = Vec::new();
+        while !steps.is_empty() {
+            let before = rest.last().map_or(first, |(_, run)| *run);
+            rest.push((take_leap(&mut steps, before)?, take_run(&mut steps, spare_slot)?));
+        }
+        (rest.len() <= MAX_HOPS).then(|| Self { first, rest: rest.into() })
+    }
+}
+
+fn take_run(steps: &mut &[Step], spare_slot: usize) -> Option<Run> {
+    let [Step { op: Op::Run { slot, alignment_mask, size_bits }, .. }, ref rest @ ..] = **steps
+    else {
+        return Some(Run { slot: spare_slot, alignment_mask: 0, size_bits: 0 });
+    };
+    *steps = rest;
+    (alignment_mask.max(size_bits) < MAX_SIZE_BITS).then_some(Run {
+        slot,
+        alignment_mask,
+        size_bits,
+    })
+}
+
+fn take_leap(steps: &mut &[Step], before: Run) -> Option<Leap> {
+    let (leap, taken) = match (&steps.first()?.op, steps.get(1).map(|step| &step.op)) {
+        (Op::Run { .. }, _) => (Leap::None, 0),
+        (&Op::Text { slot }, _) => (Leap::Text { slot }, 1),
+        (
+            &Op::Load {
+                offset_bits,
+                integer: IntegerLayout { field, is_signed: false, is_reversed: false },
+                target,
+            },
+            Some(&Op::Sequence { slot, register, alignment_mask, stride_bits, padding_bits: 0 }),
+        ) if target == Target::Register(register)
+            && before.alignment_mask >= 7
+            && alignment_mask.max(stride_bits) < MAX_SIZE_BITS =>
+        {
+            (
+                Leap::Sequence {
+                    slot,
+                    length: field.at(offset_bits)?,
+                    alignment_mask,
+                    stride_bits,
+                },
+                2,
+            )
+        }
+        _ => return None,
+    };
+    *steps = &steps[taken..];
+    Some(leap)
+}
