@@ -86,6 +86,19 @@ pub(crate) type Sink<'a> = dyn FnMut(Item<'_>) -> Result<ControlFlow<()>> + 'a;
 /// Appends the text of one event. It keeps no state, so any thread may format any event.
 pub(crate) type LineFormat = fn(&Event<'_>, &mut Vec<u8>);
 
+/// Turns events into pieces of bytes that need nothing of each other. Each thread has its own.
+pub(crate) trait Piecework {
+    fn add(&mut self, event: &Event<'_>) -> Result<()>;
+
+    /// Appends what has been added since the last call.
+    fn take_piece(&mut self, piece: &mut Vec<u8>) -> Result<()>;
+}
+
+pub(crate) type Pieceworkers<'a> = dyn Fn() -> Box<dyn Piecework + 'a> + Sync + 'a;
+
+/// Takes the pieces, in order.
+pub(crate) type Deliver<'a> = dyn FnMut(&[u8]) -> Result<()> + 'a;
+
 /// An open input of one format. It is read once, by one of these methods.
 ///
 /// Only `scan`, `outline` and `info` are required. A format overrides the rest where it has its own text or
@@ -145,6 +158,24 @@ pub(crate) trait Source: Send {
         out: &mut dyn Write,
     ) -> Result<()> {
         painting::paint_alone(self, job, timeline, painters(), out)
+    }
+
+    /// Delivers what `workers` make of the selected events and the losses. A format that has the ids
+    /// of an event among its fields may leave them out of the event itself.
+    fn work_in_pieces(
+        &mut self,
+        job: &mut Job<'_>,
+        workers: &Pieceworkers<'_>,
+        deliver: &mut Deliver<'_>,
+    ) -> Result<()> {
+        let (mut work, mut piece) = (workers(), Vec::new());
+        let read = job.each_event(self, |event| {
+            piece.clear();
+            work.add(event)?;
+            work.take_piece(&mut piece)?;
+            deliver(&piece)
+        });
+        read.map(drop)
     }
 
     /// Whether `scan` and its kin keep to the selection's shard. Other inputs go whole to one.

@@ -188,8 +188,8 @@ impl<'a> Field<'a> {
     #[inline(always)]
     pub fn as_u64(&self) -> Option<u64> {
         match self.quick() {
-            Some((raw, 0)) => Some(raw),
-            _ => self.outlined(|field| field.as_i128()?.try_into().ok()),
+            Some((raw, sign_bit)) => (raw & sign_bit == 0).then_some(raw),
+            None => self.outlined(|field| field.as_i128()?.try_into().ok()),
         }
     }
 

@@ -47,7 +47,8 @@ impl<S: Sink> Writer<S> {
     ) -> Result<(), Error> {
         let thread = self.intern_thread(thread)?;
         let (category, name) = (self.intern(category)?, self.intern(name)?);
-        self.put(&Body::Event { kind, ticks, thread, category, name }, arguments)
+        let body = Body::Event { kind, ticks, thread, category, name };
+        if self.sink.put_indexed(&body, arguments) { Ok(()) } else { self.put(&body, arguments) }
     }
 
     /// Gives a process the name that viewers show.

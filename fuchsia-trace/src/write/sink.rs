@@ -76,6 +76,25 @@ pub(super) trait Storage {
         size_words.map(|size_words| self.commit(size_words)).is_ok()
     }
 
+    /// The quick way for a record whose arguments have indexed names, in the usual dialect and with
+    /// room for any record. If it returns false, nothing was added.
+    #[inline(always)]
+    fn put_indexed(&mut self, body: &Body<'_>, arguments: &[Argument<'_>]) -> bool {
+        if self.dialect() != Dialect::USUAL || arguments.iter().any(|it| it.name.index().is_none())
+        {
+            return false;
+        }
+        let Some(words) = self.free().first_chunk_mut::<MAX_RECORD_WORDS>() else { return false };
+        let mut encoder = Encoder::new(words, Dialect::USUAL);
+        let is_valid = encoder.record(body, arguments.iter().copied()).is_ok();
+        let size_words = encoder.size_words();
+        match is_valid {
+            true => self.commit(size_words),
+            false => words[..size_words.min(MAX_RECORD_WORDS)].fill([0; WORD_BYTES]),
+        }
+        is_valid
+    }
+
     /// [`put`](Self::put), out of line, for the records that define things.
     #[inline(never)]
     fn put_plain(&mut self, body: &Body<'_>) -> Result<(), Error> {

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use crate::text::push_decimal;
+use crate::text::{push_decimal, push_signed, push_unsigned};
 use crate::{Fields, Value};
 
 pub(crate) fn push_value(out: &mut Vec<u8>, value: Value<'_>) {
@@ -30,7 +30,11 @@ pub(crate) fn push_value(out: &mut Vec<u8>, value: Value<'_>) {
         Value::Array(elements) => {
             out.push(b'[');
             elements.for_each(&mut |_, element| {
-                push_value(out, element);
+                match element {
+                    Value::Unsigned(number) | Value::Hex(number) => push_unsigned(out, number),
+                    Value::Signed(number) => push_signed(out, number),
+                    _ => push_value(out, element),
+                }
                 out.push(b',');
             });
             close(out, b']');

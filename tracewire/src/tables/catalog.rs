@@ -163,21 +163,25 @@ impl Catalog {
         let (time, duration) =
             (event.time.map(narrow).transpose()?, event.duration.map(narrow).transpose()?);
         let own = fields(|visit| {
-            let mut some =
-                |name, value: Option<Value<'_>>| value.into_iter().for_each(|it| visit(name, it));
             let text = |text| Value::Text(str::as_bytes(text));
-            some("time", time.map(Value::Signed));
-            some("duration", duration.map(Value::Signed));
-            some("event", self.tables[table].names_events.then(|| text(event.title())));
-            some("source", (self.names_sources && table != LOSS_TABLE).then(|| text(source)));
-            some("guessed", event.is_guessed.then_some(Value::Bool(true)));
+            time.inspect(|&time| visit("time", Value::Signed(time)));
+            duration.inspect(|&duration| visit("duration", Value::Signed(duration)));
+            if self.tables[table].names_events {
+                visit("event", text(event.title()));
+            }
+            if self.names_sources && table != LOSS_TABLE {
+                visit("source", text(source));
+            }
+            if event.is_guessed {
+                visit("guessed", Value::Bool(true));
+            }
             if is_undeclared {
-                some("kind", Some(text(event.kind.name())));
-                some("category", event.category.map(text));
+                visit("kind", text(event.kind.name()));
+                event.category.inspect(|category| visit("category", text(category)));
                 let frame = (event.kind == Kind::Call).then_some(event.origin.frame);
                 let ids = [event.pid, event.tid, event.cpu, event.id, frame];
                 for (name, id) in ["pid", "tid", "cpu", "id", "frame"].into_iter().zip(ids) {
-                    some(name, id.map(Value::Unsigned));
+                    id.inspect(|&id| visit(name, Value::Unsigned(id)));
                 }
             }
         });

@@ -197,7 +197,14 @@ impl Store for Csv<'_> {
         Ok(())
     }
 
+    fn has_started(&self, table: usize) -> bool {
+        self.sheets[table].is_some()
+    }
+
     fn push(&mut self, table: usize, row: &dyn Fields) -> Result<()> {
+        if !self.has_started(table) {
+            self.start(table)?;
+        }
         let (Some(sheet), line) = (&mut self.sheets[table], &mut self.line) else { return Ok(()) };
         line.text.clear();
         line.cells.clear();

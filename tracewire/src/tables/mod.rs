@@ -9,12 +9,13 @@ mod parquet;
 pub(crate) mod shape;
 mod spool;
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::source::{Outline, Source};
-use crate::{Fields, Format, Job, Kind, Result};
+use crate::{Event, Fields, Format, Job, Kind, Result};
 use catalog::{Catalog, LOSS_TABLE};
 pub(crate) use data_set::DataSet;
 use spool::Spool;
@@ -42,12 +43,54 @@ impl TableFormat {
 
 /// Writes the rows of each table to the file that [`Appender::new`] gives it.
 trait Store {
-    /// Comes once for each table that will have a file, before its rows.
+    /// Gives a table its file, even if no row follows.
     fn start(&mut self, table: usize) -> Result<()>;
 
+    fn has_started(&self, table: usize) -> bool;
+
+    /// Starts the table if need be.
     fn push(&mut self, table: usize, row: &dyn Fields) -> Result<()>;
 
+    /// Pushes the rows of a source that declares its classes.
+    fn read(
+        &mut self,
+        source: &mut dyn Source,
+        job: &mut Job<'_>,
+        rows: &DeclaredRows<'_>,
+    ) -> Result<()> {
+        job.each_event(source, |event| rows.lend(event, |table, row| self.push(table, row)))
+            .map(drop)
+    }
+
     fn finish(&mut self) -> Result<()>;
+}
+
+/// Finds the table and the row for each event of one source that declares its classes.
+struct DeclaredRows<'a> {
+    catalog: &'a Catalog,
+    /// For each class, its table and the path of its recording.
+    classes: Vec<(usize, Cow<'a, str>)>,
+}
+
+impl<'a> DeclaredRows<'a> {
+    fn new(catalog: &'a Catalog, outline: &'a Outline, tables: Vec<usize>) -> Self {
+        let paths =
+            outline.classes.iter().map(|it| outline.recordings[it.1].path.to_string_lossy());
+        Self { catalog, classes: tables.into_iter().zip(paths).collect() }
+    }
+
+    #[inline]
+    fn lend(
+        &self,
+        event: &Event<'_>,
+        visit: impl FnOnce(usize, &dyn Fields) -> Result<()>,
+    ) -> Result<()> {
+        let (table, path) = match event.kind {
+            Kind::Loss => &(LOSS_TABLE, Cow::Borrowed("")),
+            _ => &self.classes[event.origin.class as usize],
+        };
+        self.catalog.lend(*table, event, path, |row| visit(*table, row))
+    }
 }
 
 /// A file that is open only between a write and the next flush, so that there can be thousands.
@@ -110,27 +153,13 @@ pub(crate) fn write(
             Box::new(parquet::Parquet::new(&catalog.tables, folder, job.threads)?)
         }
     };
-    let mut has_file = vec![false; catalog.tables.len()];
     store.start(LOSS_TABLE)?;
-    has_file[LOSS_TABLE] = true;
-    let mut push = |table: usize, row: &dyn Fields| {
-        if !std::mem::replace(&mut has_file[table], true) {
-            store.start(table)?;
-        }
-        store.push(table, row)
-    };
     for ((outline, source), tables) in declaring.iter_mut().zip(tables_by_class) {
-        let names: Vec<_> = outline.recordings.iter().map(|it| it.path.to_string_lossy()).collect();
-        job.each_event(source.as_mut(), |event| {
-            let class = event.origin.class as usize;
-            let (table, name) = match event.kind {
-                Kind::Loss => (LOSS_TABLE, ""),
-                _ => (tables[class], &*names[outline.classes[class].1]),
-            };
-            catalog.lend(table, event, name, |row| push(table, row))
-        })?;
+        store.read(source.as_mut(), job, &DeclaredRows::new(&catalog, outline, tables))?;
     }
-    spool.replay(push)?;
+    spool.replay(|table, row| store.push(table, row))?;
+    let has_file: Vec<_> =
+        (0..catalog.tables.len()).map(|table| store.has_started(table)).collect();
     store.finish()?;
     drop(store);
 

@@ -167,8 +167,8 @@ impl Recorder {
             object.push(b'}');
             self.add_text(OVERFLOW_KEY, Value::Text(&object));
         }
-        let [category, name] = [mark.category, mark.name]
-            .map(|text| self.intern(text).map_or(text.into(), StringRef::Indexed));
+        let category = self.intern(mark.category).map_or(mark.category.into(), StringRef::Indexed);
+        let name = self.intern(mark.name).map_or(mark.name.into(), StringRef::Indexed);
         self.size_bytes += 16 * (1 + self.arguments.len()) + self.text.len();
         let mut arguments: Vec<Argument<'_>> = std::mem::take(&mut self.arguments);
         for (place, range) in self.late_values.drain(..) {

@@ -9,6 +9,7 @@ mod jsonl;
 pub(crate) mod metadata;
 mod outline;
 mod painting;
+mod pieces;
 mod pipeline;
 mod reading;
 mod tally;
@@ -22,7 +23,7 @@ use std::ops::ControlFlow;
 use ctf_reader::Trace;
 
 use super::Driver;
-use crate::source::{Item, Outline, Sink, Source};
+use crate::source::{Deliver, Item, Outline, Pieceworkers, Sink, Source};
 use crate::tables::catalog::Declared;
 use crate::timeline::{Painters, Timeline};
 use crate::{Event, Format, Info, Job, PrintOptions, Progress, Result, Selection};
@@ -96,6 +97,15 @@ impl Source for CtfSource {
         out: &mut dyn Write,
     ) -> Result<()> {
         painting::paint(self, job, timeline, painters, out)
+    }
+
+    fn work_in_pieces(
+        &mut self,
+        job: &mut Job<'_>,
+        workers: &Pieceworkers<'_>,
+        deliver: &mut Deliver<'_>,
+    ) -> Result<()> {
+        pieces::work(self, job, workers, deliver)
     }
 
     fn declared_columns(&self) -> Vec<Declared> {

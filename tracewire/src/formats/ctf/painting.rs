@@ -20,7 +20,7 @@ pub(super) fn paint(
     let mut reading = source.read(&job.selection, job.events_left())?;
     let worker =
         || Painting { viewer: Viewer::default(), sketch: Sketch::default(), painter: painters() };
-    pipeline::run(&mut reading, job, timeline, &worker, out)?;
+    pipeline::run(&mut reading, job, timeline, &worker, &mut |piece| Ok(out.write_all(piece)?))?;
     job.spend(reading.count);
     Ok(())
 }
@@ -55,10 +55,11 @@ enum KeptSubject {
 
 impl Canvas for Sketch {
     fn draw(&mut self, mark: &Mark<'_>, subject: Subject<'_>) -> Result<()> {
-        let [category, name] = [mark.category, mark.name].map(|text| {
+        let mut keep = |text: &str| {
             self.text.push_str(text);
             self.text.len() - text.len()..self.text.len()
-        });
+        };
+        let (category, name) = (keep(mark.category), keep(mark.name));
         let subject = match subject {
             Subject::None => KeptSubject::None,
             Subject::Event(_) => KeptSubject::Event(self.event),

@@ -13,6 +13,7 @@ use ctf_reader::{Batch, Event};
 
 use super::CtfSource;
 use super::reading::{Next, Reading};
+use crate::source::Deliver;
 use crate::text::Buffered;
 use crate::{Job, Notice, Result};
 
@@ -47,7 +48,10 @@ pub(super) fn write<F: Formatter>(
     if job.threads == 1 || source.has_pipe() {
         write_alone(&mut reading, job, formatter(), out)?;
     } else {
-        run(&mut reading, job, &mut None, &|| Formatting(formatter()), out)?;
+        run(&mut reading, job, &mut None, &|| Formatting(formatter()), &mut |text| {
+            Ok(out.write_all(text)?)
+        })?;
+        out.flush()?;
     }
     job.spend(reading.count);
     Ok(())
@@ -184,13 +188,13 @@ impl<W: Worker> Hand<'_, '_, W> {
     }
 }
 
-/// Writes, in order, what workers on the job's threads make of all that `reading` has.
+/// Delivers, in order, what workers on the job's threads make of all that `reading` has.
 pub(super) fn run<W: Worker>(
     reading: &mut Reading,
     job: &mut Job<'_>,
     shared: &mut W::Shared,
     worker: &(dyn Fn() -> W + Sync),
-    out: &mut dyn Write,
+    deliver: &mut Deliver<'_>,
 ) -> Result<()> {
     let wants_unchosen = job.selection.wants_unchosen;
     let turn = &Mutex::new(Turn { reading, shared, wants_unchosen, loads: 0, has_ended: false });
@@ -226,11 +230,11 @@ pub(super) fn run<W: Worker>(
                 .or_else(own_work)
                 .or_else(|| done_receiver.recv().ok())
             else {
-                return Ok(out.flush()?);
+                return Ok(());
             };
             ready.insert(done.number, done);
             while let Some(Done { text, notice, outcome, owner, .. }) = ready.remove(&next) {
-                out.write_all(&text)?;
+                deliver(&text)?;
                 notice.inspect(|notice| job.report(notice));
                 outcome?;
                 _ = returns[owner].send(text);

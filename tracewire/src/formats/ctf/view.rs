@@ -1,6 +1,6 @@
 //! A CTF event as an event of any format.
 
-use ctf_reader::metadata::Scope;
+use ctf_reader::metadata::{Base, Scope, TypeKind};
 use ctf_reader::{Array, Class, Field, FieldHandle, Struct};
 
 use crate::event::Origin;
@@ -11,10 +11,12 @@ use crate::{Event, Fields, Labels, Value};
 #[derive(Debug, Default)]
 pub(super) struct Viewer {
     classes: Vec<Option<Box<Prepared>>>,
+    leaves_ids_out: bool,
 }
 
 #[derive(Debug)]
 struct Prepared {
+    name: Box<str>,
     ids: Ids,
     packet_members: Vec<usize>,
     has_context: bool,
@@ -75,6 +77,7 @@ impl Prepared {
                 .filter(is_argument)
                 .map(|(_, scope, at)| (scope, at))
                 .collect(),
+            name: class.name().into(),
             ids: Ids::new(class),
             has_context: !packet_members.is_empty()
                 || context.or(class.event_class().specific_context()).is_some(),
@@ -84,6 +87,11 @@ impl Prepared {
 }
 
 impl Viewer {
+    /// One that spares the work of `pid`, `tid` and `cpu`.
+    pub(super) fn without_ids() -> Self {
+        Self { leaves_ids_out: true, ..Self::default() }
+    }
+
     /// Only what a timeline shows as the event's arguments, since its track says the rest.
     #[inline]
     pub(super) fn view_arguments<T>(
@@ -122,9 +130,11 @@ impl Viewer {
         event: &ctf_reader::Event<'_>,
         visit: impl FnOnce(&Event<'_>) -> T,
     ) -> T {
-        let class = event.class();
+        let (class, has_ids) = (event.class(), !self.leaves_ids_out);
         let prepared = self.prepared(class);
-        let number = |handle: &Option<FieldHandle>| event.get(handle.as_ref()?)?.as_u64();
+        let number = |handle: &Option<FieldHandle>| {
+            event.get(handle.as_ref().filter(|_| has_ids)?)?.as_u64()
+        };
         let context = fields(|visit| {
             let packet = event.packet().context();
             prepared
@@ -141,7 +151,7 @@ impl Viewer {
         visit(&Event {
             time: event.time(),
             ticks: event.ticks(),
-            name: Some(class.name()),
+            name: Some(&prepared.name),
             pid: number(&prepared.ids.pid),
             tid: number(&prepared.ids.tid),
             cpu: number(&prepared.ids.cpu),
@@ -170,30 +180,31 @@ pub(super) fn slot<T: Default>(table: &mut Vec<T>, index: usize) -> &mut T {
 /// Calls `visit` with the value of `field`, which may borrow from this frame.
 #[inline(always)]
 pub(super) fn lend(name: &str, field: &Field<'_>, visit: &mut dyn FnMut(&str, Value<'_>)) {
-    use ctf_reader::Value as Ctf;
-    let is_plain = || {
-        field
-            .ty()
-            .as_integer()
-            .is_some_and(|it| it.mappings().is_empty() && it.base() == Default::default())
-    };
-    match field.value() {
-        Ctf::Unsigned(number) if is_plain() => visit(name, Value::Unsigned(number)),
-        Ctf::Signed(number) if is_plain() => visit(name, Value::Signed(number)),
-        Ctf::Float(number) => visit(name, Value::Float(number)),
-        Ctf::Text(text) => visit(name, Value::Text(&text.to_utf8())),
-        other => lend_rare(name, field, other, visit),
+    match field.ty().kind() {
+        TypeKind::Integer(integer) if integer.mappings().is_empty() => {
+            if integer.is_signed() {
+                if let Some(number) = field.as_i64() {
+                    return visit(name, Value::Signed(number));
+                }
+            } else if let Some(number) = field.as_u64() {
+                let is_hex = integer.base() == Base::Hexadecimal;
+                return visit(
+                    name,
+                    if is_hex { Value::Hex(number) } else { Value::Unsigned(number) },
+                );
+            }
+        }
+        TypeKind::Text(_) if let Some(text) = field.as_text() => {
+            return visit(name, Value::Text(&text.to_utf8()));
+        }
+        _ => {}
     }
+    lend_any(name, field, visit);
 }
 
-fn lend_rare(
-    name: &str,
-    field: &Field<'_>,
-    value: ctf_reader::Value<'_>,
-    visit: &mut dyn FnMut(&str, Value<'_>),
-) {
+#[inline(never)]
+fn lend_any(name: &str, field: &Field<'_>, visit: &mut dyn FnMut(&str, Value<'_>)) {
     use ctf_reader::Value as Ctf;
-    use ctf_reader::metadata::{Base, TypeKind};
     let (has_labels, is_hex) = match field.ty().kind() {
         TypeKind::Integer(integer) => {
             (!integer.mappings().is_empty(), integer.base() == Base::Hexadecimal)
@@ -201,12 +212,13 @@ fn lend_rare(
         TypeKind::BitMap(map) => (!map.flags().is_empty(), true),
         _ => (false, false),
     };
-    match value {
+    match field.value() {
         Ctf::Unsigned(number) if has_labels => visit(name, Value::Enum(number.into(), field)),
         Ctf::Signed(number) if has_labels => visit(name, Value::Enum(number.into(), field)),
         Ctf::Unsigned(number) if is_hex => visit(name, Value::Hex(number)),
         Ctf::Unsigned(number) => visit(name, Value::Unsigned(number)),
         Ctf::Signed(number) => visit(name, Value::Signed(number)),
+        Ctf::Float(number) => visit(name, Value::Float(number)),
         Ctf::Bool(value) => visit(name, Value::Bool(value)),
         Ctf::Blob(bytes) => visit(name, Value::Blob(bytes)),
         Ctf::Wide(number) => visit(name, Value::Blob(&number.bytes().collect::<Vec<_>>())),

@@ -1,19 +1,22 @@
-//! Tables as Parquet. The reading thread takes rows apart, and others encode whole row groups.
+//! Tables as Parquet. The reading threads take rows apart, and others encode whole row groups.
 
 mod encode;
+mod pieces;
 mod shred;
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{BufReader, BufWriter, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::{self, JoinHandle};
 
 use super::catalog::Table;
-use super::{Appender, Store};
-use crate::{Error, ErrorKind, Fields, Result};
+use super::{Appender, DeclaredRows, Store};
+use crate::source::Source;
+use crate::{Error, ErrorKind, Fields, Job, Result};
 use encode::{Encoder, Task};
+use pieces::Cutter;
 use shred::Shredder;
 
 const ROW_GROUP_BYTES: usize = 8 << 20;
@@ -52,6 +55,11 @@ enum Worker {
 #[cold]
 fn failed(cause: impl Display) -> Error {
     Error::new(ErrorKind::Output, format_args!("cannot write Parquet: {cause}"))
+}
+
+#[cold]
+fn misfit(table: &Table) -> Error {
+    failed(format_args!("a value of `{}` does not fit its column", table.name))
 }
 
 impl Worker {
@@ -98,6 +106,24 @@ impl<'a> Parquet<'a> {
         Ok(Self { tables, folder, pending, held_bytes: 0, parking, encoders, started: 0 })
     }
 
+    /// Lets `add` add rows to a table, and writes them once there are enough.
+    #[inline]
+    fn grow(&mut self, table: usize, add: impl FnOnce(&mut Shredder) -> Result<()>) -> Result<()> {
+        if !self.has_started(table) {
+            self.start(table)?;
+        }
+        let Some(Pending { shredder, parked_bytes, .. }) = &mut self.pending[table] else {
+            return Ok(());
+        };
+        let before = shredder.columns.size_bytes;
+        add(shredder)?;
+        self.held_bytes += shredder.columns.size_bytes - before;
+        if shredder.columns.size_bytes + *parked_bytes >= ROW_GROUP_BYTES {
+            self.write_row_group(table)?;
+        }
+        if self.held_bytes >= HELD_BYTES { self.make_room() } else { Ok(()) }
+    }
+
     fn write_row_group(&mut self, table: usize) -> Result<()> {
         let Some(pending) = &mut self.pending[table] else { return Ok(()) };
         if pending.parked_bytes > 0 {
@@ -130,29 +156,21 @@ impl Pending {
     /// Moves the rows in memory to the end of `file`, and returns their size.
     fn park(&mut self, mut file: &File) -> Result<usize> {
         self.parked_at.push(file.seek(SeekFrom::End(0))?);
-        let (mut file, columns) = (BufWriter::new(file), &mut self.shredder.columns);
-        for part in columns.leaves.iter_mut().flat_map(shred::Leaf::parts).map(std::mem::take) {
-            file.write_all(&(part.len() as u64).to_ne_bytes())?;
-            file.write_all(&part)?;
-        }
+        let (mut file, size_bytes) = (BufWriter::new(file), self.shredder.columns.size_bytes);
+        self.shredder.columns.move_to(&mut file)?;
         file.flush()?;
-        self.parked_bytes += columns.size_bytes;
-        Ok(std::mem::take(&mut columns.size_bytes))
+        self.parked_bytes += size_bytes;
+        Ok(size_bytes)
     }
 
     /// Brings all parked rows back.
     fn fetch(&mut self, file: &File) -> Result<()> {
         let mut file = BufReader::new(file);
-        self.parked_bytes = 0;
         for offset in self.parked_at.drain(..) {
             file.seek(SeekFrom::Start(offset))?;
-            for part in self.shredder.columns.leaves.iter_mut().flat_map(shred::Leaf::parts) {
-                let (mut length, start) = ([0; 8], part.len());
-                file.read_exact(&mut length)?;
-                part.resize(start + u64::from_ne_bytes(length) as usize, 0);
-                file.read_exact(&mut part[start..])?;
-            }
+            self.shredder.columns.append(&mut file)?;
         }
+        (self.parked_bytes, self.shredder.columns.size_bytes) = (0, 0);
         Ok(())
     }
 }
@@ -168,21 +186,28 @@ impl Store for Parquet<'_> {
         self.encoders[encoder].perform(table, Task::Open { file, event, schema })
     }
 
-    #[inline]
+    fn has_started(&self, table: usize) -> bool {
+        self.pending[table].is_some()
+    }
+
     fn push(&mut self, table: usize, row: &dyn Fields) -> Result<()> {
-        let Some(Pending { shredder, parked_bytes, .. }) = &mut self.pending[table] else {
-            return Ok(());
-        };
-        let before = shredder.columns.size_bytes;
-        if !shredder.push(row) {
-            let name = &self.tables[table].name;
-            return Err(failed(format_args!("a value of `{name}` does not fit its column")));
-        }
-        self.held_bytes += shredder.columns.size_bytes - before;
-        if shredder.columns.size_bytes + *parked_bytes >= ROW_GROUP_BYTES {
-            self.write_row_group(table)?;
-        }
-        if self.held_bytes >= HELD_BYTES { self.make_room() } else { Ok(()) }
+        let columns = &self.tables[table];
+        self.grow(table, |shredder| if shredder.push(row) { Ok(()) } else { Err(misfit(columns)) })
+    }
+
+    fn read(
+        &mut self,
+        source: &mut dyn Source,
+        job: &mut Job<'_>,
+        rows: &DeclaredRows<'_>,
+    ) -> Result<()> {
+        source.work_in_pieces(job, &|| Box::new(Cutter::new(rows)), &mut |mut piece| {
+            while let Some((&table, leaves)) = piece.split_first_chunk() {
+                piece = leaves;
+                self.grow(usize::from_ne_bytes(table), |it| Ok(it.columns.append(&mut piece)?))?;
+            }
+            Ok(())
+        })
     }
 
     fn finish(&mut self) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Takes rows apart into Parquet's leaf columns, with their definition and repetition levels.
 
+use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -23,7 +24,7 @@ pub(super) struct Leaf {
 }
 
 impl Leaf {
-    pub(super) fn parts(&mut self) -> [&mut Vec<u8>; 3] {
+    fn parts(&mut self) -> [&mut Vec<u8>; 3] {
         [&mut self.values, &mut self.definitions, &mut self.repetitions]
     }
 }
@@ -213,6 +214,31 @@ impl Shredder {
 }
 
 impl Columns {
+    /// Empties the leaves into `out`, each part after its length.
+    pub(super) fn move_to(&mut self, out: &mut impl Write) -> io::Result<()> {
+        self.size_bytes = 0;
+        for part in self.leaves.iter_mut().flat_map(Leaf::parts) {
+            out.write_all(&part.len().to_ne_bytes())?;
+            out.write_all(part)?;
+            part.clear();
+            // With a thousand tables, what each has once needed would add up.
+            part.shrink_to(512);
+        }
+        Ok(())
+    }
+
+    /// Adds the rows that one call of [`move_to`](Self::move_to) has written.
+    pub(super) fn append(&mut self, input: &mut impl Read) -> io::Result<()> {
+        for part in self.leaves.iter_mut().flat_map(Leaf::parts) {
+            let (mut length, start) = (0usize.to_ne_bytes(), part.len());
+            input.read_exact(&mut length)?;
+            part.resize(start + usize::from_ne_bytes(length), 0);
+            input.read_exact(&mut part[start..])?;
+            self.size_bytes += part.len() - start;
+        }
+        Ok(())
+    }
+
     #[inline(always)]
     fn put(&mut self, node: &mut Node, value: Value<'_>, repetition: u8) {
         let bits = match value {
