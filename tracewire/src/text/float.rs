@@ -1,6 +1,9 @@
 //! C's `%g`, which babeltrace2 and apitrace print with.
 
-use super::numbers::push_unsigned;
+use std::num::FpCategory;
+
+use super::Out;
+use super::numbers::{push_pointed, push_unsigned};
 
 const fn powers<const N: usize>(base: u128) -> [u128; N] {
     let mut powers = [1; N];
@@ -17,40 +20,23 @@ const POWERS_OF_FIVE: [u128; 33] = powers(5);
 const POWERS_OF_TEN: [u128; 19] = powers(10);
 
 /// Appends `value` as `%.*g` with `precision`, which is 1 to 17.
-pub(crate) fn push_general(out: &mut Vec<u8>, value: f64, precision: u32) {
-    let length = out.len() + usize::from(value.is_sign_negative());
-    out.push(b'-');
-    out.truncate(length);
+pub(crate) fn push_general(out: &mut impl Out, value: f64, precision: u32) {
+    out.put(b"-", value.is_sign_negative().into());
     let magnitude = value.abs();
-    if magnitude == 0.0 || !magnitude.is_finite() {
-        let word = if magnitude == 0.0 {
-            "0"
-        } else if magnitude.is_nan() {
-            "nan"
-        } else {
-            "inf"
-        };
-        return out.extend_from_slice(word.as_bytes());
+    match magnitude.classify() {
+        FpCategory::Zero => return out.put(b"0", 1),
+        FpCategory::Nan => return out.put(b"nan", 3),
+        FpCategory::Infinite => return out.put(b"inf", 3),
+        FpCategory::Normal | FpCategory::Subnormal => {}
     }
     let (digits, exponent) =
         round(magnitude, precision).unwrap_or_else(|| round_slowly(magnitude, precision));
     let is_scientific = exponent < -4 || exponent >= precision.cast_signed();
     let whole_digits = if is_scientific { 1 } else { exponent + 1 };
-    if whole_digits <= 0 {
-        out.extend_from_slice(&b"0.000"[..(2 - whole_digits) as usize]);
-    }
-    let start = out.len();
-    push_unsigned(out, digits);
-    if whole_digits > 0 {
-        out.insert(start + whole_digits as usize, b'.');
-    }
-    while out.pop_if(|last| *last == b'0').is_some() {}
-    out.pop_if(|last| *last == b'.');
+    out.put(b"0.000", if whole_digits > 0 { 0 } else { (2 - whole_digits) as usize });
+    push_pointed(out, digits, precision as usize, whole_digits.max(0) as usize);
     if is_scientific {
-        out.extend_from_slice(if exponent < 0 { b"e-" } else { b"e+" });
-        if exponent.abs() < 10 {
-            out.push(b'0');
-        }
+        out.put(if exponent < 0 { b"e-0" } else { b"e+0" }, 2 + usize::from(exponent.abs() < 10));
         push_unsigned(out, exponent.unsigned_abs().into());
     }
 }
@@ -127,6 +113,16 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig::with_cases(20_000))]
+
+        #[test]
+        fn the_text_reads_back_as_the_rounded_value(bits: u64, shift in 11..64u32, twos in -70..40i32, precision in 1..=17u32) {
+            let (value, mut out) = (((bits >> shift) + 1) as f64 * 2f64.powi(twos), Vec::new());
+            push_general(&mut out, value, precision);
+            let text = String::from_utf8(out).unwrap();
+            let mantissa = text.split('e').next().unwrap();
+            prop_assert!(!(mantissa.contains('.') && mantissa.ends_with(['0', '.'])), "{text}");
+            prop_assert_eq!(text.parse::<f64>(), format!("{value:.*e}", precision as usize - 1).parse());
+        }
 
         #[test]
         fn the_quick_way_rounds_as_the_standard_library(bits: u64, shift in 11..64u32, twos in -160..160i32, precision in 1..=17u32) {

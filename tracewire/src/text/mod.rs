@@ -5,6 +5,7 @@ mod float;
 mod line;
 mod numbers;
 mod options;
+mod pen;
 mod piece;
 mod short;
 
@@ -17,6 +18,7 @@ pub(crate) use numbers::{
     push_decimal, push_fraction, push_hex, push_seconds, push_signed, push_unsigned,
 };
 pub use options::{ClockStyle, PrintOptions};
+pub(crate) use pen::{Out, Page, Pen};
 pub(crate) use piece::Piece;
 pub(crate) use short::Short;
 

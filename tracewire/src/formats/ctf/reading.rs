@@ -96,7 +96,10 @@ impl Reading {
                     return Ok(Next::Skipped);
                 }
                 self.until_checkpoint -= 1;
-                if self.rest.choice.as_ref().is_some_and(|choice| !choice.admits(&event)) {
+                // Only a copy is lent, so that the event can stay in registers when there is no choice.
+                if let Some(choice) = &self.rest.choice
+                    && !choice.admits(&{ event })
+                {
                     return Ok(Next::Unchosen(event));
                 }
                 self.count += 1;

@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use super::Style;
 use crate::ClockStyle;
 use crate::formats::ctf::pipeline::Moment;
-use crate::text::{Piece, push_fraction, push_seconds};
+use crate::text::{Pen, Piece, push_fraction, push_seconds};
 use crate::time::{NANOS_PER_SECOND, time_zone};
 
 const SECOND: u64 = NANOS_PER_SECOND as u64;
@@ -48,7 +48,7 @@ impl Clock {
     }
 
     #[inline(always)]
-    pub(super) fn push(&mut self, moment @ (time, _): Moment, out: &mut Vec<u8>) {
+    pub(super) fn push(&mut self, moment @ (time, _): Moment, out: &mut Pen<'_>) {
         let within_second = |since: i128| {
             u64::try_from(time.wrapping_sub(since)).ok().filter(|&nanos| nanos < SECOND)
         };
@@ -57,12 +57,12 @@ impl Clock {
                 text.push_to(out);
                 push_fraction(out, nanos);
             }
-            None => self.push_new_second(moment, out),
+            None => self.push_new_second(moment, out.flushed()),
         }
         self.after_time.push_to(out);
-        let previous = self.previous.replace(moment);
         let Some((under_a_second, after)) = &self.delta else { return };
-        match previous
+        match self
+            .previous
             .and_then(|(before, _)| within_second(before))
             .filter(|_| self.style != ClockStyle::Cycles)
         {
@@ -70,9 +70,10 @@ impl Clock {
                 under_a_second.push_to(out);
                 push_fraction(out, nanos);
             }
-            None => self.push_any_delta(previous, moment, out),
+            None => self.push_any_delta(self.previous, moment, out.flushed()),
         }
         after.push_to(out);
+        self.previous = Some(moment);
     }
 
     #[inline(never)]

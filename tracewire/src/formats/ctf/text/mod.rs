@@ -17,7 +17,7 @@ use super::CtfSource;
 use super::pipeline::{Formatter, Moment};
 use super::view::slot;
 use crate::PrintOptions;
-use crate::text::Piece;
+use crate::text::{Page, Pen, Piece};
 use clock::Clock;
 use template::{Members, Template};
 
@@ -52,6 +52,7 @@ fn wants(list: Option<&[String]>, words: &[&str], by_default: bool) -> bool {
 pub(super) struct Printer<'a> {
     style: Style<'a>,
     clock: Clock,
+    page: Box<Page>,
     classes: Vec<Option<Box<Line>>>,
     /// For each stream, the contexts of its latest event.
     contexts: Vec<Contexts>,
@@ -74,7 +75,7 @@ struct Contexts {
     packet_number: Option<u64>,
     /// The common context as stored.
     bytes: Vec<u8>,
-    text: Vec<u8>,
+    text: Piece,
 }
 
 impl<'a> Printer<'a> {
@@ -82,6 +83,7 @@ impl<'a> Printer<'a> {
         let style = Style { source, options };
         Self {
             clock: Clock::new(&style),
+            page: Box::new([0; _]),
             style,
             classes: Vec::new(),
             contexts: Vec::new(),
@@ -96,23 +98,27 @@ impl Formatter for Printer<'_> {
         let (class, packet) = (event.class(), event.packet());
         let line = slot(&mut self.classes, class.index())
             .get_or_insert_with(|| Line::new(class, &self.style, &mut self.stream_references));
+        let kept = slot(&mut self.contexts, packet.stream_index());
+        let bytes =
+            if line.shared.0[1].is_empty() { Some(&[][..]) } else { event.common_context_bytes() };
+        if kept.packet_number != Some(packet.number())
+            || !bytes.is_some_and(|it| are_equal(it, &kept.bytes))
+        {
+            kept.renew(line, event, bytes, &mut self.page, out);
+        }
+        let out = &mut Pen::new(&mut self.page, out);
         if let Some(moment) = event.time().zip(event.ticks()) {
             self.clock.push(moment, out);
         }
         line.heading.push_to(out);
-        let kept = slot(&mut self.contexts, packet.stream_index());
-        let bytes =
-            if line.shared.0[1].is_empty() { Some(&[][..]) } else { event.common_context_bytes() };
-        if kept.packet_number != Some(packet.number()) || bytes != Some(&kept.bytes) {
-            kept.renew(line, event, bytes);
-        }
-        out.extend_from_slice(&kept.text);
+        kept.text.push_to(out);
         let ([specific, payload], end) = &line.own;
         if !specific.is_empty() {
-            values::push_scope(specific, event.specific_context(), out);
+            out.lend(|out| values::push_scope(specific, event.specific_context(), out));
         }
         values::push_members(payload, event.payload(), out);
         end.push_to(out);
+        out.flushed();
     }
 
     fn follow(&mut self, previous: Option<Moment>) {
@@ -121,15 +127,26 @@ impl Formatter for Printer<'_> {
 }
 
 impl Contexts {
+    /// The end of `spare` is used, and left as it was.
     #[inline(never)]
-    fn renew(&mut self, line: &Line, event: &Event<'_>, bytes: Option<&[u8]>) {
+    fn renew(
+        &mut self,
+        line: &Line,
+        event: &Event<'_>,
+        bytes: Option<&[u8]>,
+        page: &mut Page,
+        spare: &mut Vec<u8>,
+    ) {
         let ([packet, common], end) = &line.shared;
         self.packet_number = Some(event.packet().number());
         bytes.unwrap_or_default().clone_into(&mut self.bytes);
-        self.text.clear();
-        values::push_scope(packet, event.packet().context(), &mut self.text);
-        values::push_scope(common, event.common_context(), &mut self.text);
-        end.push_to(&mut self.text);
+        let start = spare.len();
+        let out = &mut Pen::new(page, spare);
+        values::push_scope(packet, event.packet().context(), out);
+        values::push_scope(common, event.common_context(), out);
+        end.push_to(out);
+        self.text.set(&out.flushed()[start..]);
+        spare.truncate(start);
     }
 }
 
@@ -178,6 +195,16 @@ impl Line {
                 "\n",
             ),
         })
+    }
+}
+
+/// Contexts are short enough that the call of `==` would cost more than the comparison.
+#[inline(always)]
+fn are_equal(a: &[u8], b: &[u8]) -> bool {
+    let ends = |bytes: &[u8]| Some([*bytes.first_chunk::<16>()?, *bytes.last_chunk()?]);
+    match (ends(a), ends(b)) {
+        (Some(of_a), Some(of_b)) if a.len() <= 32 => a.len() == b.len() && of_a == of_b,
+        _ => a == b,
     }
 }
 

@@ -2,53 +2,64 @@
 
 use std::io::Write;
 
-use ctf_reader::{Field, Struct, Value};
+use ctf_reader::{Array, Field, Struct, Value};
 
 use super::template::{ArrayForm, Block, EnumForm, Form, Member, RareForm};
-use crate::text::{Piece, push_general, push_hex, push_signed, push_unsigned};
+use crate::text::{Out, Pen, push_general, push_hex, push_signed, push_unsigned};
 
 const ABSENT: &[u8] = b"<none>";
 
 #[inline(always)]
-pub(super) fn push_members(members: &[Member], values: Option<Struct<'_>>, out: &mut Vec<u8>) {
+pub(super) fn push_members(members: &[Member], values: Option<Struct<'_>>, out: &mut Pen<'_>) {
     let Some(values) = values else { return };
     for member in members {
         member.before.push_to(out);
-        if let Some(field) = values.get(member.index) {
-            push_value(&member.form, field, out);
-        }
+        push_value(&member.form, || values.get(member.index), out);
     }
 }
 
 #[inline(never)]
-pub(super) fn push_scope(members: &[Member], values: Option<Struct<'_>>, out: &mut Vec<u8>) {
+pub(super) fn push_scope(members: &[Member], values: Option<Struct<'_>>, out: &mut Pen<'_>) {
     push_members(members, values, out);
 }
 
 #[inline(always)]
-fn push_block(block: &Block, field: Field<'_>, out: &mut Vec<u8>) {
+fn push_block(block: &Block, field: Field<'_>, out: &mut Pen<'_>) {
     block.before.push_to(out);
-    push_value(&block.form, field, out);
+    push_value(&block.form, || Some(field), out);
     block.after.push_to(out);
 }
 
+/// The field is found anew for each form. Otherwise it would be stored for the rare ones each time.
 #[inline(always)]
-fn push_value(form: &Form, field: Field<'_>, out: &mut Vec<u8>) {
+fn push_value<'a>(form: &Form, field: impl Fn() -> Option<Field<'a>>, out: &mut Pen<'_>) {
+    macro_rules! field {
+        () => {
+            match field() {
+                Some(field) => field,
+                None => return,
+            }
+        };
+    }
     match form {
-        Form::Unsigned => push_unsigned(out, field.as_u64().unwrap_or(0)),
-        Form::Signed => push_signed(out, field.as_i64().unwrap_or(0)),
-        Form::Hex => push_hex(out, field.as_u64().unwrap_or(0)),
-        Form::SignedHex(mask) => push_hex(out, field.as_i64().unwrap_or(0).cast_unsigned() & mask),
-        Form::Text => {
-            field.as_text().into_iter().for_each(|text| push_escaped(out, &text.to_utf8()))
+        Form::Unsigned => push_unsigned(out, field!().as_u64().unwrap_or(0)),
+        Form::Signed => push_signed(out, field!().as_i64().unwrap_or(0)),
+        Form::Hex => push_hex(out, field!().as_u64().unwrap_or(0)),
+        Form::SignedHex(mask) => {
+            push_hex(out, field!().as_i64().unwrap_or(0).cast_unsigned() & mask)
         }
-        Form::Float => match field.as_f64() {
-            Some(number) => push_general(out, number, 6),
-            None => push_other(field, out),
+        Form::Text => {
+            if let Some(text) = field!().as_text() {
+                push_escaped(out, &text.to_utf8());
+            }
+        }
+        Form::Float => match field!().as_f64() {
+            Some(number) => out.lend(|out| push_general(out, number, 6)),
+            None => push_other(field!(), out.flushed()),
         },
-        Form::Array(array) => push_array(array, field, out),
-        Form::Enum(enumeration) => push_enum(enumeration, field, out),
-        Form::Rare(form) => push_rare(form, field, out),
+        Form::Array(array) => out.lend(|out| push_array(array, field!(), out)),
+        Form::Enum(enumeration) => out.lend(|out| push_enum(enumeration, field!(), out)),
+        Form::Rare(form) => out.lend(|out| push_rare(form, field!(), out)),
     }
 }
 
@@ -61,13 +72,13 @@ fn bits(field: Field<'_>) -> u64 {
 }
 
 #[inline(never)]
-fn push_nested(block: &Block, field: Field<'_>, out: &mut Vec<u8>) {
+fn push_nested(block: &Block, field: Field<'_>, out: &mut Pen<'_>) {
     push_block(block, field, out);
 }
 
 /// Writing to a vector cannot fail, here and below.
 #[inline(never)]
-fn push_rare(form: &RareForm, field: Field<'_>, out: &mut Vec<u8>) {
+fn push_rare(form: &RareForm, field: Field<'_>, out: &mut Pen<'_>) {
     match (form, field.value()) {
         (RareForm::Struct(members), Value::Struct(values)) => {
             push_members(members, Some(values), out)
@@ -78,16 +89,16 @@ fn push_rare(form: &RareForm, field: Field<'_>, out: &mut Vec<u8>) {
                 .and_then(|index| options.get(index))
                 .inspect(|block| push_nested(block, option, out));
         }
-        (RareForm::Optional(_), _) if is_absent(field) => out.extend_from_slice(ABSENT),
+        (RareForm::Optional(_), _) if is_absent(field) => out.flushed().extend_from_slice(ABSENT),
         (RareForm::Optional(content), Value::Optional(value)) => push_nested(content, value, out),
-        (_, Value::Absent) => out.extend_from_slice(ABSENT),
+        (_, Value::Absent) => out.flushed().extend_from_slice(ABSENT),
         (RareForm::Missable(content), _) => push_nested(content, field, out),
-        (RareForm::Octal(mask), _) => _ = write!(out, "{:o}", bits(field) & mask),
+        (RareForm::Octal(mask), _) => _ = write!(out.flushed(), "{:o}", bits(field) & mask),
         (&RareForm::Binary(digits), _) => {
-            _ = write!(out, "{:0digits$b}", bits(field) & u64::MAX >> (64 - digits))
+            _ = write!(out.flushed(), "{:0digits$b}", bits(field) & u64::MAX >> (64 - digits))
         }
-        (RareForm::BitMap, _) => push_bit_map(field, out),
-        _ => push_other(field, out),
+        (RareForm::BitMap, _) => push_bit_map(field, out.flushed()),
+        _ => push_other(field, out.flushed()),
     }
 }
 
@@ -100,42 +111,64 @@ fn is_absent(field: Field<'_>) -> bool {
 }
 
 #[inline(never)]
-fn push_enum(form: &EnumForm, field: Field<'_>, out: &mut Vec<u8>) {
+fn push_enum(form: &EnumForm, field: Field<'_>, out: &mut Pen<'_>) {
     let value = field.as_i128().unwrap_or(0);
     let mut matching =
         form.labels.iter().filter(|(ranges, _)| ranges.contains(value)).map(|(_, label)| label);
     match (matching.next(), matching.next()) {
-        (None, _) => out.extend_from_slice(b"<unknown>"),
+        (None, _) => out.put(b"<unknown>", 9),
         (Some(only), None) => only.push_to(out),
         (Some(first), Some(second)) => {
-            push_set([first, second].into_iter().chain(matching), out, Piece::push_to)
+            push_set([first, second].into_iter().chain(matching), out.flushed(), |label, out| {
+                label.push_to(out)
+            })
         }
     }
-    push_block(&form.container, field, out);
+    push_nested(&form.container, field, out);
 }
 
 #[inline(never)]
-fn push_array(form: &ArrayForm, field: Field<'_>, out: &mut Vec<u8>) {
+fn push_array(form: &ArrayForm, field: Field<'_>, out: &mut Pen<'_>) {
     let Value::Array(elements) = field.value() else { return };
-    for (index, element) in elements.iter().enumerate() {
-        match form.before_first_few.get(index) {
-            Some(before) => before.push_to(out),
-            None => {
-                form.element.after.push_to(out);
-                out.extend_from_slice(b", ");
-                if form.shows_indexes {
-                    out.push(b'[');
-                    push_unsigned(out, index as u64);
-                    out.extend_from_slice(b"] = ");
+    // With the form known, the loop has no dispatch and keeps its state in registers.
+    match &form.element.form {
+        Form::Unsigned => push_elements(form, &Form::Unsigned, elements, out),
+        Form::Signed => push_elements(form, &Form::Signed, elements, out),
+        Form::Hex => push_elements(form, &Form::Hex, elements, out),
+        other => push_elements(form, other, elements, out),
+    }
+}
+
+#[inline(always)]
+fn push_elements(array: &ArrayForm, form: &Form, elements: Array<'_>, out: &mut Pen<'_>) {
+    out.lend(
+        #[inline(always)]
+        |out| {
+            for index in 0..elements.len() {
+                match array.before_first_few.get(index) {
+                    Some(before) => before.push_to(out),
+                    None => out.lend(|out| push_separator(array, index, out)),
                 }
-                form.element.before.push_to(out);
+                push_value(form, || elements.get(index), out);
             }
-        }
-        push_value(&form.element.form, element, out);
+            if !elements.is_empty() {
+                array.element.after.push_to(out);
+            }
+        },
+    );
+}
+
+/// All constant text between two elements.
+#[inline(never)]
+fn push_separator(array: &ArrayForm, index: usize, out: &mut Pen<'_>) {
+    array.element.after.push_to(out);
+    out.put(b", ", 2);
+    if array.shows_indexes {
+        out.put(b"[", 1);
+        push_unsigned(out, index as u64);
+        out.put(b"] = ", 4);
     }
-    if !elements.is_empty() {
-        form.element.after.push_to(out);
-    }
+    array.element.before.push_to(out);
 }
 
 /// `{ a, b }`
@@ -177,33 +210,28 @@ fn push_other(field: Field<'_>, out: &mut Vec<u8>) {
     }
 }
 
-/// For each byte, what follows its backslash; zero if it needs none.
-const ESCAPES: [u8; 256] = {
-    let mut escapes = [0; 256];
-    let mut byte = 0;
-    while byte < 0x80 {
-        escapes[byte as usize] = match byte {
-            b'\\' | b'\'' | b'"' | b'?' => byte,
-            0x07..=0x0d => b"abtnvfr"[byte as usize - 7],
-            0x1b => b'e',
-            ..0x20 | 0x7f => b'x',
-            _ => 0,
+/// For each byte, its text and the length of that.
+static ESCAPES: [([u8; 4], u8); 256] = {
+    const HEX: &[u8; 16] = b"0123456789abcdef";
+    let mut escapes = [([0; 4], 0); 256];
+    let mut index = 0;
+    while index < 256 {
+        escapes[index] = match index as u8 {
+            byte @ (b'\\' | b'\'' | b'"' | b'?') => ([b'\\', byte, 0, 0], 2),
+            0x07..=0x0d => ([b'\\', b"abtnvfr"[index - 7], 0, 0], 2),
+            0x1b => (*b"\\e  ", 2),
+            ..0x20 | 0x7f => ([b'\\', b'x', HEX[index >> 4], HEX[index & 0xf]], 4),
+            byte => ([byte; 4], 1),
         };
-        byte += 1;
+        index += 1;
     }
     escapes
 };
 
-#[inline(never)]
-pub(super) fn push_escaped(out: &mut Vec<u8>, mut text: &[u8]) {
-    while let Some(at) = text.iter().position(|&byte| ESCAPES[usize::from(byte)] != 0) {
-        out.extend_from_slice(&text[..at]);
-        let (byte, hex) = (usize::from(text[at]), b"0123456789abcdef");
-        match ESCAPES[byte] {
-            b'x' => out.extend_from_slice(&[b'\\', b'x', hex[byte >> 4], hex[byte & 0xf]]),
-            letter => out.extend_from_slice(&[b'\\', letter]),
-        }
-        text = &text[at + 1..];
+#[inline(always)]
+pub(super) fn push_escaped(out: &mut impl Out, text: &[u8]) {
+    for &byte in text {
+        let (text, length) = ESCAPES[usize::from(byte)];
+        out.put(&text, length.into());
     }
-    out.extend_from_slice(text);
 }
