@@ -128,6 +128,36 @@ impl Framer {
         }
     }
 
+    /// The same as [`append`](Self::append) for an event with a short header, in this machine's byte
+    /// order and not in CTF 1.6. With those as constants, the code is half as long. If it returns
+    /// `false`, the packet is as it was.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn append_quickly(
+        &mut self,
+        buffer: &mut [u8],
+        (id, time): (u32, u64),
+        body: impl FnOnce(&mut Encoder<'_>) -> Encoded,
+    ) -> bool {
+        if self.wire.order != ByteOrder::NATIVE || self.wire.is_old() || !self.is_short(id, time) {
+            return false;
+        }
+        let Ok(position_bits) = self.short_header(buffer, id, time) else { return false };
+        let mut out = Encoder::new(buffer, position_bits, ByteOrder::NATIVE, false);
+        if body(&mut out).is_err() {
+            return false;
+        }
+        (self.end_bits, self.time) = (out.position_bits(), time);
+        if out.has_moved_clock {
+            self.step_limit = 0;
+        }
+        true
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn is_short(&self, id: u32, time: u64) -> bool {
+        id < self.id_limit && time.wrapping_sub(self.time) < self.step_limit
+    }
+
     /// Adds an event to the open packet. If it fails, the packet is as it was.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn append(
@@ -137,9 +167,7 @@ impl Framer {
         body: impl FnOnce(&mut Encoder<'_>) -> Encoded,
     ) -> Encoded {
         let (order, is_old, time) = (self.wire.order, self.wire.is_old(), stamp.time);
-        let is_short = stamp.id < self.id_limit
-            && time.wrapping_sub(self.time) < self.step_limit
-            && !(is_old && (stamp.lacks)(None));
+        let is_short = self.is_short(stamp.id, time) && !(is_old && (stamp.lacks)(None));
         let position_bits = match is_short {
             true => self.short_header(buffer, stamp.id, time),
             false => self.extended_header(buffer, stamp.id, time, stamp.members, &stamp.lacks),

@@ -144,7 +144,24 @@ impl<S: CtfStream, B: AsMut<[u8]>, C: Clock, K: Sink> PacketWriter<S, B, C, K> {
         context: &impl CtfType,
         event: &E,
     ) -> Result<Outcome, Error> {
-        let (class, time) = (&S::CLASSES[event.class_index()], self.timer.time(self.clock.ticks()));
+        let stamp = (S::CLASSES[event.class_index()].id, self.timer.time(self.clock.ticks()));
+        let is_written = self.framer.append_quickly(
+            self.buffer.as_mut(),
+            stamp,
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |out| encode_body(out, &self.packet_context, context, event),
+        );
+        if is_written { Ok(Outcome::Written) } else { self.write_at(stamp.1, context, event) }
+    }
+
+    #[inline(never)]
+    fn write_at<E: InStream<S>>(
+        &mut self,
+        time: u64,
+        context: &impl CtfType,
+        event: &E,
+    ) -> Result<Outcome, Error> {
+        let class = &S::CLASSES[event.class_index()];
         loop {
             let members = class.payload.map_or(0, |payload| payload.members.len());
             let stamp =

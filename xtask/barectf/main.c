@@ -1,4 +1,4 @@
-/* The peer of ctf-writer's example `write_speed`, with the same arguments. */
+/* The peer of ctf-writer's example `packet_speed`, with the same arguments. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
