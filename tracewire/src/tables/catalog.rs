@@ -11,7 +11,8 @@ use crate::{Error, ErrorKind, Event, Fields, Kind, Result, Value};
 
 /// Formats that declare no classes may have a new name for each event.
 const MAX_UNDECLARED_TABLES: usize = 5000;
-const GROUPS: [&str; 3] = ["event", "context", "fields"];
+pub(super) const OWN_GROUP: &str = "event";
+const GROUPS: [&str; 3] = [OWN_GROUP, "context", "fields"];
 pub(super) const LOSS_TABLE: usize = 0;
 
 #[derive(Debug)]
@@ -20,6 +21,8 @@ pub(crate) struct Table {
     pub(super) stem: String,
     /// The name of the file does not say that of the events, so a column does.
     names_events: bool,
+    /// All rows are of one class, so they have every column of its context and fields, in order.
+    pub(super) has_one_class: bool,
     /// A struct of the groups.
     row: Column,
 }
@@ -82,6 +85,7 @@ impl Catalog {
                 name: LOSSES.into(),
                 stem: LOSSES.into(),
                 names_events: true,
+                has_one_class: false,
                 row,
             }],
             places: HashMap::default(),
@@ -106,6 +110,7 @@ impl Catalog {
         let guessed = class.may_be_guessed.then(|| ("guessed", Column::nullable(Shape::Bool)));
         let row = row_of([own.chain(guessed).collect(), class.context, class.fields]);
         table.row.merge(&row);
+        table.has_one_class = known.is_none();
         place
     }
 
@@ -133,7 +138,7 @@ impl Catalog {
             column.absorb(Value::Struct(row), 0);
             keep(place, row)
         });
-        self.tables[place].row = column;
+        (self.tables[place].row, self.tables[place].has_one_class) = (column, false);
         outcome
     }
 
@@ -196,6 +201,7 @@ impl Catalog {
             name: name.into(),
             stem,
             names_events: !is_exact,
+            has_one_class: false,
             row: Column::default(),
         });
         self.tables.len() - 1
@@ -207,7 +213,7 @@ impl Catalog {
             let row = Column::required(Shape::Struct(GROUPS.into_iter().zip(shapes).collect()));
             // No name of an event gives a stem with `~` and no hash.
             let (name, stem) = ("others".to_owned(), "others~".to_owned());
-            self.tables.push(Table { name, stem, names_events: true, row });
+            self.tables.push(Table { name, stem, names_events: true, has_one_class: false, row });
             self.tables.len() - 1
         })
     }

@@ -121,6 +121,11 @@ impl<T> Members<T> {
         self.list.iter().map(|member| (&*member.name, &member.item))
     }
 
+    #[inline]
+    pub(crate) fn items_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.list.iter_mut().map(|member| &mut member.item)
+    }
+
     /// Starts a round, in which each member is found at most once.
     #[inline]
     pub(crate) fn start(&mut self) {

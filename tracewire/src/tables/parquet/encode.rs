@@ -49,6 +49,7 @@ impl Encoder {
 }
 
 /// Dictionaries pay for text. For numbers they take longer than all else, and Snappy does nearly as well.
+/// The least and greatest text of a row group seldom spare a query anything.
 fn properties(schema: &TypePtr, event: String) -> WriterProperties {
     let mut properties = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
@@ -60,7 +61,9 @@ fn properties(schema: &TypePtr, event: String) -> WriterProperties {
     for column in SchemaDescriptor::new(schema.clone()).columns() {
         let path = column.path().clone();
         properties = match column.physical_type() {
-            Physical::BYTE_ARRAY => properties.set_column_dictionary_enabled(path, true),
+            Physical::BYTE_ARRAY => properties
+                .set_column_dictionary_enabled(path.clone(), true)
+                .set_column_statistics_enabled(path, EnabledStatistics::None),
             Physical::INT64 if path.parts() == ["time"] => {
                 properties.set_column_encoding(path, Encoding::DELTA_BINARY_PACKED)
             }

@@ -25,6 +25,8 @@ const ROW_GROUP_BYTES: usize = 8 << 20;
 const HELD_BYTES: usize = 48 << 20;
 /// A table with this much gets its row group early rather than wait.
 const FAIR_GROUP_BYTES: usize = 2 << 20;
+/// Tables tend to fill at the same time, and the reading should not stop for them.
+const QUEUED_GROUPS: usize = 3;
 /// More could not be kept busy.
 const MAX_ENCODERS: usize = 3;
 
@@ -65,7 +67,7 @@ fn misfit(table: &Table) -> Error {
 impl Worker {
     /// `None` if the system grants no thread.
     fn spawn() -> Option<Self> {
-        let (sender, tasks) = sync_channel(1);
+        let (sender, tasks) = sync_channel(QUEUED_GROUPS);
         let serve = move || {
             let mut encoder = Encoder::default();
             tasks.iter().try_for_each(|(table, task)| encoder.perform(table, task))?;

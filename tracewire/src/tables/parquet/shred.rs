@@ -1,6 +1,6 @@
 //! Takes rows apart into Parquet's leaf columns, with their definition and repetition levels.
 
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, Write};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use parquet::errors::Result;
 use parquet::schema::types::{Type, TypePtr};
 
 use crate::export::{json, push_labels, push_valid_text};
-use crate::tables::catalog::{Group, Table};
+use crate::tables::catalog::{Group, OWN_GROUP, Table};
 use crate::tables::names::Titles;
 use crate::tables::shape::{Column, Integers, Members, Shape};
 use crate::{Fields, Value};
@@ -51,6 +51,8 @@ enum Form {
     /// The value and the label.
     Enum(Box<[Node; 2]>),
     Struct(Members<Node>),
+    /// A struct whose members all come, in order, so that their names need no look.
+    Tuple(Members<Node>),
     /// The element, and the repetition level of all but the first.
     List(Box<Node>, u8),
 }
@@ -175,8 +177,9 @@ impl Shredder {
             let first_leaf = builder.leaves;
             nodes.push(match group {
                 Group::Members(members) => {
-                    let form =
-                        Form::Struct(builder.members(members.into_iter(), top, &mut types)?);
+                    let nodes = builder.members(members.into_iter(), top, &mut types)?;
+                    let is_tuple = table.has_one_class && name != OWN_GROUP;
+                    let form = if is_tuple { Form::Tuple(nodes) } else { Form::Struct(nodes) };
                     (name, builder.wrap(form, first_leaf, top, false))
                 }
                 Group::Whole(title, column) => {
@@ -228,13 +231,21 @@ impl Columns {
     }
 
     /// Adds the rows that one call of [`move_to`](Self::move_to) has written.
-    pub(super) fn append(&mut self, input: &mut impl Read) -> io::Result<()> {
+    pub(super) fn append(&mut self, input: &mut impl BufRead) -> io::Result<()> {
         for part in self.leaves.iter_mut().flat_map(Leaf::parts) {
-            let (mut length, start) = (0usize.to_ne_bytes(), part.len());
+            let mut length = 0usize.to_ne_bytes();
             input.read_exact(&mut length)?;
-            part.resize(start + usize::from_ne_bytes(length), 0);
-            input.read_exact(&mut part[start..])?;
-            self.size_bytes += part.len() - start;
+            let mut left = usize::from_ne_bytes(length);
+            self.size_bytes += left;
+            while left > 0 {
+                let ready @ [_, ..] = input.fill_buf()? else {
+                    return Err(io::ErrorKind::UnexpectedEof.into());
+                };
+                let taken = left.min(ready.len());
+                part.extend_from_slice(&ready[..taken]);
+                input.consume(taken);
+                left -= taken;
+            }
         }
         Ok(())
     }
@@ -267,6 +278,14 @@ impl Columns {
                     None => self.has_misfit = true,
                 });
                 nodes.missed().for_each(|node| self.put_null(node, repetition));
+            }
+            (Form::Tuple(nodes), Value::Struct(members)) => {
+                let mut nodes = nodes.items_mut();
+                members.for_each(&mut |_, value| match nodes.next() {
+                    Some(node) => self.put(node, value, repetition),
+                    None => self.has_misfit = true,
+                });
+                self.has_misfit |= nodes.next().is_some();
             }
             (Form::Struct(_), Value::Variant(option, inner)) => {
                 self.put_rare(node, Value::Struct(&[(option, *inner)]), repetition);
@@ -352,7 +371,7 @@ impl Columns {
     /// Gives every leaf under `node` levels without a value.
     fn put_levels(&mut self, node: &Node, definition: u8, repetition: u8) {
         match &node.form {
-            Form::Struct(nodes) => {
+            Form::Struct(nodes) | Form::Tuple(nodes) => {
                 nodes.iter().for_each(|(_, it)| self.put_levels(it, definition, repetition))
             }
             Form::Enum(parts) => {
