@@ -52,6 +52,7 @@ impl Bench {
         let path = folder.join(name);
         if !path.exists() {
             eprintln!("recording {name}");
+            fs::create_dir_all(&folder)?;
             let draft = tempfile::tempdir_in(&folder)?;
             record(&draft.path().join(name))?;
             fs::rename(draft.path().join(name), &path)?;
