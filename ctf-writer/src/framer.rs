@@ -141,9 +141,8 @@ impl Framer {
         if self.wire.order != ByteOrder::NATIVE || self.wire.is_old() || !self.is_short(id, time) {
             return false;
         }
-        let Ok(position_bits) = self.short_header(buffer, id, time) else { return false };
-        let mut out = Encoder::new(buffer, position_bits, ByteOrder::NATIVE, false);
-        if body(&mut out).is_err() {
+        let Ok(mut out) = self.encoder(buffer) else { return false };
+        if self.short_header(&mut out, id, time).is_err() || body(&mut out).is_err() {
             return false;
         }
         (self.end_bits, self.time) = (out.position_bits(), time);
@@ -166,14 +165,16 @@ impl Framer {
         stamp: Stamp<impl Fn(Option<usize>) -> bool>,
         body: impl FnOnce(&mut Encoder<'_>) -> Encoded,
     ) -> Encoded {
-        let (order, is_old, time) = (self.wire.order, self.wire.is_old(), stamp.time);
-        let is_short = self.is_short(stamp.id, time) && !(is_old && (stamp.lacks)(None));
-        let position_bits = match is_short {
-            true => self.short_header(buffer, stamp.id, time),
-            false => self.extended_header(buffer, stamp.id, time, stamp.members, &stamp.lacks),
-        };
-        let position_bits = position_bits.map_err(|cause| Fault { cause, field: "" })?;
-        let mut out = Encoder::new(buffer, position_bits, order, is_old);
+        let Stamp { id, time, members, lacks } = stamp;
+        let is_short = self.is_short(id, time) && !(self.wire.is_old() && lacks(None));
+        let in_header = |cause| Fault { cause, field: "" };
+        let mut out = self.encoder(buffer).map_err(in_header)?;
+        match is_short {
+            true => self.short_header(&mut out, id, time).map_err(in_header)?,
+            false => {
+                out = self.extended_header(out, id, time, members, &lacks).map_err(in_header)?
+            }
+        }
         body(&mut out)?;
         (self.end_bits, self.time) = (out.position_bits(), time);
         if out.has_moved_clock {
@@ -184,40 +185,49 @@ impl Framer {
         Ok(())
     }
 
-    /// Returns where it ends.
+    /// Starts at the first whole byte after the latest event, where every header does.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn short_header(&self, buffer: &mut [u8], id: u32, time: u64) -> Result<u64, Cause> {
-        let (start, order, time) = (self.end_bits.div_ceil(8), self.wire.order, time as u32);
-        let place = buffer.get_mut(start as usize..).ok_or(Cause::Full)?;
+    #[expect(clippy::manual_div_ceil, reason = "each event waits for this, and it is shorter")]
+    fn encoder<'b>(&self, buffer: &'b mut [u8]) -> Result<Encoder<'b>, Cause> {
+        let start = (self.end_bits + 7) / 8;
+        if start > buffer.len() as u64 {
+            return Err(Cause::Full);
+        }
+        Ok(Encoder::new(buffer, start * 8, self.wire.order, self.wire.is_old()))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn short_header(&self, out: &mut Encoder<'_>, id: u32, time: u64) -> Result<(), Cause> {
+        let (order, time) = (out.order, time as u32);
         if self.wire.header == HeaderKind::Compact {
             let word = match order {
                 ByteOrder::Little => (id | time << 5).to_le_bytes(),
                 ByteOrder::Big => (id << 27 | time << 5 >> 5).to_be_bytes(),
             };
-            *place.first_chunk_mut().ok_or(Cause::Full)? = word;
-            return Ok((start + 4) * 8);
+            out.take(4)?.copy_from_slice(&word);
+            return Ok(());
         }
-        let place: &mut [u8; 6] = place.first_chunk_mut().ok_or(Cause::Full)?;
-        let (id_at, time_at) = if self.wire.is_old() { (4, 0) } else { (0, 2) };
+        let (id_at, time_at) = if out.is_old { (4, 0) } else { (0, 2) };
+        let place = out.take(6)?;
         place[id_at..id_at + 2].copy_from_slice(&order.u16_bytes(id as u16));
         place[time_at..time_at + 4].copy_from_slice(&order.u32_bytes(time));
-        Ok((start + 6) * 8)
+        Ok(())
     }
 
     #[cold]
     #[inline(never)]
-    fn extended_header(
+    fn extended_header<'b>(
         &self,
-        buffer: &mut [u8],
+        mut out: Encoder<'b>,
         id: u32,
         time: u64,
         members: usize,
         lacks: &dyn Fn(Option<usize>) -> bool,
-    ) -> Result<u64, Cause> {
+    ) -> Result<Encoder<'b>, Cause> {
         let (id, time, escape) = ((u64::from(id), 32), (time, 64), self.id_limit.into());
-        let (mut start_bits, is_old) = (self.end_bits.next_multiple_of(8), self.wire.is_old());
+        let is_old = self.wire.is_old();
         if is_old && self.wire.is_timed() {
-            start_bits = self.short_header(buffer, self.id_limit, time.0)?;
+            self.short_header(&mut out, self.id_limit, time.0)?;
         }
         let fields: &[_] = match (self.wire.header, is_old) {
             (HeaderKind::Untimed, _) => &[id],
@@ -226,12 +236,11 @@ impl Framer {
             (HeaderKind::Compact, true) => &[id, time],
             (HeaderKind::Large, true) => &[time, id],
         };
-        let mut out = Encoder::new(buffer, start_bits, self.wire.order, is_old);
         put(&mut out, fields)?;
         for index in (0..members).filter(|_| is_old && self.wire.is_timed()) {
             put(&mut out, &[(lacks(Some(index)).into(), 1)])?;
         }
-        Ok(out.position_bits())
+        Ok(out)
     }
 
     /// Whether the open packet has no events, so that no other would have more room.
