@@ -107,7 +107,11 @@ pub(crate) fn detect(input: &mut Input, options: &OpenOptions) -> Result<&'stati
         Some((Likeness::Plausible | Likeness::Certain, driver)) => Ok(driver),
         _ => Err(Error::input(
             input.path(),
-            format_args!("not a trace of a known format ({}); --from names the format", names()),
+            format_args!(
+                "not a trace of a known format ({}); --from names the format, \
+                 and a bare CTF stream needs --metadata",
+                names()
+            ),
         )),
     }
 }

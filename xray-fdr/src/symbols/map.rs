@@ -120,7 +120,7 @@ impl Function {
     }
 }
 
-/// A place in a source file. It displays as `file:line`.
+/// A place in a source file. It displays as `file:line`, or as the file if the line is unknown.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
     pub(super) file: String,
@@ -150,7 +150,10 @@ impl Location {
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
+        match self.line {
+            0 => f.write_str(&self.file),
+            line => write!(f, "{}:{line}", self.file),
+        }
     }
 }
 
@@ -228,5 +231,16 @@ impl fmt::Display for SledKind {
             Some(name) => f.pad(name),
             None => self.0.fmt(f),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unknown_line_is_not_shown() {
+        let at = |line| Location { file: "a.cpp".into(), line, column: 0 }.to_string();
+        assert_eq!([at(0), at(7)], ["a.cpp", "a.cpp:7"]);
     }
 }
