@@ -42,7 +42,14 @@ impl Matcher {
 
     pub(super) fn context(&mut self, class: Class<'_>, wanted: Struct) -> Plan {
         self.owner = format!("the context of stream class {}", class.stream_class().id());
-        let members = self.top_members(class, CONTEXTS, wanted);
+        // A struct that mirrors one context must not get a namesake from another.
+        let has_all = |scope: &Scope| {
+            let mut names = wanted.members.iter().map(|it| it.field.format.name);
+            class.scope(*scope).is_some_and(|node| names.all(|name| member(node, name).is_some()))
+        };
+        let scopes = [Scope::CommonContext, Scope::SpecificContext, Scope::PacketContext];
+        let whole = scopes.into_iter().find(has_all).map(|scope| [scope]);
+        let members = self.top_members(class, whole.as_ref().map_or(CONTEXTS, |it| it), wanted);
         self.plan(&nothing(), members)
     }
 

@@ -77,6 +77,9 @@ impl Trace {
 
     /// Prepares to read the fields of the struct `T` from the contexts of every event.
     ///
+    /// If one context has them all, they come from there; the stream's is tried first, then the
+    /// event's and the packet's. Otherwise each is looked for as by [`bind`](Self::bind).
+    ///
     /// # Errors
     ///
     /// If fields do not match; it lists every one.

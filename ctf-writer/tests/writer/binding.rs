@@ -152,3 +152,38 @@ fn a_binding_refuses_the_events_of_another_trace() {
     let error = binding.decode(&other.events().next().unwrap().unwrap()).err().unwrap();
     assert_eq!(error.kind(), ErrorKind::Unsuited);
 }
+
+#[test]
+fn a_context_is_read_whole_though_another_has_some_of_its_names() {
+    #[derive(CtfType, Debug, PartialEq)]
+    struct Common {
+        task: u8,
+        level: u8,
+    }
+    #[derive(CtfType, Debug, PartialEq)]
+    struct Own {
+        level: u8,
+        depth: u8,
+    }
+    #[derive(CtfEvent)]
+    struct Step {
+        #[ctf(context)]
+        own: Own,
+    }
+    #[derive(CtfStream)]
+    #[ctf(context = Common)]
+    enum Steps {
+        Step(Step),
+    }
+    let folder = record::<Steps>(&Options::new(), |trace| {
+        let step = Step { own: Own { level: 3, depth: 4 } };
+        trace.stream().unwrap().write_in(&Common { task: 1, level: 2 }, &step).unwrap();
+    });
+    let trace = Trace::open(&folder).unwrap();
+    let (common, own) =
+        (trace.bind_context::<Common>().unwrap(), trace.bind_context::<Own>().unwrap());
+    let mut events = trace.events();
+    let event = events.next().unwrap().unwrap();
+    assert_eq!(common.decode(&event).unwrap(), Common { task: 1, level: 2 });
+    assert_eq!(own.decode(&event).unwrap(), Own { level: 3, depth: 4 });
+}

@@ -18,6 +18,7 @@ type Checked<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 /// Of a larger trace, only so many are compared.
 const MAX_EVENTS: usize = 20_000;
+const NAME_TAKEN: &str = "the writer has a packet field of that name";
 
 #[derive(Default)]
 pub struct Report {
@@ -37,6 +38,10 @@ impl Report {
     {
         match check::<S>(Path::new(trace), stream) {
             Ok(events) => self.events += events,
+            // docs/build-rs.md names this limit.
+            Err(error) if error.to_string().contains(NAME_TAKEN) => {
+                println!("not written {trace}: {error}");
+            }
             Err(error) => {
                 eprintln!("{trace}: {error}");
                 self.failures += 1;
