@@ -41,13 +41,12 @@ pub struct Encoder<'b> {
 }
 
 impl<'b> Encoder<'b> {
-    /// Starts `position_bits` into `packet`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn new(packet: &'b mut [u8], position_bits: u64, order: ByteOrder, is_old: bool) -> Self {
+    pub fn new(packet: &'b mut [u8], order: ByteOrder, is_old: bool) -> Self {
         Self {
             packet_bytes: packet.len(),
-            rest: packet.get_mut((position_bits / 8) as usize..).unwrap_or_default(),
-            taken_bits: (position_bits % 8) as u32,
+            rest: packet,
+            taken_bits: 0,
             taken_order: order,
             order,
             is_old,
@@ -223,7 +222,7 @@ mod tests {
             for (skip, size) in (1..=8).flat_map(|skip| (1..=64).map(move |size| (skip, size))) {
                 let value = 0x9e37_79b9_7f4a_7c15 & mask(size);
                 let (mut ours, mut expected) = ([0xaa; 9], [0; 9]);
-                let mut encoder = Encoder::new(&mut ours, 0, order, false);
+                let mut encoder = Encoder::new(&mut ours, order, false);
                 encoder.bits(1, skip, order).unwrap();
                 encoder.bits(value, size, order).unwrap();
                 assert_eq!(encoder.position_bits(), u64::from(skip + size));

@@ -189,11 +189,9 @@ impl Framer {
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[expect(clippy::manual_div_ceil, reason = "each event waits for this, and it is shorter")]
     fn encoder<'b>(&self, buffer: &'b mut [u8]) -> Result<Encoder<'b>, Cause> {
-        let start = (self.end_bits + 7) / 8;
-        if start > buffer.len() as u64 {
-            return Err(Cause::Full);
-        }
-        Ok(Encoder::new(buffer, start * 8, self.wire.order, self.wire.is_old()))
+        let mut out = Encoder::new(buffer, self.wire.order, self.wire.is_old());
+        out.take(((self.end_bits + 7) / 8) as usize)?;
+        Ok(out)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -308,7 +306,7 @@ impl Framer {
         time: u64,
         fields: &PacketFields<'_>,
     ) -> Encoded {
-        let mut out = Encoder::new(buffer, 0, self.wire.order, self.wire.is_old());
+        let mut out = Encoder::new(buffer, self.wire.order, self.wire.is_old());
         let started = self.start_packet(&mut out, time, fields.alignment_bits);
         started.map_err(|cause| Fault { cause, field: "packet header" })?;
         (fields.encode)(&mut out)?;
