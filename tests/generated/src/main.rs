@@ -38,10 +38,6 @@ impl Report {
     {
         match check::<S>(Path::new(trace), stream) {
             Ok(events) => self.events += events,
-            // docs/build-rs.md names this limit.
-            Err(error) if error.to_string().contains(NAME_TAKEN) => {
-                println!("not written {trace}: {error}");
-            }
             Err(error) => {
                 eprintln!("{trace}: {error}");
                 self.failures += 1;
@@ -70,7 +66,16 @@ where
         _ => ctf_writer::Version::V2,
     });
     let folder = tempfile::tempdir()?;
-    let copy = TraceWriter::<S>::create_with(&folder, &options)?;
+    let copy = match TraceWriter::<S>::create_with(&folder, &options) {
+        // docs/build-rs.md names this limit.
+        Err(error)
+            if metadata.version() == Version::V2 && error.to_string().contains(NAME_TAKEN) =>
+        {
+            println!("not written {}: {error}", path.display());
+            return Ok(0);
+        }
+        created => created?,
+    };
     compare_models(metadata, stream, folder.path())?;
     if metadata.streams().len() > 1 || metadata.streams()[stream].events().is_empty() {
         return Ok(0);
