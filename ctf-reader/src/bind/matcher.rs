@@ -1,5 +1,6 @@
 //! Matches the description of a Rust type with a class's fields, by name.
 
+use std::slice;
 use std::sync::Arc;
 
 use ctf_core::__private::{Choice, EventClass, Field, Struct, Type as Rust};
@@ -48,8 +49,9 @@ impl Matcher {
             class.scope(*scope).is_some_and(|node| names.all(|name| member(node, name).is_some()))
         };
         let scopes = [Scope::CommonContext, Scope::SpecificContext, Scope::PacketContext];
-        let whole = scopes.into_iter().find(has_all).map(|scope| [scope]);
-        let members = self.top_members(class, whole.as_ref().map_or(CONTEXTS, |it| it), wanted);
+        let whole = scopes.into_iter().find(has_all);
+        let members =
+            self.top_members(class, whole.as_ref().map_or(CONTEXTS, slice::from_ref), wanted);
         self.plan(&nothing(), members)
     }
 

@@ -78,7 +78,7 @@ impl Trace {
     /// Prepares to read the fields of the struct `T` from the contexts of every event.
     ///
     /// If one context has them all, they come from there; the stream's is tried first, then the
-    /// event's and the packet's. Otherwise each is looked for as by [`bind`](Self::bind).
+    /// event's and the packet's. Otherwise each comes from the innermost context that has it.
     ///
     /// # Errors
     ///
