@@ -186,8 +186,7 @@ impl Batch {
             shift_bits: record.shift_bits,
         };
         let &(ref packet, is_guessed) = &self.packets[record.packet as usize];
-        let plan = packet.plan.class(record.framed.class);
-        Event { packet, plan, framed: &record.framed, view, is_guessed }
+        Event { packet, framed: &record.framed, view, is_guessed }
     }
 }
 

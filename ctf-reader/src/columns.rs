@@ -4,9 +4,9 @@ use std::fmt;
 
 use ctf_metadata::{Scope, Type};
 
-use crate::plan::Node;
-use crate::value::View;
-use crate::{Class, Event, Field, FieldHandle, Packet};
+use crate::frame::bytes_before_nul;
+use crate::plan::{Access, Extent, Node};
+use crate::{Class, Event, Field, FieldHandle};
 
 /// The events of one class.
 ///
@@ -14,17 +14,10 @@ use crate::{Class, Event, Field, FieldHandle, Packet};
 /// as fast as reading events of mixed classes one by one.
 pub struct Rows<'a> {
     class: Class<'a>,
-    rows: Vec<Row<'a>>,
+    rows: Vec<Event<'a>>,
+    places: Vec<u32>,
     /// For each row, the bytes from its first run of fixed fields on. Most fields lie in that.
     runs: Vec<&'a [u8]>,
-}
-
-struct Row<'a> {
-    view: View<'a>,
-    packet: &'a Packet,
-    ticks: u64,
-    place: u32,
-    is_guessed: bool,
 }
 
 impl<'a> Rows<'a> {
@@ -49,15 +42,17 @@ impl<'a> Rows<'a> {
                     groups.push(Self {
                         class,
                         rows: Vec::with_capacity(capacity),
+                        places: Vec::with_capacity(capacity),
                         runs: Vec::with_capacity(capacity),
                     });
                 }
-                let Event { view, packet, framed, is_guessed, .. } = event;
+                let view = event.view;
                 let first_run =
                     view.tape.first().map_or(u64::MAX, |it| it.wrapping_add(view.shift_bits) / 8);
-                let Self { rows, runs, .. } = &mut groups[*group as usize];
+                let Self { rows, runs, places, .. } = &mut groups[*group as usize];
                 runs.push(view.data.get(first_run as usize..).unwrap_or_default());
-                rows.extend([Row { view, packet, ticks: framed.ticks, place, is_guessed }]);
+                rows.extend([event]);
+                places.push(place);
                 place += 1;
             },
         );
@@ -71,18 +66,18 @@ impl<'a> Rows<'a> {
 
     /// The place of each event among those that were sorted.
     pub fn places(&self) -> impl ExactSizeIterator<Item = usize> {
-        self.rows.iter().map(|row| row.place as usize)
+        self.places.iter().map(|&place| place as usize)
+    }
+
+    /// The events, in their order.
+    pub fn events(&self) -> &[Event<'a>] {
+        &self.rows
     }
 
     /// The [time](Event::time) of each event.
     #[inline]
     pub fn times(&self) -> impl ExactSizeIterator<Item = Option<i128>> {
-        self.rows.iter().map(|row| self.class.stream.time(row.ticks))
-    }
-
-    /// Whether each event [is guessed](Event::is_guessed).
-    pub fn are_guessed(&self) -> impl ExactSizeIterator<Item = bool> {
-        self.rows.iter().map(|row| row.is_guessed)
+        self.rows.iter().map(|row| self.class.stream.time(row.framed.ticks))
     }
 
     /// The field that `handle` was prepared for; `None` if that was in another class.
@@ -117,7 +112,7 @@ impl fmt::Debug for Rows<'_> {
 #[derive(Clone, Copy)]
 pub struct Column<'a> {
     node: &'a Node,
-    rows: &'a [Row<'a>],
+    rows: &'a [Event<'a>],
     runs: &'a [&'a [u8]],
     is_in_packet: bool,
 }
@@ -148,11 +143,43 @@ impl<'a> Column<'a> {
     }
 
     #[inline(always)]
-    fn field(self, row: &Row<'a>) -> Field<'a> {
+    fn field(self, row: &Event<'a>) -> Field<'a> {
         Field {
             node: self.node,
             view: if self.is_in_packet { row.packet.view() } else { row.view },
         }
+    }
+
+    /// The quick way to a name such as `procname`, which is UTF-8 padded to at most 32 bytes: the
+    /// text in each row at the start of an array, and its length. `None` for other fields.
+    #[inline(always)]
+    pub fn short_texts(self) -> Option<impl ExactSizeIterator<Item = ([u8; 32], usize)>> {
+        let Node {
+            access: Access::Padded(encoding, Extent::Fixed(size @ ..=32)),
+            slot: 0,
+            missing_slot: None,
+            offset_bits,
+            ..
+        } = *self.node
+        else {
+            return None;
+        };
+        let text = move |run: &&[u8]| {
+            let rest = run.get(offset_bits as usize / 8..).unwrap_or_default();
+            let padded = rest
+                .first_chunk()
+                .copied()
+                .unwrap_or_else(|| std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0)));
+            let halves = padded.as_chunks().0;
+            let length = match bytes_before_nul(&halves[0]) {
+                16 => 16 + bytes_before_nul(&halves[1]),
+                length => length,
+            };
+            (padded, length.min(size as usize))
+        };
+        let is_plain =
+            encoding.unit_bytes() == 1 && offset_bits.is_multiple_of(8) && !self.is_in_packet;
+        is_plain.then(|| self.runs.iter().map(text))
     }
 
     /// The quick way to an integer or an enumeration: its bits in each row, extended by their sign

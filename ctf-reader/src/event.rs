@@ -12,7 +12,7 @@ use crate::{Class, Field, FieldHandle, OwnedEvent, Packet, Struct};
 #[derive(Clone, Copy)]
 pub struct Event<'a> {
     pub(crate) packet: &'a Arc<Packet>,
-    pub(crate) plan: &'a ClassPlan,
+
     pub(crate) framed: &'a Framed,
     pub(crate) view: View<'a>,
     pub(crate) is_guessed: bool,
@@ -64,14 +64,14 @@ impl<'a> Event<'a> {
     /// The context that every event of its stream has.
     #[inline]
     pub fn common_context(&self) -> Option<Struct<'a>> {
-        self.scope(&self.plan.common_context)
+        self.scope(&self.plan().common_context)
     }
 
     /// The common context as stored, if it has a fixed size and starts on a byte. Equal bytes mean
     /// equal values, so work on a context that repeats from event to event can be kept.
     #[inline]
     pub fn common_context_bytes(&self) -> Option<&'a [u8]> {
-        let (slot, size_bits) = self.plan.fixed_common_context?;
+        let (slot, size_bits) = self.plan().fixed_common_context?;
         let start = self.view.tape.get(slot)?.wrapping_add(self.view.shift_bits) / 8;
         self.view.data.get(start as usize..)?.get(..size_bits.div_ceil(8) as usize)
     }
@@ -79,13 +79,13 @@ impl<'a> Event<'a> {
     /// The context of its class.
     #[inline]
     pub fn specific_context(&self) -> Option<Struct<'a>> {
-        self.scope(&self.plan.specific_context)
+        self.scope(&self.plan().specific_context)
     }
 
     /// Its own fields.
     #[inline]
     pub fn payload(&self) -> Option<Struct<'a>> {
-        self.scope(&self.plan.payload)
+        self.scope(&self.plan().payload)
     }
 
     /// The field at `path`, found as by [`Class::handle`].
@@ -106,6 +106,12 @@ impl<'a> Event<'a> {
     /// A copy that borrows nothing.
     pub fn to_owned(&self) -> OwnedEvent {
         OwnedEvent::new(self)
+    }
+
+    /// It is looked up only here, since handles, bindings and columns do not need it.
+    #[inline(always)]
+    fn plan(&self) -> &'a ClassPlan {
+        self.packet.plan.class(self.framed.class)
     }
 
     #[inline(always)]

@@ -85,9 +85,7 @@ impl Decoder {
     #[inline(always)]
     pub(super) fn event<'a>(&'a self, data: &'a [u8], is_guessed: bool) -> Option<Event<'a>> {
         let view = View { data, tape: self.framer.tape(), shift_bits: 0 };
-        let packet = self.packet.as_ref()?;
-        let plan = packet.plan.compiled_class(self.framed.class)?;
-        Some(Event { packet, plan, framed: &self.framed, view, is_guessed })
+        Some(Event { packet: self.packet.as_ref()?, framed: &self.framed, view, is_guessed })
     }
 
     /// Passes all events that [`advance`](Self::advance) would take, and counts them.

@@ -1,3 +1,5 @@
+use std::ops::ControlFlow;
+
 use super::storage::RangeReader;
 use super::{Action, Damage, EventTime, Item, Log, Record, RecordItem, Records};
 use crate::{Error, Event, EventKind, Mode, Thread};
@@ -73,6 +75,34 @@ impl<'a> Decoder<'a> {
         self.ticks = self.base_ticks;
         self.head = Head::Function { action, function_id };
         Ok(true)
+    }
+
+    /// Passes up to `max_events` function records that follow the latest one and are earlier than
+    /// `end_ticks`. It shows each to `visit`, and returns their number.
+    #[inline(always)]
+    pub(super) fn pass_functions(
+        &mut self,
+        max_events: usize,
+        end_ticks: u64,
+        mut visit: impl FnMut(Action, u32, u64),
+    ) -> usize {
+        let (Some(records), Head::Function { .. }) = (&mut self.records, &self.head) else {
+            return 0;
+        };
+        let (mut ticks, mut count) = (self.base_ticks, 0);
+        records.plain_functions(|action, function_id, delta_ticks| {
+            let next = ticks.saturating_add(delta_ticks.into());
+            if count == max_events || next >= end_ticks {
+                return ControlFlow::Break(false);
+            }
+            (ticks, count) = (next, count + 1);
+            visit(action, function_id, ticks);
+            ControlFlow::Continue(())
+        });
+        if count > 0 {
+            (self.base_ticks, self.ticks) = (ticks, ticks);
+        }
+        count
     }
 
     #[inline(never)]

@@ -4,7 +4,7 @@ use std::mem;
 
 use super::decoder::Decoder;
 use super::storage::READ_BYTES;
-use super::{Damage, Log};
+use super::{Action, Damage, Log};
 use crate::{Error, Event};
 
 /// What all threads of a merge may read ahead, together.
@@ -75,6 +75,18 @@ impl<'a> Events<'a> {
             }
         }
         self.next_thread()
+    }
+
+    /// Passes up to `max_events` of the entries and exits that come next, as long as they have no
+    /// arguments and are from the thread and the CPU of the latest event. It gives `visit` the
+    /// action, the function id and the ticks of each, and returns their number.
+    ///
+    /// This is several times as fast as [`next`](Self::next), and may stop at any event.
+    #[inline(always)]
+    pub fn next_run(&mut self, max_events: usize, visit: impl FnMut(Action, u32, u64)) -> usize {
+        let end_ticks = self.waiting.peek().map_or(u64::MAX, |Reverse((ticks, _))| *ticks);
+        let current = self.current.map(|current| &mut self.decoders[current]);
+        current.map_or(0, |decoder| decoder.pass_functions(max_events, end_ticks, visit))
     }
 
     /// How often so far an event was earlier than the one before it on its thread. That happens

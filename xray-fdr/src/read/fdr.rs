@@ -1,6 +1,7 @@
 //! The grammar of flight data recorder logs, and the way back into it after damage.
 
 use std::io::Read;
+use std::ops::ControlFlow;
 
 use super::damage::Cause;
 use super::fdr_layout::{function, metadata};
@@ -73,21 +74,44 @@ impl FdrParser {
         &mut self,
         input: &mut Input<R>,
     ) -> Option<(Action, u32, u32)> {
-        let order = self.header.byte_order();
-        let (record, rest) = input.window.data().split_first_chunk()?;
-        if self.expect != Expect::Body
-            || self.buffer_end_bytes - input.offset_bytes() < FUNCTION_BYTES as u64
-            || wire::metadata_kind(record[0], order).is_some()
-            || *record == [0; FUNCTION_BYTES]
-            || *rest.first()? == wire::metadata_byte(kind::CALL_ARGUMENT, order)
-        {
-            return None;
+        let mut first = None;
+        self.plain_functions(input, |action, function_id, delta_ticks| {
+            first = Some((action, function_id, delta_ticks));
+            ControlFlow::Break(true)
+        });
+        first
+    }
+
+    /// Offers `take` such records in turn. It breaks with whether it has taken the last one.
+    #[inline(always)]
+    pub(super) fn plain_functions<R: Read>(
+        &mut self,
+        input: &mut Input<R>,
+        mut take: impl FnMut(Action, u32, u32) -> ControlFlow<bool>,
+    ) {
+        if self.expect != Expect::Body {
+            return;
         }
-        let (code, function_id, delta_ticks) = wire::unpack_function(record, order);
-        let action = Action::from_code(code)?;
-        input.window.consume(FUNCTION_BYTES);
-        self.takes_argument = false;
-        Some((action, function_id, delta_ticks))
+        let (order, data) = (self.header.byte_order(), input.window.data());
+        // The byte after a record says whether an argument follows.
+        let left = (self.buffer_end_bytes - input.offset_bytes()).saturating_add(1);
+        let data = &data[..left.min(data.len() as u64) as usize];
+        let mut taken = 0;
+        while let Some((record, [next, ..])) = data[taken..].split_first_chunk()
+            && wire::metadata_kind(record[0], order).is_none()
+            && *record != [0; FUNCTION_BYTES]
+            && *next != wire::metadata_byte(kind::CALL_ARGUMENT, order)
+            && let (code, function_id, delta_ticks) = wire::unpack_function(record, order)
+            && let Some(action) = Action::from_code(code)
+        {
+            if let ControlFlow::Break(is_taken) = take(action, function_id, delta_ticks) {
+                taken += usize::from(is_taken) * FUNCTION_BYTES;
+                break;
+            }
+            taken += FUNCTION_BYTES;
+        }
+        input.window.consume(taken);
+        self.takes_argument &= taken == 0;
     }
 
     /// Takes the next record if it is a whole argument of the entry just read.

@@ -1,4 +1,5 @@
 use std::io::Read;
+use std::ops::ControlFlow;
 
 use trace_bits::Window;
 
@@ -105,6 +106,17 @@ impl<R: Read> Records<R> {
         match &mut self.parser {
             Parser::Basic(_) => None,
             Parser::Fdr(parser) => parser.plain_function(&mut self.input),
+        }
+    }
+
+    /// Offers `take` such records in turn. It breaks with whether it has taken the last one.
+    #[inline(always)]
+    pub(super) fn plain_functions(
+        &mut self,
+        take: impl FnMut(Action, u32, u32) -> ControlFlow<bool>,
+    ) {
+        if let Parser::Fdr(parser) = &mut self.parser {
+            parser.plain_functions(&mut self.input, take);
         }
     }
 

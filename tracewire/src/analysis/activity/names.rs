@@ -16,10 +16,12 @@ const SOFT_INTERRUPTS: [&str; 10] =
 /// A trace may have a new name for each span.
 const MAX_KEPT_NAMES: usize = 1 << 16;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct SpanName {
     /// That of the event that begins it.
     pub(crate) event: Box<str>,
+    /// The class of that event, if the input declares its classes.
+    pub(crate) class: Option<usize>,
     pub(crate) span: Box<str>,
     pub(crate) interrupt: Option<Interrupt>,
 }
@@ -34,7 +36,7 @@ pub(crate) struct Interrupt {
 
 impl SpanName {
     pub(super) fn new(event: &str, span: &str) -> Arc<Self> {
-        Arc::new(Self { event: event.into(), span: span.into(), interrupt: None })
+        Arc::new(Self { event: event.into(), span: span.into(), ..Self::default() })
     }
 }
 
@@ -112,7 +114,7 @@ impl Activity {
             }
             _ => (format!("{number:#x}"), None),
         };
-        Arc::new(SpanName { event: role.name.event.clone(), span: span.into(), interrupt })
+        Arc::new(SpanName { span: span.into(), interrupt, ..SpanName::clone(&role.name) })
     }
 
     pub(super) fn learn_of_ros2(&mut self, role: &Role, fact: Fact, event: &Event<'_>) {

@@ -19,6 +19,7 @@ const SYSTEM_CALL_ENTRIES: [&str; 3] = ["syscall_entry_", "sys_", "syscalls:sys_
 const SYSTEM_CALL_EXITS: [&str; 3] = ["syscall_exit_", "exit_syscall", "syscalls:sys_exit_"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u8)] // A plain tag is quicker to dispatch on than a niche.
 pub(super) enum Meaning {
     /// An instant, unless it begins or ends a span.
     #[default]
@@ -142,24 +143,26 @@ impl<'a> RoleFinder<'a> {
     pub(super) fn roles(&self, machines: &[usize]) -> Vec<Role> {
         let switches = self.classes.iter().filter(|it| Meaning::named(&it.0) == Meaning::Switch);
         let kernels: HashSet<_> = switches.map(|(_, recording)| recording).collect();
-        let role = |((name, recording), declared): (&(String, usize), &Declared)| {
-            let (mut role, context) = (self.role(name), &declared.context);
-            if role.meaning.is_about_threads() {
-                role.linux = linux::Layout::new(name, role.meaning, declared);
-            }
-            if role.category.is_empty() {
-                name.split_once(':').map_or("ctf", |it| it.0).clone_into(&mut role.category);
-            }
-            let (is_kernel, is_virtual) =
-                (kernels.contains(recording), context.has("vtid") && !context.has("tid"));
-            Role {
-                machine: machines[*recording],
-                has_namespace: !is_kernel && is_virtual && context.has("pid_ns"),
-                has_virtual_ids: is_kernel && is_virtual,
-                ..role
-            }
-        };
-        self.classes.iter().zip(&self.declared).map(role).collect()
+        let role =
+            |(class, ((name, recording), declared)): (usize, (&(String, usize), &Declared))| {
+                let (mut role, context) = (self.role(name), &declared.context);
+                Arc::make_mut(&mut role.name).class = Some(class);
+                if role.meaning.is_about_threads() {
+                    role.linux = linux::Layout::new(name, role.meaning, declared);
+                }
+                if role.category.is_empty() {
+                    name.split_once(':').map_or("ctf", |it| it.0).clone_into(&mut role.category);
+                }
+                let (is_kernel, is_virtual) =
+                    (kernels.contains(recording), context.has("vtid") && !context.has("tid"));
+                Role {
+                    machine: machines[*recording],
+                    has_namespace: !is_kernel && is_virtual && context.has("pid_ns"),
+                    has_virtual_ids: is_kernel && is_virtual,
+                    ..role
+                }
+            };
+        self.classes.iter().zip(&self.declared).enumerate().map(role).collect()
     }
 
     /// Whether any span pairs by the user's key.

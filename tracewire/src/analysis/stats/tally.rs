@@ -166,7 +166,10 @@ impl Observer for Tally {
             return;
         }
         let name = if self.groups.by_span { &span.name.span } else { &span.name.event };
-        let place = if self.groups.has_only_names() {
+        let class = span.name.class.filter(|_| !self.groups.by_span);
+        let place = if let Some(&Some(place)) = class.and_then(|it| self.class_names.get(it)) {
+            place
+        } else if self.groups.has_only_names() {
             self.named_row(name)
         } else {
             let mut values = self.values.get_mut(span.slot).map(std::mem::take).unwrap_or_default();

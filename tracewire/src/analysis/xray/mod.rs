@@ -63,9 +63,12 @@ fn for_each_item(
     let read = job.for_each_batch(input, Request::new(Need::Calls), |batch| {
         let Some(events) = batch.events_of::<XrayEvents>() else { return Ok(()) };
         let failed = |cause| failed(&input.outline().path, &cause);
-        for event in events.iter() {
-            visit(&Item::Event(event)).map_err(failed)?;
-        }
+        events
+            .try_for_each(
+                #[inline(always)]
+                |event| visit(&Item::Event(event)),
+            )
+            .map_err(failed)?;
         events.damage.map_or(Ok(()), |it| visit(&Item::Damage(it)).map_err(failed))
     });
     read.map(drop)

@@ -165,6 +165,25 @@ impl Builder {
         }
     }
 
+    /// Adds the value and the label that an enumeration has in an earlier `row`.
+    #[inline(always)]
+    pub(super) fn repeat_enumeration(&mut self, row: usize) {
+        if let Values::Enum(parts) = &mut self.values
+            && let [Self { values: Values::Integers(numbers), .. }, label] = &mut **parts
+            && let Values::Bytes(Bytes { data, ends }, _) = &mut label.values
+        {
+            let text = row.checked_sub(1).map_or(0, |before| ends[before])..ends[row];
+            if text.is_empty() && label.null_rows.binary_search(&row).is_ok() {
+                label.null_rows.push(ends.len());
+            }
+            numbers.push(numbers[row]);
+            data.extend_from_within(text);
+            ends.push(data.len());
+        } else {
+            self.has_misfit = true;
+        }
+    }
+
     pub(super) fn push_null(&mut self) {
         self.has_misfit |= !self.field.is_nullable();
         self.push_placeholder();

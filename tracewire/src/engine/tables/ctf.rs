@@ -8,6 +8,7 @@ use super::builder::{Builder, Spelling, Values};
 use super::rows::{GroupBuilder, TableBuilder};
 use crate::Value;
 use crate::input::formats::ctf::{lend, shown_packet_members};
+use crate::model::text::Out;
 use crate::model::value::fields;
 
 impl TableBuilder {
@@ -25,8 +26,12 @@ impl TableBuilder {
                     }
                 }
                 Attribute::Guessed => {
-                    rows.are_guessed().for_each(|it| {
-                        builder.push(if it { Value::Bool(true) } else { Value::Absent })
+                    rows.events().iter().for_each(|it| {
+                        builder.push(if it.is_guessed() {
+                            Value::Bool(true)
+                        } else {
+                            Value::Absent
+                        })
                     });
                 }
                 // The ids are among the fields, and the event is always an instant.
@@ -85,6 +90,12 @@ fn push_column(builder: &mut Builder, column: Column<'_>) {
                 _ => push_field(builder, &field),
             })
         }
+        (Values::Enum(_), TypeKind::Integer(_)) if let Some(integers) = column.integers() => {
+            push_enumerations(builder, column, integers);
+        }
+        (Values::Bytes(bytes, Spelling::Plain), _) if let Some(texts) = column.short_texts() => {
+            texts.for_each(|(padded, length)| bytes.push(|data| data.put(&padded, length)));
+        }
         (Values::Bytes(_, Spelling::Plain), TypeKind::Text(_)) => {
             column.fields().for_each(|field| match field.as_text() {
                 Some(text) => builder.push(Value::Text(&text.to_utf8())),
@@ -98,6 +109,20 @@ fn push_column(builder: &mut Builder, column: Column<'_>) {
             column.fields().for_each(|field| push_integers(builder, &field));
         }
         _ => column.fields().for_each(|field| push_field(builder, &field)),
+    }
+}
+
+/// Labels are looked up for the first row that has a value, and later rows copy them.
+fn push_enumerations(builder: &mut Builder, column: Column<'_>, all: impl Iterator<Item = u64>) {
+    let mut earlier = [None; 64];
+    for (bits, field) in all.zip(column.fields()) {
+        match &mut earlier[bits as usize % 64] {
+            &mut Some((known, row)) if known == bits => builder.repeat_enumeration(row),
+            entry => {
+                *entry = Some((bits, builder.len()));
+                push_field(builder, &field);
+            }
+        }
     }
 }
 

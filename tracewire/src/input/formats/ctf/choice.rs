@@ -44,6 +44,11 @@ impl Choice {
         })
     }
 
+    /// How many of `events` are chosen.
+    pub(super) fn count(&self, events: &Batch) -> u64 {
+        self.apply(events).into_iter().map(u64::from).sum()
+    }
+
     /// Whether each of `events` is chosen.
     pub(super) fn apply(&self, events: &Batch) -> Vec<bool> {
         let tree = |class: Class<'_>| &self.trees[class.index()];

@@ -134,9 +134,13 @@ impl CtfPartition {
     fn count(&mut self, block: &mut Block) -> Option<Batch> {
         let (mut batch, mut has_read) = (Batch::default(), false);
         while batch.notices.len() < MAX_NOTICES {
-            let count = match self.shared.need == Need::Count && self.shared.choice.is_none() {
-                true => self.partition.count(block).map_err(Into::into),
-                false => self.read(block).map(|read| read.map(|_| block.events().len() as u64)),
+            let count = match (self.shared.need, &self.shared.choice) {
+                (Need::Count, None) => self.partition.count(block).map_err(Into::into),
+                (Need::Count, Some(choice)) => {
+                    let outcome = self.partition.read(block).map_err(Into::into);
+                    outcome.map(|has_read| has_read.then(|| choice.count(block.events())))
+                }
+                _ => self.read(block).map(|read| read.map(|_| block.events().len() as u64)),
             };
             batch.notices.append(&mut self.notices(block));
             match count {

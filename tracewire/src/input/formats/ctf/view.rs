@@ -157,7 +157,7 @@ impl Classes {
                 .flatten()
                 .for_each(|scope| scope.for_each(visit));
         });
-        let payload = event.payload();
+        let payload = Payload(event);
         visit(&Event {
             time: event.time(),
             ticks: event.ticks(),
@@ -166,14 +166,14 @@ impl Classes {
             tid: number(&prepared.ids.tid),
             cpu: number(&prepared.ids.cpu),
             context: prepared.has_context.then_some(&context),
-            fields: Some(payload.as_ref().map_or(&[] as &dyn Fields, |payload| payload)),
+            fields: Some(&payload),
             is_guessed: event.is_guessed(),
             origin: Origin {
                 class: class.index() as u32,
                 stream: event.packet().stream_index() as u32,
                 frame: event.packet().number(),
             },
-            lookup: payload.as_ref().map(|payload| payload as &dyn Lookup),
+            lookup: Some(&payload),
             ..Event::default()
         })
     }
@@ -240,18 +240,28 @@ impl Fields for Struct<'_> {
     }
 }
 
-impl Lookup for Struct<'_> {
+/// The payload of an event, which is found only if it is asked for.
+#[derive(Debug)]
+struct Payload<'a>(&'a ctf_reader::Event<'a>);
+
+impl Fields for Payload<'_> {
+    fn for_each(&self, visit: &mut dyn FnMut(&str, Value<'_>)) {
+        self.0.payload().inspect(|payload| payload.for_each(visit));
+    }
+}
+
+impl Lookup for Payload<'_> {
     fn place(&self, name: &str) -> Option<usize> {
-        self.iter().position(|member| member.name() == name)
+        self.0.payload()?.iter().position(|member| member.name() == name)
     }
 
     fn integer(&self, place: usize) -> Option<i128> {
-        let field = self.get(place)?;
+        let field = self.0.payload()?.get(place)?;
         field.as_u64().map(i128::from).or_else(|| field.as_i64().map(i128::from))
     }
 
     fn text(&self, place: usize) -> Option<Cow<'_, [u8]>> {
-        Some(self.get(place)?.as_text()?.to_utf8())
+        Some(self.0.payload()?.get(place)?.as_text()?.to_utf8())
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use xray_fdr::read::Damage;
+use xray_fdr::read::{self, Action, Damage};
 use xray_fdr::symbols::{Function, InstrumentationMap};
 use xray_fdr::{EventKind, Header};
 
@@ -127,6 +127,26 @@ impl Records {
         }]);
     }
 
+    /// Adds up to `max_events` plain entries and exits that follow the latest record on its thread.
+    /// Returns their number, and the ticks of the last record.
+    #[inline(never)]
+    pub(super) fn push_run(
+        &mut self,
+        events: &mut read::Events<'_>,
+        max_events: usize,
+    ) -> (usize, u64) {
+        let Some(&latest) = self.records.last() else { return (0, 0) };
+        let count = events.next_run(max_events, |action, number, ticks| {
+            let form = match action {
+                Action::Exit => Form::Exit,
+                Action::TailExit => Form::TailExit,
+                _ => Form::Entry,
+            };
+            self.records.extend([Record { ticks, number, form, ..latest }]);
+        });
+        (count, self.records.last().map_or(0, |record| record.ticks))
+    }
+
     #[inline(always)]
     fn event(&self, record: &Record) -> xray_fdr::Event<'_> {
         let Record { ticks, thread_id, number, detail, cpu, form, .. } = *record;
@@ -209,6 +229,26 @@ impl XrayEvents {
             self.records.records.push(Record { is_chosen, ..record });
         }
         Ok(outcome == Some(true))
+    }
+
+    /// Gives `visit` the same events as [`iter`](Self::iter). It is inlined once for entries and
+    /// once for exits, so that it need not branch on the kind again.
+    #[inline(always)]
+    pub(crate) fn try_for_each<E>(
+        &self,
+        mut visit: impl FnMut(xray_fdr::Event<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        for record in &self.records.records {
+            if matches!(record.form, Form::Entry) {
+                visit(self.records.event(&Record { form: Form::Entry, ..*record }))?;
+            } else if matches!(record.form, Form::Exit) {
+                visit(self.records.event(&Record { form: Form::Exit, ..*record }))?;
+            } else {
+                std::hint::cold_path();
+                visit(self.records.event(record))?;
+            }
+        }
+        Ok(())
     }
 
     /// All events, also the unchosen if they were asked for.

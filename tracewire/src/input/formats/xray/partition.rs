@@ -102,32 +102,35 @@ impl XrayPartition {
                     break Ok(false);
                 }
             };
-            last = Some(Position::of(&event));
+            let mut position = Position::of(&event);
+            last = Some(position);
             if items == 0 && !self.has_started {
                 out.first = last;
             }
             items += 1;
-            if takes_all && !keeps_events {
+            let has_data = matches!(event.kind(), xray_fdr::EventKind::Custom { .. });
+            if takes_all && !(keeps_events && has_data) {
+                let room = (max_items - items) as usize;
+                let count;
+                if keeps_events {
+                    out.records.push(&event);
+                    (count, position.ticks) = out.records.push_run(events, room);
+                } else {
+                    count = events.next_run(room, |_, _, ticks| position.ticks = ticks);
+                }
+                (items, last) = (items + count as u64, Some(position));
                 continue;
             }
-            let has_data = matches!(event.kind(), xray_fdr::EventKind::Custom { .. });
             out.records.push(&event);
-            if !takes_all || has_data {
-                match out.select_latest(
-                    &mut self.selector,
-                    &mut self.open_calls,
-                    request,
-                    &mut name,
-                ) {
-                    Ok(is_chosen) => rejected += u64::from(!is_chosen),
-                    Err(error) => {
-                        rejected += 1;
-                        break Err(error);
-                    }
+            match out.select_latest(&mut self.selector, &mut self.open_calls, request, &mut name) {
+                Ok(is_chosen) => rejected += u64::from(!is_chosen),
+                Err(error) => {
+                    rejected += 1;
+                    break Err(error);
                 }
-                if out.records.size_bytes() > 4 * request.batch_bytes() {
-                    break Ok(true);
-                }
+            }
+            if out.records.size_bytes() > 4 * request.batch_bytes() {
+                break Ok(true);
             }
         };
         (batch.count, out.last, self.has_started) =

@@ -223,10 +223,44 @@ static ESCAPES: [([u8; 4], u8); 256] = {
     escapes
 };
 
+/// Whether none of eight bytes needs an escape.
 #[inline(always)]
-pub(super) fn push_escaped(out: &mut impl Out, text: &[u8]) {
+fn is_plain(word: u64) -> bool {
+    const ONES: u64 = u64::MAX / 0xff;
+    let is_below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
+    let equals =
+        [b'\\', b'\'', b'"', b'?', 0x7f].map(|byte| is_below(word ^ (ONES * u64::from(byte)), 1));
+    equals.into_iter().fold(is_below(word, 0x20), |any, bits| any | bits) & (ONES << 7) == 0
+}
+
+#[inline(always)]
+pub(super) fn push_escaped(out: &mut impl Out, mut text: &[u8]) {
+    while let Some((chunk, rest)) = text.split_first_chunk::<8>()
+        && is_plain(u64::from_ne_bytes(*chunk))
+    {
+        out.put(chunk, chunk.len());
+        text = rest;
+    }
     for &byte in text {
         let (text, length) = ESCAPES[usize::from(byte)];
         out.put(&text, length.into());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_word_is_plain_unless_one_of_its_bytes_has_an_escape() {
+        for (byte, place) in (0..=u8::MAX).flat_map(|byte| (0..8).map(move |place| (byte, place))) {
+            let mut word = *b"a\xff ~\x80z!\xc3";
+            word[place] = byte;
+            assert_eq!(
+                is_plain(u64::from_ne_bytes(word)),
+                ESCAPES[usize::from(byte)].1 == 1,
+                "{word:?}"
+            );
+        }
     }
 }
