@@ -17,6 +17,7 @@ const MAX_NOTICES_SHOWN: u64 = 100;
 const FAILURE: u8 = 1;
 const WRONG_USAGE: u8 = 2;
 const DAMAGED: u8 = 3;
+const DIFFERENT: u8 = 4;
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Messages")]
@@ -40,6 +41,7 @@ pub(crate) struct Console {
     losses: Cell<u64>,
     damages: Cell<u64>,
     damage_is_violation: Cell<bool>,
+    has_failed_comparison: Cell<bool>,
 }
 
 impl Console {
@@ -51,6 +53,7 @@ impl Console {
             losses: Cell::new(0),
             damages: Cell::new(0),
             damage_is_violation: Cell::new(false),
+            has_failed_comparison: Cell::new(false),
         }
     }
 
@@ -115,6 +118,12 @@ impl Console {
         self.say(Label::Warning, message);
     }
 
+    /// Says how two runs differ by more than they may.
+    pub(crate) fn fail_comparison(&self, message: impl Display) {
+        self.has_failed_comparison.set(true);
+        self.say(Label::Error, message);
+    }
+
     pub(crate) fn finish(self, outcome: Result<()>) -> ExitCode {
         self.stop_progress();
         let counts = [&self.warnings, &self.losses, &self.damages].map(Cell::get);
@@ -128,6 +137,7 @@ impl Console {
                 self.say(Label::Error, &error);
                 if error.kind() == ErrorKind::Usage { WRONG_USAGE } else { FAILURE }
             }
+            _ if self.has_failed_comparison.get() => DIFFERENT,
             _ if damaged && self.damage_is_violation.get() => FAILURE,
             _ if damaged || (lost && self.args.fail_on_loss) => DAMAGED,
             _ if (warned || lost) && self.args.deny_warnings => FAILURE,

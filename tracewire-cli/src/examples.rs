@@ -50,6 +50,23 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
         ],
     ),
     (
+        "flame",
+        &[
+            ("A flame graph of a program that LTTng has traced", "ust/ -o ust.svg"),
+            ("Folded stacks of firmware", "--metadata metadata capture.bin --binary firmware.elf"),
+        ],
+    ),
+    (
+        "diff",
+        &[
+            ("What has changed most", "before/ after/ --top 10"),
+            (
+                "Two builds, in CI",
+                "a.xray b.xray --binary a.xray=old/app --binary b.xray=new/app --max-regression 10%",
+            ),
+        ],
+    ),
+    (
         "convert",
         &[
             ("A timeline to open at ui.perfetto.dev", "kernel/ -o kernel.pftrace"),
@@ -66,6 +83,10 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
     ("apitrace repack", &[("Another container", "game.trace -o small.trace")]),
     ("apitrace trim", &[("The first hundred frames", "game.trace --frames 0-99 -o start.trace")]),
     ("apitrace stats", &[("Calls by function", "game.trace")]),
+    (
+        "apitrace diff",
+        &[("The first thousand calls of two runs", "good.trace bad.trace --calls 0-999")],
+    ),
     ("apitrace blobs", &[("Save the textures", "game.trace --event 'glTex*' -o blobs")]),
     (
         "xray account",

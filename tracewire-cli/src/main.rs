@@ -32,7 +32,8 @@ Exit codes:
   0  All was read. Warnings go to standard error.
   1  Nothing could be read or written, or `check` found a violation.
   2  Wrong usage.
-  3  The input is damaged. All that could be read was delivered.";
+  3  The input is damaged. All that could be read was delivered.
+  4  Two runs differ by more than --max-regression or --exit-code allows.";
 
 /// All commands and options, with their examples.
 fn command() -> clap::Command {

@@ -1,7 +1,7 @@
 //! The arguments of every command that reads events.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use tracewire::{
@@ -69,9 +69,26 @@ pub(crate) struct InputArgs {
     fxt_2018: bool,
     #[command(flatten)]
     pub(crate) subset: SubsetArgs,
-    /// XRay: the instrumented program, or llvm-xray's YAML map of it, for function names.
-    #[arg(long, value_name = "FILE")]
-    binary: Option<PathBuf>,
+    /// A program, library or firmware image that names functions, for all inputs or for one.
+    /// Repeatable. XRay takes the program first, and llvm-xray's YAML maps too.
+    #[arg(long, value_name = "[INPUT=]FILE")]
+    binary: Vec<PathBuf>,
+
+    /// CTF: give each event the binary, function and line of its context `ip`, and name function spans.
+    #[arg(long)]
+    debug_info: bool,
+
+    /// CTF: where separate debug files are [default: /usr/lib/debug]. It implies --debug-info.
+    #[arg(long, value_name = "DIR")]
+    debug_info_dir: Option<PathBuf>,
+
+    /// CTF: the directory that stands for the root of the traced system. It implies --debug-info.
+    #[arg(long, value_name = "DIR")]
+    debug_info_target_prefix: Option<PathBuf>,
+
+    /// CTF: show the whole paths of binaries and sources. It implies --debug-info.
+    #[arg(long)]
+    debug_info_full_path: bool,
 }
 
 #[derive(Debug, Args)]
@@ -115,12 +132,27 @@ impl ReadArgs {
         let traces = Traces::open(&self.paths, &self.input.options()?.with_progress(progress))?;
         let selection = apply(self.selection.to_selection(), self.shard, Selection::with_shard);
         let job = self.selection.to_job(console).with_selection(selection);
-        Ok((traces, apply(job, self.input.jobs, Job::with_threads)))
+        Ok((traces, self.input.with_threads(job)))
     }
 }
 
 impl InputArgs {
+    pub(crate) fn with_threads<'a>(&self, job: Job<'a>) -> Job<'a> {
+        apply(job, self.jobs, Job::with_threads)
+    }
+
     pub(crate) fn options(&self) -> Result<OpenOptions> {
+        self.options_of(|_| true)
+    }
+
+    /// The options of the input `own`, without those that are for `other` alone.
+    pub(crate) fn options_beside(&self, own: &Path, other: &Path) -> Result<OpenOptions> {
+        self.options_of(|input| input.starts_with(own) || !input.starts_with(other))
+    }
+
+    fn options_of(&self, is_ours: impl Fn(&Path) -> bool) -> Result<OpenOptions> {
+        let (directory, prefix) = (&self.debug_info_dir, &self.debug_info_target_prefix);
+        let has_companion = directory.is_some() || prefix.is_some() || self.debug_info_full_path;
         let offset =
             i128::from(self.clock_offset) * 1_000_000_000 + i128::from(self.clock_offset_ns);
         let mut options = OpenOptions::new()
@@ -128,13 +160,22 @@ impl InputArgs {
             .with_ctf_resync(self.resync)
             .with_ctf_ring(self.ring)
             .with_ctf_infer_threads(self.infer_threads)
+            .with_ctf_debug_info(self.debug_info || has_companion)
+            .with_ctf_debug_info_full_paths(self.debug_info_full_path)
             .with_ctf_clock_offset(offset)
             .with_ctf_stream_intersection(self.stream_intersection);
         options = apply(options, self.from, OpenOptions::with_format);
-        options = apply(options, &self.binary, OpenOptions::with_xray_binary);
+        options = apply(options, &self.binary, |options, path| match split_binary(path) {
+            Some((input, file)) if is_ours(input.as_ref()) => options.with_binary_for(input, file),
+            Some(_) => options,
+            None => options.with_binary(path),
+        });
+        options = apply(options, directory, OpenOptions::with_ctf_debug_info_directory);
+        options = apply(options, prefix, OpenOptions::with_ctf_debug_info_target_prefix);
         options = apply(options, &self.key_file, OpenOptions::with_ctf_key_file);
         options = apply(options, &self.metadata, OpenOptions::with_ctf_metadata);
-        options = apply(options, &self.offset, |it, (path, nanos)| it.with_offset(path, *nanos));
+        let offsets = self.offset.iter().filter(|(path, _)| is_ours(path));
+        options = apply(options, offsets, |it, (path, nanos)| it.with_offset(path, *nanos));
         let mut limits = self.set_limit.iter();
         limits.try_fold(self.subset.apply(options), |it, (name, value)| it.with_limit(name, *value))
     }
@@ -163,6 +204,11 @@ pub(crate) fn apply<B, V>(
     setter: impl FnMut(B, V) -> B,
 ) -> B {
     values.into_iter().fold(builder, setter)
+}
+
+/// The two halves of `INPUT=FILE`. The name of a file that exists may hold the sign too.
+fn split_binary(argument: &Path) -> Option<(&str, &str)> {
+    argument.to_str()?.split_once('=').filter(|_| !argument.exists())
 }
 
 fn parse_limit(text: &str) -> Result<(String, u64), String> {

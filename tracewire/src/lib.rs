@@ -32,7 +32,8 @@
 //!   of all inputs or of one [`Partition`].
 //! - [`Traces::count`], [`check`](Traces::check), [`info`](Traces::info) and
 //!   [`stats`](Traces::stats) summarise. [`spans`](Traces::spans) and [`sched`](Traces::sched) give
-//!   a [`Report`] of what was slow, and of why threads waited.
+//!   a [`Report`] of what was slow, and of why threads waited. [`flame`](Traces::flame) gives call
+//!   stacks, and [`diff`](Traces::diff) compares two runs.
 //! - [`Traces::print`] and the `write_` methods give text, timelines, tables and CTF.
 //!   An [`OutputFile`] appears whole or not at all.
 //! - The modules `apitrace` and `xray` have what only those formats can do.
@@ -78,11 +79,14 @@ pub mod apitrace {
 /// Reports on XRay logs: time per function, call stacks, and the instrumentation map.
 #[cfg(feature = "xray")]
 pub mod xray {
-    pub use crate::analysis::xray::{Account, Map, SortKey, Stacks, Weight};
+    pub use crate::analysis::flame::Weight;
+    pub use crate::analysis::xray::{Account, Map, SortKey, Stacks};
     pub use crate::api::xray::Log;
 }
 
 pub use analysis::activity::TimelineOptions;
+pub use analysis::diff::Diff;
+pub use analysis::flame::{Flame, Weight};
 pub use analysis::info::Info;
 pub use analysis::report::{GroupKey, Report, ReportOptions};
 pub use analysis::stats::{Grouping, Stats, StatsRow};

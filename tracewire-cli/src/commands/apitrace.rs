@@ -28,6 +28,8 @@ pub(crate) enum ApitraceCommand {
         #[command(flatten)]
         trace: TraceArgs,
     },
+    /// Show the calls in which two traces differ, whatever their numbers and pointers.
+    Diff(DiffArgs),
     /// Save textures, buffers and other blobs as `blob_callNUMBER.bin`.
     Blobs {
         /// The directory to save them in.
@@ -53,6 +55,24 @@ pub(crate) struct TraceArgs {
     input: InputArgs,
     #[command(flatten)]
     selection: SelectionArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct DiffArgs {
+    /// Also compare the queries that have no effect.
+    #[arg(short, long)]
+    verbose: bool,
+
+    /// Exit with 4 if any call differs.
+    #[arg(long)]
+    exit_code: bool,
+
+    #[command(flatten)]
+    trace: TraceArgs,
+
+    /// The trace to compare it with.
+    #[arg(help_heading = None)]
+    other: PathBuf,
 }
 
 #[derive(Debug, Args)]
@@ -163,6 +183,22 @@ impl ApitraceCommand {
                 let (trace, mut job) = trace.open(console, !io::stdout().is_terminal())?;
                 trace.write_stats(&mut job, grouping, layout, &mut io::stdout().lock())
             }
+            Self::Diff(DiffArgs { verbose, exit_code, trace, other }) => {
+                let options = PrintOptions::new()
+                    .with_color(console.colors(&io::stdout()))
+                    .with_apitrace_verbose(*verbose);
+                let (first, job) = trace.open(console, !io::stdout().is_terminal())?;
+                let (second, mut job) =
+                    (Trace::open(other, &trace.options()?)?, trace.input.with_threads(job));
+                let calls =
+                    first.write_diff(second, &mut job, &options, &mut io::stdout().lock())?;
+                if *exit_code && calls > 0 {
+                    console.fail_comparison(format_args!(
+                        "calls that are in only one of the traces: {calls}"
+                    ));
+                }
+                Ok(())
+            }
             Self::Blobs { output, force, trace } => {
                 let (trace, mut job) = trace.open(console, true)?;
                 let blobs = trace.save_blobs(&mut job, output, existing(*force))?;
@@ -179,9 +215,11 @@ impl ApitraceCommand {
 
 impl TraceArgs {
     fn open<'a>(&self, console: &'a Console, show_progress: bool) -> Result<(Trace, Job<'a>)> {
-        let options =
-            apply(self.input.options()?, self.thread.clone(), OpenOptions::with_apitrace_thread);
-        open(&self.file, options, &self.selection, console, show_progress)
+        open(&self.file, self.options()?, &self.selection, console, show_progress)
+    }
+
+    fn options(&self) -> Result<OpenOptions> {
+        Ok(apply(self.input.options()?, self.thread.clone(), OpenOptions::with_apitrace_thread))
     }
 }
 

@@ -4,6 +4,7 @@ pub(crate) mod apitrace;
 mod convert;
 mod metadata;
 mod print;
+mod profiles;
 mod reports;
 mod summaries;
 mod xray;
@@ -32,11 +33,15 @@ pub(crate) enum Command {
     Spans(reports::SpansArgs),
     /// Show how long each thread ran, waited for a CPU, was blocked and slept.
     Sched(reports::SchedArgs),
+    /// Add up spans or samples by call stack, as folded stacks or a flame graph.
+    Flame(profiles::FlameArgs),
+    /// Compare the spans of two runs by name, with the largest change first.
+    Diff(Box<profiles::DiffArgs>),
     /// Write the events in another format.
     Convert(convert::ConvertArgs),
     /// Compile the metadata of a CTF trace, and print it.
     Metadata(metadata::MetadataArgs),
-    /// Repack, trim or look into an apitrace file.
+    /// Repack, trim, compare or look into apitrace files.
     #[command(subcommand)]
     Apitrace(apitrace::ApitraceCommand),
     /// Analyse an LLVM XRay log.
@@ -59,6 +64,8 @@ impl Command {
             Self::Stats(args) => reports::stats(args, console),
             Self::Spans(args) => reports::spans(args, console),
             Self::Sched(args) => reports::sched(args, console),
+            Self::Flame(args) => profiles::flame(args, console),
+            Self::Diff(args) => profiles::diff(args, console),
             Self::Convert(args) => convert::run(args, console),
             Self::Metadata(args) => metadata::run(args, console),
             Self::Apitrace(command) => command.run(console),

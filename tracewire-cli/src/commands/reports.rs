@@ -4,7 +4,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use tracewire::{GroupKey, Job, ReportFormat, ReportOptions, Result, TimelineOptions, Traces};
+use tracewire::{
+    GroupKey, Job, OutputFile, ReportFormat, ReportOptions, Result, TimelineOptions, Traces,
+};
 
 use super::existing;
 use crate::console::Console;
@@ -53,6 +55,15 @@ pub(crate) struct SpanArgs {
 
 #[derive(Debug, Args)]
 struct ReportArgs {
+    #[command(flatten)]
+    rows: RowArgs,
+
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct RowArgs {
     /// How to write it [default: by the ending of OUT, or else a table].
     #[arg(long)]
     format: Option<Layout>,
@@ -62,14 +73,19 @@ struct ReportArgs {
     /// Keep the first N rows. Without --sort, those of `spans` are the longest.
     #[arg(long, value_name = "N")]
     top: Option<usize>,
+    #[command(flatten)]
+    pub(super) output: OutputArgs,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct OutputArgs {
     /// Where to write; `-` is standard output.
-    #[arg(short, long, value_name = "OUT", default_value = "-")]
-    output: PathBuf,
+    #[arg(id = "output", short = 'o', long = "output", value_name = "OUT", default_value = "-")]
+    pub(super) path: PathBuf,
+
     /// Replace OUT if it exists.
     #[arg(short, long)]
     force: bool,
-    #[command(flatten)]
-    read: ReadArgs,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -92,8 +108,14 @@ impl SpanArgs {
     }
 }
 
-impl ReportArgs {
-    fn options(&self, keys: &[GroupKey]) -> ReportOptions {
+impl OutputArgs {
+    pub(super) fn create(&self, traces: &Traces, job: &mut Job<'_>) -> Result<OutputFile> {
+        traces.create_output(job, &self.path, existing(self.force))
+    }
+}
+
+impl RowArgs {
+    pub(super) fn options(&self, keys: &[GroupKey]) -> ReportOptions {
         let options = apply(ReportOptions::new(), keys.to_vec(), ReportOptions::with_group);
         apply(
             apply(options, self.sort.as_deref(), ReportOptions::with_sort),
@@ -102,8 +124,8 @@ impl ReportArgs {
         )
     }
 
-    fn format(&self) -> ReportFormat {
-        let by_ending = || Layout::from_str(self.output.extension()?.to_str()?, true).ok();
+    pub(super) fn format(&self) -> ReportFormat {
+        let by_ending = || Layout::from_str(self.output.path.extension()?.to_str()?, true).ok();
         match self.format.or_else(by_ending).unwrap_or(Layout::Table) {
             Layout::Table => ReportFormat::Table,
             Layout::Csv => ReportFormat::Csv,
@@ -111,7 +133,9 @@ impl ReportArgs {
             Layout::Parquet => ReportFormat::Parquet,
         }
     }
+}
 
+impl ReportArgs {
     /// Lets `write` read the inputs and fill the output.
     fn run(
         &self,
@@ -120,7 +144,7 @@ impl ReportArgs {
         write: impl FnOnce(Traces, &mut Job<'_>, &mut dyn Write) -> Result<()>,
     ) -> Result<()> {
         let (traces, mut job) = self.read.open(console, show_progress)?;
-        let mut output = traces.create_output(&mut job, &self.output, existing(self.force))?;
+        let mut output = self.rows.output.create(&traces, &mut job)?;
         write(traces, &mut job, &mut output)?;
         output.finish()
     }
@@ -129,17 +153,17 @@ impl ReportArgs {
 pub(crate) fn stats(args: &StatsArgs, console: &Console) -> Result<()> {
     let options = args.spans.options()?.with_ros2_names(args.ros2_names);
     args.report.run(console, true, |traces, job, out| {
-        let report = traces.stats_report(job, &options, &args.report.options(&args.by))?;
+        let report = traces.stats_report(job, &options, &args.report.rows.options(&args.by))?;
         console.stop_progress();
-        report.write(args.report.format(), out)
+        report.write(args.report.rows.format(), out)
     })
 }
 
 pub(crate) fn spans(args: &SpansArgs, console: &Console) -> Result<()> {
-    let (options, ReportArgs { sort, top, output, .. }) = (args.spans.options()?, &args.report);
-    let (rows, format) = (args.report.options(&[]), args.report.format());
+    let (options, RowArgs { sort, top, output, .. }) = (args.spans.options()?, &args.report.rows);
+    let (rows, format) = (args.report.rows.options(&[]), args.report.rows.format());
     let is_sorted = sort.is_some() || top.is_some();
-    args.report.run(console, is_sorted || output != Path::new("-"), |traces, job, out| {
+    args.report.run(console, is_sorted || output.path != Path::new("-"), |traces, job, out| {
         if !is_sorted {
             return traces.write_spans(job, &options, &rows, format, out);
         }
@@ -151,8 +175,8 @@ pub(crate) fn spans(args: &SpansArgs, console: &Console) -> Result<()> {
 
 pub(crate) fn sched(args: &SchedArgs, console: &Console) -> Result<()> {
     args.report.run(console, true, |traces, job, out| {
-        let report = traces.sched(job, &args.report.options(&args.by))?;
+        let report = traces.sched(job, &args.report.rows.options(&args.by))?;
         console.stop_progress();
-        report.write(args.report.format(), out)
+        report.write(args.report.rows.format(), out)
     })
 }

@@ -2,9 +2,10 @@ use std::io;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueEnum};
-use tracewire::xray::{Log, Map, SortKey, Weight};
+use tracewire::xray::{Log, Map, SortKey};
 use tracewire::{Job, Progress, Result};
 
+use super::profiles::StackWeight;
 use crate::console::Console;
 use crate::reading::{InputArgs, SelectionArgs};
 
@@ -72,14 +73,6 @@ pub(crate) enum MapFormat {
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-pub(crate) enum StackWeight {
-    /// Nanoseconds in the innermost function itself.
-    Time,
-    /// Completed calls.
-    Count,
-}
-
-#[derive(Clone, Copy, Debug, ValueEnum)]
 pub(crate) enum Sort {
     Id,
     Name,
@@ -113,7 +106,7 @@ impl LogArgs {
         let progress = Progress::default();
         console.watch(progress.clone());
         let log = Log::open(&self.file, &self.input.options()?.with_progress(progress))?;
-        let report = work(log, &mut self.selection.to_job(console));
+        let report = work(log, &mut self.input.with_threads(self.selection.to_job(console)));
         console.stop_progress();
         report
     }
@@ -135,10 +128,7 @@ impl XrayCommand {
             }
             Self::Stacks { weight, svg, log } => {
                 let stacks = log.analyse(console, Log::stacks)?;
-                let weight = match weight {
-                    StackWeight::Time => Weight::Time,
-                    StackWeight::Count => Weight::Count,
-                };
+                let weight = (*weight).into();
                 if *svg { stacks.write_svg(weight, out) } else { stacks.write_folded(weight, out) }
             }
             Self::Map { binary, format: MapFormat::Table } => Map::open(binary)?.write_table(out),

@@ -113,7 +113,7 @@ impl Source for InferringSource {
                     Column::nullable(if field == "procname" { Shape::Text } else { id }),
                 );
             }
-            class.inferred.clone_from(additions);
+            class.inferred.extend(additions);
         }
         classes
     }
@@ -252,6 +252,10 @@ impl Events for InferredEvents {
 
     fn visit_arguments(&self, place: usize, visit: &mut Visit<'_>) -> Result<()> {
         self.inner.visit_arguments(place, visit)
+    }
+
+    fn has_inferred_fields(&self) -> bool {
+        true
     }
 
     fn inner(&self) -> Option<&dyn Events> {

@@ -3,6 +3,8 @@
 pub(crate) mod activity;
 #[cfg(feature = "apitrace")]
 pub(crate) mod apitrace;
+pub(crate) mod diff;
+pub(crate) mod flame;
 #[cfg(feature = "ctf")]
 pub(crate) mod infer_threads;
 pub(crate) mod info;

@@ -39,15 +39,10 @@ pub(crate) fn gather(
     let sort = rows.sort.clone().or(rows.top.map(|_| "duration".to_owned()));
     let ranking = Ranking::new(columns, &ReportOptions { sort, ..rows.clone() })?;
     let mut spans = Spans { ranking, begins: Vec::new() };
-    Activity::new(&options.clone().with_ros2_names(true)).run(
-        inputs,
-        job,
-        &mut spans,
-        |spans| {
-            let ready = spans.ranking.take_ready(CHUNK_ROWS);
-            ready.map_or(Ok(()), |rows| deliver(spans.ranking.columns(), rows))
-        },
-    )?;
+    Activity::new(&options.with_all_names()).run(inputs, job, &mut spans, |spans| {
+        let ready = spans.ranking.take_ready(CHUNK_ROWS);
+        ready.map_or(Ok(()), |rows| deliver(spans.ranking.columns(), rows))
+    })?;
     Ok(spans.ranking.finish())
 }
 

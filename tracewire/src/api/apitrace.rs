@@ -7,9 +7,9 @@ use crate::analysis::apitrace::{self as stats, Grouping, Layout};
 use crate::input::formats::apitrace::{unlike, vet};
 use crate::input::{FileSource, Inputs};
 use crate::output::apitrace::rewrite::{self, Packing};
-use crate::output::apitrace::{blobs, lossless};
+use crate::output::apitrace::{blobs, diff, lossless};
 use crate::output::target::{create_output, warn_if_inside};
-use crate::{Error, Existing, Format, Job, OpenOptions, OutputFile, Result};
+use crate::{Error, Existing, Format, Job, OpenOptions, OutputFile, PrintOptions, Result};
 
 /// An open apitrace file. Each method reads it once.
 pub struct Trace {
@@ -87,6 +87,28 @@ impl Trace {
     /// If `out` fails.
     pub fn write_lossless(self, job: &mut Job<'_>, out: &mut dyn Write) -> Result<()> {
         job.run_one(&self.inputs, |job, input| lossless::write(job, input, out))
+    }
+
+    /// Writes a unified diff of the selected calls of this trace and of `other`, and returns how many
+    /// are in only one of them. `out` needs no buffer.
+    ///
+    /// Calls are compared by their text, without call numbers and the values of pointers.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails.
+    pub fn write_diff(
+        self,
+        other: Self,
+        job: &mut Job<'_>,
+        options: &PrintOptions,
+        out: &mut dyn Write,
+    ) -> Result<u64> {
+        job.run_one(&self.inputs, |job, first| {
+            job.run_one(&other.inputs, |job, second| {
+                diff::write(job, [first, second], options, out)
+            })
+        })
     }
 
     /// Saves each blob of the selected calls in `folder`, and returns how many there were.

@@ -11,9 +11,9 @@ use crate::output::tables::{self, DataSet};
 use crate::output::target::{create_output, warn_if_inside};
 use crate::output::{self, jsonl, print, timeline};
 use crate::{
-    Event, Existing, Format, Grouping, Info, Job, Notice, OpenOptions, OutputFile, Partition,
-    PrintOptions, Query, Report, ReportFormat, ReportOptions, Result, Severity, Stats, TableFormat,
-    TimelineOptions,
+    Diff, Event, Existing, Flame, Format, Grouping, Info, Job, Notice, OpenOptions, OutputFile,
+    Partition, PrintOptions, Query, Report, ReportFormat, ReportOptions, Result, Severity, Stats,
+    TableFormat, TimelineOptions, Weight,
 };
 
 /// Open inputs of any formats. Each method reads them once, one input after the other. A clone is
@@ -229,6 +229,45 @@ impl Traces {
     pub fn sched(self, job: &mut Job<'_>, rows: &ReportOptions) -> Result<Report> {
         job.scan.knows_threads = true;
         job.run(&self.inputs, |job, inputs| sched::gather(&inputs, job, rows))
+    }
+
+    /// Adds up the selected spans by their call stacks, or else the samples of perf. Without a
+    /// `weight`, spans count by their time and samples by their number.
+    ///
+    /// ```
+    /// # #[cfg(feature = "ctf")] {
+    /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/zephyr");
+    /// use tracewire::{Job, OpenOptions, TimelineOptions, Traces};
+    ///
+    /// let traces = Traces::open(&[path], &OpenOptions::new())?;
+    /// let flame = traces.flame(&mut Job::new(|_| {}), &TimelineOptions::new(), None)?;
+    /// let mut picture = Vec::new();
+    /// flame.write_svg(&mut picture)?;
+    /// assert!(picture.starts_with(b"<?xml"));
+    /// # }
+    /// # Ok::<(), tracewire::Error>(())
+    /// ```
+    pub fn flame(
+        self,
+        job: &mut Job<'_>,
+        options: &TimelineOptions,
+        weight: Option<Weight>,
+    ) -> Result<Flame> {
+        job.run(&self.inputs, |job, inputs| Flame::gather(&inputs, job, options, weight))
+    }
+
+    /// Compares the selected spans of this run with those of a `later` one, by their names.
+    pub fn diff(self, later: Self, job: &mut Job<'_>, options: &TimelineOptions) -> Result<Diff> {
+        let (options, limit) = (options.with_all_names(), job.scan.selection.limit);
+        let path = self.inputs.first_path().to_owned();
+        let first = self.stats(job, &options, Grouping::Span)?;
+        job.scan.selection.limit = limit;
+        let diff = Diff::new([first, later.stats(job, &options, Grouping::Span)?]);
+        if diff.is_empty() {
+            let what = "neither run has a span; --span names two events that make one";
+            job.report(&Notice::worded(Severity::Warning, &path, what.to_owned()));
+        }
+        Ok(diff)
     }
 
     /// Writes all inputs as one timeline in Perfetto's own protobuf. `out` needs no buffer.

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::batches::Batches;
 use super::{Executor, Pass, Report};
-use crate::input::{Inputs, Outline, Request, Source};
+use crate::input::{Inputs, Outline, Request, Source, Symbolizer};
 use crate::model::filter::{Misses, THREAD_FIELDS};
 use crate::{Error, Format, Notice, Result, Selection, Severity};
 
@@ -48,6 +48,7 @@ pub(crate) struct Scan {
     pub(crate) knows_threads: bool,
     /// The path that warnings about the whole run go under.
     path: PathBuf,
+    symbols: Vec<Arc<dyn Symbolizer>>,
 }
 
 impl Scan {
@@ -58,8 +59,8 @@ impl Scan {
 
     /// The same on the threads of `executor`.
     pub(crate) fn on(executor: Executor) -> Self {
-        let (selection, path) = Default::default();
-        Self { selection, partition: None, executor, knows_threads: false, path }
+        let (selection, path, symbols) = Default::default();
+        Self { selection, partition: None, executor, knows_threads: false, path, symbols }
     }
 
     /// Checks that the filters name existing fields, then returns the inputs that must be read.
@@ -99,12 +100,14 @@ impl Scan {
         criteria.misses =
             if ours.len() < sources.len() { Misses::default() } else { Misses::of(criteria) };
         self.path = inputs.first_path().to_owned();
+        self.symbols = ours.iter().filter_map(|input| input.outline().symbols.clone()).collect();
         inputs.inventory.notices.iter().for_each(report);
         Ok(ours)
     }
 
-    /// Warns of what the selection has asked for in vain.
+    /// Warns of what the selection has asked for in vain, and of addresses that have got no name.
     pub(crate) fn finish(&mut self, report: &mut Report<'_>) {
+        self.symbols.drain(..).flat_map(|it| it.take_notices()).for_each(|notice| report(&notice));
         let criteria = &mut self.selection.criteria;
         let misses = std::mem::take(&mut criteria.misses);
         // What was not read might have matched.

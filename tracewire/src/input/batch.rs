@@ -21,6 +21,11 @@ pub(crate) trait Events: Any + Send + Sync {
         self.visit(place..place + 1, visit)
     }
 
+    /// Whether they have fields that are not in the trace, but were worked out.
+    fn has_inferred_fields(&self) -> bool {
+        false
+    }
+
     /// The events that these add fields to, if they are such ones.
     fn inner(&self) -> Option<&dyn Events> {
         None
@@ -64,7 +69,7 @@ impl Batch {
 
     /// Whether the events have fields that [their format's form](Self::events_of) lacks.
     pub(crate) fn has_inferred_fields(&self) -> bool {
-        self.events.as_ref().is_some_and(|events| events.inner().is_some())
+        self.events.as_ref().is_some_and(|events| events.has_inferred_fields())
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 mod archive;
 mod batch;
+mod binaries;
 mod compression;
 mod file;
 pub(crate) mod formats;
@@ -16,13 +17,15 @@ mod survey;
 mod unpacked;
 
 pub(crate) use batch::{Batch, Description, Detail, Events, Visit};
+pub(crate) use binaries::BinaryOptions;
 pub(crate) use file::{FileReader, FileSource};
 use formats::Driver;
 pub(crate) use inventory::Inventory;
 pub(crate) use open::Inputs;
 use search::{CtfInputs, Search};
 pub(crate) use source::{
-    Merge, Need, Outline, Partition, Pull, Reading, Recorded, Request, Source, Stream,
+    Address, Merge, Need, Outline, Partition, Pull, Reading, Recorded, Request, Source, Stream,
+    Symbolizer,
 };
 pub(crate) use stream::{Input, Location};
 use unpacked::LIMIT as UNPACKED_LIMIT;

@@ -1,6 +1,7 @@
 //! Makes sources of what a search has found.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{FileSource, Inventory, Outline, Reading, Request, Search, Source};
@@ -23,14 +24,18 @@ impl Inputs {
     pub(crate) fn open(paths: &[impl AsRef<Path>], options: &OpenOptions) -> Result<Self> {
         let (mut search, mut sources) =
             (Search::run(paths, options)?, Vec::<Arc<dyn Source>>::new());
+        search.options.binaries.serve_xray =
+            search.files.iter().any(|it| it.driver.format == Format::Xray);
         #[cfg(feature = "ctf")]
         for (nanos, inputs) in std::mem::take(&mut search.ctf) {
             for (path, source) in super::formats::ctf::open(inputs, nanos, &search.options)? {
                 sources.extend(search.tolerate(&path, source)?);
             }
         }
-        let options = search.load_options()?;
-        for (place, mut file) in std::mem::take(&mut search.files).into_iter().enumerate() {
+        let all_options =
+            search.load_options(sources.iter().any(|it| it.outline().symbols.is_some()))?;
+        let files = std::mem::take(&mut search.files).into_iter().zip(all_options);
+        for (place, (mut file, options)) in files.enumerate() {
             let (name, format) = (file.input.name().to_owned(), file.driver.format);
             #[cfg(feature = "ctf")]
             if format == Format::Ctf {
@@ -69,8 +74,10 @@ impl Inputs {
         if search.files.len() > 1 {
             return Err(Error::several(search.files.iter().map(|file| file.input.name())));
         }
-        let loaded = search.load_options()?;
-        let Some(mut file) = search.files.pop() else { return Err(search.into_error()) };
+        let loaded = search.load_options(false)?.pop();
+        let Some((mut file, loaded)) = search.files.pop().zip(loaded) else {
+            return Err(search.into_error());
+        };
         let mut inventory = search.into_inventory();
         let mut unused = options.unused(&[format], &inventory);
         let has_offset = std::mem::take(&mut file.offset_nanos) != 0;
@@ -98,16 +105,27 @@ impl Inputs {
 }
 
 impl Search {
-    /// The options, with the files that they name for all inputs read. A program that cannot be
-    /// read is no fault of any log.
-    fn load_options(&self) -> Result<Arc<OpenOptions>> {
-        let mut options = self.options.clone();
-        #[cfg(feature = "xray")]
-        if self.files.iter().any(|file| file.driver.format == Format::Xray) {
-            options.xray_names =
-                Arc::new(super::formats::xray::Names::open(options.xray_binary.as_deref())?);
-        }
-        Ok(Arc::new(options))
+    /// The options for each of the files, with its binaries read. A program that cannot be read is
+    /// no fault of any log. If `ctf_has_addresses`, a binary need not be instrumented.
+    fn load_options(&self, ctf_has_addresses: bool) -> Result<Vec<Arc<OpenOptions>>> {
+        let mut loaded = BTreeMap::<Vec<PathBuf>, Arc<OpenOptions>>::new();
+        let load = |file: &super::search::TraceFile| {
+            let (binaries, path) = (&self.options.binaries, [file.input.name()]);
+            let own = binaries.xray_program.as_deref().into_iter().chain(binaries.files_for(&path));
+            let own = Vec::from_iter(
+                own.filter(|_| file.driver.format == Format::Xray).map(Path::to_owned),
+            );
+            if !loaded.contains_key(&own) {
+                let options = OpenOptions {
+                    #[cfg(feature = "xray")]
+                    xray_names: super::formats::xray::Names::open(&own, ctf_has_addresses)?.into(),
+                    ..self.options.clone()
+                };
+                loaded.insert(own.clone(), options.into());
+            }
+            Ok(loaded[&own].clone())
+        };
+        self.files.iter().map(load).collect()
     }
 }
 

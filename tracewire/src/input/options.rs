@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::formats::DRIVERS;
-use super::{Inventory, Location, UNPACKED_LIMIT};
+use super::{BinaryOptions, Inventory, Location, UNPACKED_LIMIT};
 use crate::{Error, Format, Progress, Result};
 
 /// How to open inputs. An option that belongs to one format has no effect on the others, and one
@@ -13,14 +13,14 @@ pub struct OpenOptions {
     pub(crate) progress: Progress,
     pub(crate) ctf: CtfOptions,
     pub(crate) fxt_2018: bool,
-    pub(crate) xray_binary: Option<PathBuf>,
-    /// What that file says, once the inputs are open.
+    pub(crate) binaries: BinaryOptions,
+    /// What the binaries of one log say, once the inputs are open.
     #[cfg(feature = "xray")]
     pub(crate) xray_names: std::sync::Arc<super::formats::xray::Names>,
     #[cfg(feature = "apitrace")]
     pub(crate) apitrace: super::formats::apitrace::Subset,
-    offsets: BTreeMap<PathBuf, i128>,
-    limits: BTreeMap<&'static str, u64>,
+    pub(super) offsets: BTreeMap<PathBuf, i128>,
+    pub(super) limits: BTreeMap<&'static str, u64>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -111,7 +111,7 @@ impl OpenOptions {
     /// XRay: names functions from this instrumented program, or from llvm-xray's YAML map of it.
     #[must_use]
     pub fn with_xray_binary(mut self, path: impl Into<PathBuf>) -> Self {
-        self.xray_binary = Some(path.into());
+        self.binaries.xray_program = Some(path.into());
         self
     }
 
@@ -165,7 +165,7 @@ impl OpenOptions {
     /// The files that the options name.
     pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
         let files =
-            [&self.ctf.metadata, &self.ctf.key_file, &self.xray_binary].into_iter().flatten();
+            self.ctf.metadata.iter().chain(&self.ctf.key_file).chain(self.binaries.all_files());
         #[cfg(feature = "apitrace")]
         let files = files.chain(&self.apitrace.files);
         files.map(PathBuf::as_path)
@@ -179,6 +179,7 @@ impl OpenOptions {
             self.fxt_2018
         );
         let text = text + if self.ctf.infers_threads { " threads" } else { "" };
+        let text = text + if self.binaries.wants_debug_info { " debug info" } else { "" };
         #[cfg(feature = "apitrace")]
         let text = text + &self.apitrace.settings();
         text
@@ -195,7 +196,16 @@ impl OpenOptions {
             ("--stream-intersection", self.ctf.stream_intersection, Format::Ctf),
             ("--infer-threads", self.ctf.infers_threads, Format::Ctf),
             ("--fxt-2018", self.fxt_2018, Format::Fxt),
-            ("--binary", self.xray_binary.is_some(), Format::Xray),
+            ("--binary", self.binaries.xray_program.is_some(), Format::Xray),
+            (
+                "--binary",
+                !self.binaries.files.is_empty() && !formats.contains(&Format::Ctf),
+                Format::Xray,
+            ),
+            ("--debug-info", self.binaries.wants_debug_info, Format::Ctf),
+            ("--debug-info-dir", self.binaries.debug_directory.is_some(), Format::Ctf),
+            ("--debug-info-target-prefix", self.binaries.target_prefix.is_some(), Format::Ctf),
+            ("--debug-info-full-path", self.binaries.shows_full_paths, Format::Ctf),
             #[cfg(feature = "apitrace")]
             ("--calls", !self.apitrace.calls.is_empty(), Format::Apitrace),
             #[cfg(feature = "apitrace")]

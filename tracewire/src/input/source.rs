@@ -2,13 +2,15 @@
 
 use std::any::Any;
 use std::collections::BTreeSet;
+use std::fmt::Debug;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::Batch;
 use crate::model::memory::Cost;
 use crate::model::schema::Declared;
 use crate::model::start::Start;
-use crate::{Format, Notice, Result, Selection};
+use crate::{Event, Format, Notice, Result, Selection};
 
 /// An open input. It can be read any number of times, unless it is a pipe.
 pub(crate) trait Source: Any + Send + Sync {
@@ -41,6 +43,36 @@ pub(crate) trait Source: Any + Send + Sync {
     }
 }
 
+/// Names the addresses of code in the events of an input.
+pub(crate) trait Symbolizer: Debug + Send + Sync {
+    /// Whether the user has asked for names. Commands that are older than names give none otherwise.
+    fn is_asked_for(&self) -> bool;
+
+    /// The number of the file that holds an address, and the address in that file.
+    fn locate(&self, address: Address) -> Option<(usize, u64)>;
+
+    /// The demangled name of the function at such a place. An entry should be at its first instruction.
+    fn name(&self, place: (usize, u64), is_entry: bool) -> Option<String>;
+
+    /// Says what could not be named since the last call.
+    fn take_notices(&self) -> Vec<Notice>;
+}
+
+/// An address in the memory of a process, when an event of some class happened.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Address {
+    pub(crate) class: usize,
+    pub(crate) pid: Option<u64>,
+    pub(crate) time: Option<i128>,
+    pub(crate) value: u64,
+}
+
+impl Address {
+    pub(crate) fn of(event: &Event<'_>, value: u64) -> Self {
+        Self { class: event.origin.class as usize, pid: event.pid, time: event.time, value }
+    }
+}
+
 /// What is known of an input before it is read.
 #[derive(Clone, Debug)]
 pub(crate) struct Outline {
@@ -64,6 +96,8 @@ pub(crate) struct Outline {
     pub(crate) lacks_thread_ids: bool,
     /// A warning for each option of its format that is set, and that it has no use for.
     pub(crate) unused_options: Vec<&'static str>,
+    /// `None` if its events have no addresses of code.
+    pub(crate) symbols: Option<Arc<dyn Symbolizer>>,
 }
 
 #[derive(Clone, Debug)]
@@ -90,6 +124,7 @@ impl Outline {
             streams: 0,
             lacks_thread_ids: false,
             unused_options: Vec::new(),
+            symbols: None,
         }
     }
 

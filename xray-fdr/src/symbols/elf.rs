@@ -1,21 +1,21 @@
 //! The `xray_instr_map` section, and the symbols and lines at its addresses.
 
-use std::borrow::Cow;
+use std::io;
 
-use addr2line::gimli;
-use foldhash::HashMap;
-use object::{
-    Architecture, File, Object, ObjectKind, ObjectSection, ObjectSymbol, ReadRef, SymbolKind,
-};
-use trace_bits::{ByteOrder, Cursor, mask};
-
-use super::demangle::demangle;
 use super::{InstrumentationMap, Location, Sled, SledKind, bad_map};
 use crate::Error;
+use foldhash::HashMap;
+use object::{File, Object, ObjectKind, ObjectSection, ReadRef};
+use trace_bits::{ByteOrder, Cursor, mask};
+use trace_symbols::{Binary, demangle};
 
 const SECTION: &str = "xray_instr_map";
 
-pub(super) fn read<'a>(data: impl ReadRef<'a>) -> Result<InstrumentationMap, Error> {
+/// `open` gives the symbols of the same file.
+pub(super) fn read<'a>(
+    data: impl ReadRef<'a>,
+    open: impl FnOnce() -> io::Result<Binary>,
+) -> Result<InstrumentationMap, Error> {
     let damaged = |error: object::Error| bad_map(format_args!("the ELF file is damaged: {error}"));
     let file = File::parse(data).map_err(damaged)?;
     if file.kind() == ObjectKind::Relocatable {
@@ -37,8 +37,7 @@ pub(super) fn read<'a>(data: impl ReadRef<'a>) -> Result<InstrumentationMap, Err
         .filter(|(address, _)| addresses.contains(address))
         .map(|(address, relocation)| (address, relocation.addend().cast_unsigned()));
     let mut map = sleds.decode(&relocations.collect())?;
-    add_names(&mut map, &file);
-    add_locations(&mut map, &file);
+    add_names(&mut map, &open().map_err(bad_map)?);
     Ok(map)
 }
 
@@ -88,43 +87,15 @@ impl Sleds<'_> {
     }
 }
 
-fn add_names<'a, R: ReadRef<'a>>(map: &mut InstrumentationMap, file: &File<'a, R>) {
-    // On 32-bit Arm the lowest bit of a code address selects the instruction set.
-    let significant = if file.architecture() == Architecture::Arm { !1 } else { u64::MAX };
-    // Of aliases the last wins: global symbols follow local ones.
-    let symbols: HashMap<u64, _> = (file.dynamic_symbols().chain(file.symbols()))
-        .filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.is_definition())
-        .map(|symbol| (symbol.address() & significant, symbol))
-        .collect();
+fn add_names(map: &mut InstrumentationMap, binary: &Binary) {
     for function in map.functions.values_mut() {
-        let name = symbols.get(&(function.address() & significant)).map(ObjectSymbol::name_bytes);
-        let name = name.and_then(Result::ok).filter(|name| !name.is_empty());
-        function.name = name.map(|name| demangle(&String::from_utf8_lossy(name)));
-    }
-}
-
-fn add_locations<'a, R: ReadRef<'a>>(map: &mut InstrumentationMap, file: &File<'a, R>) {
-    use gimli::SectionId::{DebugLoc, DebugLocLists, DebugMacinfo, DebugMacro, DebugNames};
-    let Ok(sections) = gimli::DwarfSections::load(|id| {
-        let is_needed =
-            !matches!(id, DebugLoc | DebugLocLists | DebugMacinfo | DebugMacro | DebugNames);
-        let section = file.section_by_name(id.name()).filter(|_| is_needed);
-        section.map_or(Ok(Cow::default()), |section| section.uncompressed_data())
-    }) else {
-        return;
-    };
-    let endian = match file.is_little_endian() {
-        true => gimli::RunTimeEndian::Little,
-        false => gimli::RunTimeEndian::Big,
-    };
-    let dwarf = sections.borrow(|section| gimli::EndianSlice::new(section, endian));
-    let Ok(lines) = addr2line::Context::from_dwarf(dwarf) else { return };
-    for function in map.functions.values_mut().filter(|function| function.address() < u64::MAX) {
-        function.location =
-            lines.find_location(function.address()).ok().flatten().and_then(|found| {
-                let (line, column) = (found.line.unwrap_or(0), found.column.unwrap_or(0));
-                Some(Location { file: found.file?.to_owned(), line, column })
-            });
+        let symbol = binary.symbols_at(function.address()).rfind(|it| it.offset_bytes() == 0);
+        function.name = symbol.map(|symbol| demangle(&symbol.name()));
+        function.location = binary.location(function.address()).map(|found| Location {
+            file: found.file().to_owned(),
+            line: found.line(),
+            column: found.column(),
+        });
     }
 }
 

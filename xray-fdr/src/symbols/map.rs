@@ -6,11 +6,15 @@ use std::io::Read;
 use std::path::Path;
 
 use object::read::ReadCache;
+use trace_symbols::Binary;
 
 use super::{bad_map, elf, yaml};
 use crate::Error;
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
+
+/// In a log, the number of the program or the library stands above so many bits of the function's.
+const FUNCTION_ID_BITS: u32 = 24;
 
 /// The instrumented functions of a program, by the ids that its logs use. The default is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -20,18 +24,19 @@ pub struct InstrumentationMap {
 
 impl InstrumentationMap {
     /// Reads an ELF program or library, or the YAML of `llvm-xray extract`. Of an ELF file, only
-    /// the map, the symbols and the debug information are read.
+    /// the map, the symbols and the debug information are read. If it is stripped, its debug file
+    /// is found by its build id or its debug link.
     ///
     /// # Errors
     ///
     /// If the file cannot be read or holds no map. Debug information that cannot be read only
     /// leaves functions without a [`Location`].
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let mut file = File::open(path)?;
+        let mut file = File::open(&path)?;
         let mut bytes = Vec::new();
         file.by_ref().take(4096).read_to_end(&mut bytes)?;
         if bytes.starts_with(ELF_MAGIC) && file.metadata()?.is_file() {
-            return elf::read(&ReadCache::new(file));
+            return elf::read(&ReadCache::new(file), || Binary::open(path));
         }
         if !bytes.starts_with(ELF_MAGIC) && bytes.contains(&0) {
             return Err(neither_format());
@@ -43,9 +48,26 @@ impl InstrumentationMap {
     /// As [`open`](Self::open), for a file in memory.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         if bytes.starts_with(ELF_MAGIC) {
-            return elf::read(bytes);
+            return elf::read(bytes, || Binary::from_bytes(bytes));
         }
         yaml::read(str::from_utf8(bytes).map_err(|_| neither_format())?)
+    }
+
+    /// Adds the functions of a shared library that was built with `-fxray-shared`. The runtime
+    /// numbers libraries from 1 in the order in which they are loaded, so add them in that order.
+    ///
+    /// # Errors
+    ///
+    /// If the ids have no room for another library.
+    pub fn add_library(&mut self, library: Self) -> Result<(), Error> {
+        let last = self.functions.keys().next_back().map_or(0, |id| id >> FUNCTION_ID_BITS);
+        let first_id = (last + 1).checked_mul(1 << FUNCTION_ID_BITS);
+        let first_id = first_id.ok_or_else(|| bad_map("a log has ids for only 255 libraries"))?;
+        self.functions.extend(library.functions.into_values().map(|function| {
+            let id = first_id + function.id % (1 << FUNCTION_ID_BITS);
+            (id, Function { id, ..function })
+        }));
+        Ok(())
     }
 
     /// The functions, by ascending id.

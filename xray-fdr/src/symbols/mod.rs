@@ -6,7 +6,6 @@
 //! # Ok::<(), xray_fdr::Error>(())
 //! ```
 
-mod demangle;
 mod elf;
 mod map;
 mod yaml;

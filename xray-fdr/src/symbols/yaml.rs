@@ -1,11 +1,10 @@
 //! The list of sleds that `llvm-xray extract` prints.
 
-use foldhash::HashMap;
-use yaml_rust2::parser::{Event, Parser};
-
-use super::demangle::demangle;
 use super::{InstrumentationMap, Sled, SledKind, bad_map};
 use crate::Error;
+use foldhash::HashMap;
+use trace_symbols::demangle;
+use yaml_rust2::parser::{Event, Parser};
 
 /// Reads event by event, so that a map of a million sleds never becomes a tree.
 pub(super) fn read(text: &str) -> Result<InstrumentationMap, Error> {

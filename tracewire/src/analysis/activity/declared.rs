@@ -28,6 +28,7 @@ impl Activity {
             return;
         }
         self.place(at, role);
+        at.is_sample = role.is_sample;
         let at = &*at;
         self.see(at.thread, at, observer);
         observer.event(&self.threads, at);

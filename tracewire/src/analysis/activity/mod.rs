@@ -25,14 +25,14 @@ mod zephyr;
 use std::sync::Arc;
 
 use crate::engine::WildTimes;
-use crate::input::Batch;
+use crate::input::{Batch, Symbolizer};
 use crate::model::event::{Item, Label};
 use crate::{Format, Result};
-use names::SpanName;
+pub(crate) use names::SpanName;
 pub(crate) use observer::{End, Ending, Moment, Observer, Point, Purpose};
 pub(crate) use open_spans::{Span, nanos_between};
 pub use options::TimelineOptions;
-pub(crate) use reading::Reading;
+pub(crate) use reading::{Reading, UNNAMED_IN_XRAY};
 pub(crate) use roles::is_switch;
 pub(crate) use scheduler::{Interval, State, Switch, Wakeup};
 pub(crate) use threads::{Lane, Threads};
@@ -53,6 +53,7 @@ pub(crate) struct Activity {
     offset_nanos: i128,
     /// By class, if the input declares its classes.
     roles: Option<Arc<[roles::Role]>>,
+    symbols: Option<Arc<dyn Symbolizer>>,
     has_interrupts: bool,
     choice: choice::Choice,
     scheduler: scheduler::Scheduler,
@@ -75,6 +76,7 @@ impl Activity {
             machine: 0,
             offset_nanos: 0,
             roles: None,
+            symbols: None,
             has_interrupts: false,
             choice: Default::default(),
             scheduler: Default::default(),
@@ -90,6 +92,7 @@ impl Activity {
     /// Takes the next batch. It gets the count and the notices that the whole selection leaves.
     pub(crate) fn add<O: Observer>(&mut self, batch: &mut Batch, observer: &mut O) -> Result<()> {
         let (roles, before, mut place) = (self.roles.clone(), self.choice.chosen, 0);
+        let symbols = self.symbols.clone();
         batch.for_each_item(&mut |item| {
             place += 1;
             let (event, matches) = match item {
@@ -112,6 +115,8 @@ impl Activity {
                 category: "",
                 has_class: roles.is_some(),
                 is_idle: false,
+                is_sample: false,
+                symbols: symbols.as_deref(),
                 matches,
                 is_chosen: self.choice.choose(event, matches)?,
                 outcomes: outcomes.as_ref(),

@@ -9,6 +9,7 @@ use super::roles::Role;
 use super::ros2::{Fact, Ros2};
 use super::{Activity, Moment};
 use crate::Event;
+use crate::input::Address;
 
 /// By Linux's numbers.
 const SOFT_INTERRUPTS: [&str; 10] =
@@ -45,10 +46,32 @@ pub(super) struct Names {
     by_text: HashMap<Box<str>, Arc<SpanName>>,
     /// By class, process, and the number that tells its spans apart.
     by_number: HashMap<(u32, usize, u64), Arc<SpanName>>,
+    /// By class, file, and the address in that.
+    by_symbol: HashMap<(u32, usize, u64), Option<Arc<SpanName>>>,
     ros2: Ros2,
 }
 
 impl Names {
+    /// Whether a function of XRay has been called `#ID`.
+    pub(super) fn has_bare_ids(&self) -> bool {
+        self.by_text.keys().any(|name| name.starts_with('#'))
+    }
+
+    /// For a span that is a call of the function at `address`, if that has a symbol.
+    fn of_function(&mut self, at: &Moment<'_>, role: &Role, address: u64) -> Option<Arc<SpanName>> {
+        let symbols = at.symbols?;
+        let place = symbols.locate(Address::of(at.event, address))?;
+        if self.by_symbol.len() == MAX_KEPT_NAMES {
+            self.by_symbol.clear();
+        }
+        let name = || {
+            Some(Arc::new(SpanName {
+                span: symbols.name(place, true)?.into(),
+                ..SpanName::clone(&role.name)
+            }))
+        };
+        self.by_symbol.entry((at.event.origin.class, place.0, place.1)).or_insert_with(name).clone()
+    }
     /// For a span that is called as its event is.
     #[inline]
     pub(super) fn of_text(&mut self, name: &str) -> Arc<SpanName> {
@@ -69,6 +92,11 @@ impl Activity {
         let Some(number) = role.name_field.and_then(|field| event.number(field)) else {
             return usual.clone();
         };
+        if matches!(role.begins, Some(Family::Function(_)))
+            && let Some(name) = self.names.of_function(at, role, number)
+        {
+            return name;
+        }
         let is_callback = role.begins == Some(Family::Callback);
         let process = if is_callback { self.threads.process(at.machine, event.pid) } else { 0 };
         let key = (event.origin.class, process, number);

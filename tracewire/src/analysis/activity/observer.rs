@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{Interval, Span, Switch, Threads, Wakeup};
+use crate::input::Symbolizer;
 use crate::model::filter::Outcomes;
 use crate::{Event, Notice};
 
@@ -13,6 +14,8 @@ pub(crate) enum Purpose {
     Statistics,
     /// Spans that cross an end of the time range count too.
     Spans,
+    /// The same, and those that never end count as far as they are seen.
+    Stacks,
     Timeline,
     /// Only the scheduler's events are read.
     Scheduling,
@@ -40,6 +43,10 @@ pub(crate) struct Moment<'a> {
     pub(crate) has_class: bool,
     /// Its CPU is known to run no thread.
     pub(crate) is_idle: bool,
+    /// It is a profiler's sample, with the address at which its thread was.
+    pub(crate) is_sample: bool,
+    /// `None` unless addresses are to be named.
+    pub(crate) symbols: Option<&'a dyn Symbolizer>,
     /// Its name and its fields pass the selection.
     pub(crate) matches: bool,
     /// It matches, and lies in the time range.

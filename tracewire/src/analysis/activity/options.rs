@@ -12,6 +12,8 @@ pub struct TimelineOptions {
     pub(super) span_keys: Vec<String>,
     pub(super) counters: Vec<WildMatch>,
     pub(super) has_ros2_names: bool,
+    /// Functions are named even if the user has not asked for that.
+    pub(super) has_all_names: bool,
 }
 
 impl TimelineOptions {
@@ -57,6 +59,16 @@ impl TimelineOptions {
         self
     }
 
+    /// The same options for a report that names callbacks and functions by itself.
+    pub(crate) fn with_all_names(&self) -> Self {
+        Self { has_ros2_names: true, has_all_names: true, ..self.clone() }
+    }
+
+    /// Whether the user has said anything of how events pair.
+    pub(crate) fn has_pairs(&self) -> bool {
+        !self.spans.is_empty() || !self.span_keys.is_empty()
+    }
+
     /// Refuses a pair or a key that none of the `inputs` can have, and warns of such a counter.
     pub(crate) fn check(&self, inputs: &[Input], report: &mut Report<'_>) -> Result<()> {
         let Some(first) = inputs.first() else { return Ok(()) };
@@ -66,7 +78,7 @@ impl TimelineOptions {
             let what = format!("--counter `{glob}` matches no class of CTF events{hint}");
             report(&Notice::worded(Severity::Warning, &first.outline().path, what));
         }
-        if self.spans.is_empty() && self.span_keys.is_empty() {
+        if !self.has_pairs() {
             return Ok(());
         }
         let is_declared = inputs.iter().all(|input| input.outline().format == Format::Ctf);

@@ -12,7 +12,10 @@ use super::roles::{Meaning, Role, RoleFinder};
 use super::{Activity, Observer, Purpose, kinds, linux};
 use crate::engine::{Batches, Input, Report, Scan, TimeOrder, WildTimes};
 use crate::input::{Need, Outline, Recorded, Request};
-use crate::{Format, Job, Result, Selection};
+use crate::{Format, Job, Notice, Result, Selection, Severity};
+
+pub(crate) const UNNAMED_IN_XRAY: &str = "some functions have only their id; pass the program with --binary, \
+    and then each instrumented library in the order of loading";
 
 /// How the events of one input are read.
 pub(crate) struct Reading {
@@ -117,6 +120,8 @@ impl Activity {
         (self.format, self.offset_nanos) = (outline.format, outline.offset_nanos);
         (self.first, self.now, self.roles) = (None, None, None);
         (self.spans, self.names) = Default::default();
+        self.symbols =
+            outline.symbols.clone().filter(|it| self.options.has_all_names || it.is_asked_for());
         self.machine = self.threads.machines.len();
         let machines = self.add_machines(outline);
         if outline.classes.is_some() {
@@ -155,6 +160,9 @@ impl Activity {
             wild_times.report(path, self.choice.chosen, &mut job.report)?;
         }
         std::mem::take(&mut self.tally).report(path, purpose, job);
+        if self.options.has_all_names && self.format == Format::Xray && self.names.has_bare_ids() {
+            job.report(&Notice::new(Severity::Note, path, UNNAMED_IN_XRAY));
+        }
         Ok(())
     }
 

@@ -100,6 +100,8 @@ pub(super) struct Role {
     pub(super) has_namespace: bool,
     /// It is the kernel's own event, but has only the ids inside a container.
     pub(super) has_virtual_ids: bool,
+    /// perf has sampled it, or has recorded its call chain.
+    pub(super) is_sample: bool,
 }
 
 /// The name without its provider.
@@ -159,6 +161,9 @@ impl<'a> RoleFinder<'a> {
                     machine: machines[*recording],
                     has_namespace: !is_kernel && is_virtual && context.has("pid_ns"),
                     has_virtual_ids: is_kernel && is_virtual,
+                    // Only a tracepoint has `common_type`.
+                    is_sample: declared.fields.has("perf_callchain")
+                        || declared.fields.has("perf_ip") && !declared.fields.has("common_type"),
                     ..role
                 }
             };

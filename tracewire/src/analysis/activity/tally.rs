@@ -66,6 +66,14 @@ impl Tally {
                     "blobs and other records that a timeline has no place for, left out",
                 ),
             ],
+            Purpose::Stacks => &[
+                (self.unbegun, "ends without a begin, which are not timed"),
+                (self.backward, "spans that end before they begin, which are not timed"),
+                (
+                    self.unended,
+                    "begins without an end, which are timed no further than their thread is seen",
+                ),
+            ],
             Purpose::Scheduling => &[(
                 self.broken_intervals,
                 "runs and waits that lost events may have broken, left out",

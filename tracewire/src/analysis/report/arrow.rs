@@ -14,7 +14,7 @@ use crate::{Error, ErrorKind, Result, Value};
 pub(crate) fn to_schema(columns: &[Column]) -> SchemaRef {
     let field = |column: &Column| {
         let data_type = match column.unit {
-            Unit::Count | Unit::Nanos | Unit::Time => DataType::Int64,
+            Unit::Count | Unit::Nanos | Unit::Change | Unit::Time => DataType::Int64,
             Unit::Id => DataType::UInt64,
             Unit::Share => DataType::Float64,
             Unit::Text | Unit::Json => DataType::Utf8,

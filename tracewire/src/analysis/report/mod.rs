@@ -60,6 +60,8 @@ pub(crate) enum Unit {
     Count,
     Share,
     Nanos,
+    /// Nanoseconds more or less.
+    Change,
     Time,
     Id,
     Text,

@@ -48,6 +48,10 @@ fn push_for_people(line: &mut Vec<u8>, cell: &Cell, unit: Unit) -> usize {
         (&Cell::Integer(nanos), Unit::Nanos) if let Ok(nanos) = nanos.try_into() => {
             push_duration(line, nanos)
         }
+        (&Cell::Integer(nanos), Unit::Change) if let Ok(size) = nanos.unsigned_abs().try_into() => {
+            line.push(if nanos < 0 { b'-' } else { b'+' });
+            push_duration(line, size)
+        }
         (&Cell::Integer(time), Unit::Time) => push_seconds(line, time),
         (&Cell::Integer(number), _) => json::push_wide(line, number),
         (&Cell::Fraction(part, whole), _) => {

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Cell, Column, Report, ReportOptions, Row, Unit};
+use super::{Cell, Column, Report, ReportOptions, Row, Unit, share};
 use crate::{Error, Result};
 
 /// So many rows beyond twice the wanted number make another sort worth its time.
@@ -80,7 +80,13 @@ impl Ranking {
 
 /// What is absent comes last.
 fn compare(unit: Unit, a: &Cell, b: &Cell) -> Ordering {
-    let falls =
-        matches!(unit, Unit::Count | Unit::Share | Unit::Nanos) && ![a, b].contains(&&Cell::Absent);
-    if falls { b.cmp(a) } else { a.cmp(b) }
+    let falls = matches!(unit, Unit::Count | Unit::Share | Unit::Nanos | Unit::Change)
+        && ![a, b].contains(&&Cell::Absent);
+    match (a, b) {
+        (&Cell::Fraction(a, of_a), &Cell::Fraction(b, of_b)) => {
+            share(b, of_b).total_cmp(&share(a, of_a))
+        }
+        _ if falls => b.cmp(a),
+        _ => a.cmp(b),
+    }
 }

@@ -41,13 +41,22 @@ pub struct StatsRow {
     all: u64,
     /// Sorted.
     durations: Vec<u64>,
+    /// Their sum without the spans inside them.
+    pub(super) self_nanos: u128,
     /// The cells of the other keys.
     group: Row,
 }
 
 impl StatsRow {
     fn new(name: &str) -> Self {
-        Self { name: name.into(), count: 0, all: 0, durations: Vec::new(), group: Row::new() }
+        Self {
+            name: name.into(),
+            count: 0,
+            all: 0,
+            durations: Vec::new(),
+            self_nanos: 0,
+            group: Row::new(),
+        }
     }
 
     /// The name of the event or the span.

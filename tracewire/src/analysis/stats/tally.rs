@@ -179,5 +179,6 @@ impl Observer for Tally {
         let row = &mut self.rows[place].0;
         row.count += u64::from(self.groups.by_span);
         row.durations.push(end.nanos);
+        row.self_nanos += u128::from(end.nanos.saturating_sub(span.inner_nanos));
     }
 }

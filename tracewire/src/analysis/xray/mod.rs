@@ -10,11 +10,11 @@ use xray_fdr::symbols::InstrumentationMap;
 
 use crate::engine::Input;
 use crate::input::formats::xray::{Xray, XrayEvents, failed};
-use crate::input::{Need, Request};
-use crate::{Job, Notice, Result, Severity};
+use crate::input::{FileSource, Need, Request};
+use crate::{Format, Job, Notice, Result, Severity};
 pub use account::{Account, SortKey};
 pub use map::Map;
-pub use stacks::{Stacks, Weight};
+pub use stacks::Stacks;
 
 pub(crate) fn account(job: &mut Job<'_>, input: &Input, log: &Xray) -> Result<Account> {
     let mut account = AccountBuilder::with_limits(log.limits);
@@ -51,6 +51,21 @@ pub(crate) fn stacks(job: &mut Job<'_>, input: &Input, log: &Xray) -> Result<Sta
         job.report(&Notice::new(Severity::Warning, &log.path, what));
     }
     Ok(Stacks::new(tree, *log.log.header(), log.names.map.clone()))
+}
+
+/// The stacks of `input` if it is a log, with a note of functions that have no name.
+pub(super) fn stacks_of(job: &mut Job<'_>, input: &Input) -> Result<Option<Stacks>> {
+    let file = input.source_of::<FileSource>().filter(|_| input.outline().format == Format::Xray);
+    let Some(file) = file else { return Ok(None) };
+    let stacks = stacks(job, input, &file.peek(Xray::clone)?)?;
+    if stacks.has_bare_ids() {
+        job.report(&Notice::new(
+            Severity::Note,
+            &input.outline().path,
+            super::activity::UNNAMED_IN_XRAY,
+        ));
+    }
+    Ok(Some(stacks))
 }
 
 /// Gives `visit` the events of the selected calls, and all damage.

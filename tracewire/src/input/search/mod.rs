@@ -73,7 +73,8 @@ impl Search {
         let offsets = options.offsets_of(paths)?;
         search.inventory.settings = format!("{offsets:?} {}", options.settings());
         search.inventory.read_paths.extend(options.files().map(Path::to_owned));
-        search.inventory.files.extend(options.xray_binary.clone());
+        search.inventory.files.extend(options.binaries.all_files().cloned());
+        options.binaries.check_inputs(paths)?;
         for (path, nanos) in paths.iter().map(AsRef::as_ref).zip(offsets) {
             let location = Location::of(path);
             if !location.is_stdin() {

@@ -13,6 +13,8 @@ use super::{costs, write_batches};
 use crate::engine::Input;
 use crate::input::{Batch, Request};
 use crate::{Job, Result};
+#[cfg(feature = "apitrace")]
+pub(super) use apitrace::Dump;
 pub use options::{ClockStyle, PrintOptions};
 
 pub(crate) fn write(

@@ -40,7 +40,10 @@ pub(super) struct Shortcut<'a, A: Arguments> {
 
 impl<'a, A: Arguments> Shortcut<'a, A> {
     pub(super) fn new(batch: &'a Batch) -> Self {
-        Self { events: batch.events_of(), plans: Vec::new() }
+        Self {
+            events: batch.events_of().filter(|it: &&CtfEvents| !it.adds_debug_info()),
+            plans: Vec::new(),
+        }
     }
 
     /// The event at `place`, if it and its mark are of the usual kinds.

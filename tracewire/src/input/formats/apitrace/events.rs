@@ -30,6 +30,10 @@ impl ApitraceEvents {
         Self { header, calls, places: Vec::new() }
     }
 
+    pub(crate) fn get(&self, place: usize) -> Option<Call<'_>> {
+        self.calls.get(place)
+    }
+
     /// All calls, also the unchosen if they were asked for.
     #[inline]
     pub(crate) fn iter(&self) -> impl Iterator<Item = (Call<'_>, Place)> {

@@ -1,11 +1,14 @@
 //! `--event` and `--where`, compiled for each class.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use ctf_reader::metadata::{Scope, Type, TypeKind};
 use ctf_reader::{Batch, Class, Event, FieldHandle, Rows, Trace};
 
 use super::view::{Ids, lend};
+use super::{CtfSource, DEBUG_INFO, Symbols};
+use crate::Value;
 use crate::model::filter::{Attribute, Criteria, Misses, Place, Test, Tree};
 
 /// In the order in which a field is looked for.
@@ -21,23 +24,29 @@ pub(super) struct Choice {
 
 #[derive(Debug)]
 struct FieldTest {
-    handle: FieldHandle,
+    subject: Subject,
     test: Test,
-    /// The field is an integer, and is compared as one.
-    is_plain: bool,
+}
+
+#[derive(Debug)]
+enum Subject {
+    /// With whether it is an integer, and is compared as one.
+    Field(FieldHandle, bool),
+    DebugInfo(Arc<Symbols>),
 }
 
 impl Choice {
     /// `None` if all events are chosen.
-    pub(super) fn new(trace: &Trace, criteria: &Criteria) -> Option<Self> {
+    pub(super) fn new(source: &CtfSource, criteria: &Criteria) -> Option<Self> {
         let compile = |class: Class<'_>| {
+            let prepare = |test: &Test| prepare(class, test, source.symbols_of(class));
             if criteria.wants_name(class.name()) {
-                see_fields(class, &criteria.misses);
+                see_fields(class, &criteria.misses, prepare);
             }
-            criteria.compile(class.name(), &|it| prepare(class, it))
+            criteria.compile(class.name(), &prepare)
         };
         let trees: Vec<_> =
-            (!criteria.takes_all()).then(|| trace.classes().map(compile).collect())?;
+            (!criteria.takes_all()).then(|| source.trace.classes().map(compile).collect())?;
         Some(Self {
             has_field_tests: trees.iter().any(|it| !matches!(it, Tree::Constant(_))),
             trees,
@@ -68,7 +77,18 @@ impl Choice {
 
 impl FieldTest {
     fn test_column(&self, rows: &Rows<'_>) -> Vec<bool> {
-        let Some(column) = rows.column(&self.handle) else {
+        let (handle, is_plain) = match &self.subject {
+            Subject::Field(handle, is_plain) => (handle, *is_plain),
+            Subject::DebugInfo(symbols) => {
+                let holds = |event| {
+                    symbols
+                        .debug_info(event)
+                        .is_some_and(|it| self.test.holds_inside(Value::Struct(&*it)))
+                };
+                return rows.events().iter().map(holds).collect();
+            }
+        };
+        let Some(column) = rows.column(handle) else {
             return vec![false; rows.places().len()];
         };
         let is_signed = column.ty().as_integer().is_some_and(|it| it.is_signed());
@@ -78,7 +98,7 @@ impl FieldTest {
             lend("", &field, &mut |_, value| holds = self.test.holds_inside(value));
             holds
         };
-        match column.integers().filter(|_| self.is_plain) {
+        match column.integers().filter(|_| is_plain) {
             Some(integers) => {
                 integers.map(|bits| self.test.holds_for_integer(widen(bits))).collect()
             }
@@ -88,15 +108,21 @@ impl FieldTest {
 }
 
 /// A field counts as found when a class declares it, whether or not that has events.
-fn see_fields(class: Class<'_>, misses: &Misses) {
-    if misses.see_fields(|test| !matches!(prepare(class, test), Tree::Constant(false))) {
+fn see_fields(class: Class<'_>, misses: &Misses, prepare: impl Fn(&Test) -> Tree<Box<FieldTest>>) {
+    if misses.see_fields(|test| !matches!(prepare(test), Tree::Constant(false))) {
         let mut paths = BTreeSet::new();
         add_fields(class, &mut paths);
         misses.suggest(&paths);
     }
 }
 
-fn prepare(class: Class<'_>, test: &Test) -> Tree<Box<FieldTest>> {
+fn prepare(class: Class<'_>, test: &Test, symbols: Option<&Arc<Symbols>>) -> Tree<Box<FieldTest>> {
+    if let Some(symbols) =
+        symbols.filter(|_| test.field == DEBUG_INFO && test.place != Place::Payload)
+    {
+        let subject = Subject::DebugInfo(symbols.clone());
+        return Tree::Leaf(Box::new(FieldTest { subject, test: test.clone() }));
+    }
     let own = match test.attribute {
         Some(Attribute::Pid) => Ids::new(class).pid,
         Some(Attribute::Tid) => Ids::new(class).tid,
@@ -111,7 +137,7 @@ fn prepare(class: Class<'_>, test: &Test) -> Tree<Box<FieldTest>> {
     let field = || scopes.iter().find_map(|&scope| class.handle_in(scope, &test.field));
     let Some(handle) = own.or_else(field) else {
         let is_kind = test.attribute == Some(Attribute::Kind);
-        return Tree::Constant(is_kind && test.holds(crate::Value::Text(b"instant")));
+        return Tree::Constant(is_kind && test.holds(Value::Text(b"instant")));
     };
     let mut test = test.clone();
     if matches!(handle.ty().kind(), TypeKind::Float(it) if it.bits().size_bits() == 32) {
@@ -119,7 +145,7 @@ fn prepare(class: Class<'_>, test: &Test) -> Tree<Box<FieldTest>> {
     }
     let is_plain = test.steps.is_empty()
         && handle.ty().as_integer().is_some_and(|it| it.mappings().is_empty());
-    Tree::Leaf(Box::new(FieldTest { handle, test, is_plain }))
+    Tree::Leaf(Box::new(FieldTest { subject: Subject::Field(handle, is_plain), test }))
 }
 
 /// Adds the path of all that a filter can ask of `trace`, spelled as `a.b[].c`.

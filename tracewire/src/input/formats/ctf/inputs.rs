@@ -34,7 +34,7 @@ pub(crate) fn open_lone_metadata(
     if input.size_bytes().is_none() || !looks_like_metadata(input.head()?) {
         return Err(lacks_metadata(input.name()));
     }
-    Ok(source(reader_options(options)?.open_streams(&input.location().path, [])?, &[], options))
+    source(reader_options(options)?.open_streams(&input.location().path, [])?, &[], options)
 }
 
 /// What opening some of the inputs has given, with the path of the first.
@@ -50,18 +50,19 @@ pub(crate) fn open(
     options.ctf.clock_offset_nanos += offset_nanos;
     let (reader, mut sources) = (reader_options(&options)?, Vec::new());
     let source = |trace: Result<Trace, ctf_reader::Error>, searched| match trace {
-        Ok(trace) => (PathBuf::new(), Ok(source(trace, searched, &options))),
-        Err(error) => (error.path().to_owned(), Err(error.into())),
+        // A binary that cannot be read is no fault of any trace.
+        Ok(trace) => source(trace, searched, &options).map(|source| (PathBuf::new(), Ok(source))),
+        Err(error) => Ok((error.path().to_owned(), Err(error.into()))),
     };
     if !inputs.directories.is_empty() {
         sources.push(source(
             reader.open(inputs.directories.iter().map(|it| &it.path)),
             &inputs.directories,
-        ));
+        )?);
     }
     for (metadata, streams) in inputs.streams {
         let streams = streams.into_iter().map(stream).collect::<Result<Vec<_>>>()?;
-        sources.push(source(reader.open_streams(metadata, streams), &[]));
+        sources.push(source(reader.open_streams(metadata, streams), &[])?);
     }
     Ok(sources)
 }
@@ -98,8 +99,12 @@ fn stream(input: Input) -> Result<StreamSource> {
     }
 }
 
-fn source(trace: Trace, searched: &[Location], options: &OpenOptions) -> Arc<dyn Source> {
-    Arc::new(CtfSource::new(trace, searched.iter().map(|it| it.name.clone()).collect(), options))
+fn source(trace: Trace, searched: &[Location], options: &OpenOptions) -> Result<Arc<dyn Source>> {
+    Ok(Arc::new(CtfSource::new(
+        trace,
+        searched.iter().map(|it| it.name.clone()).collect(),
+        options,
+    )?))
 }
 
 fn reader_options(options: &OpenOptions) -> Result<ctf_reader::OpenOptions> {

@@ -43,6 +43,10 @@ impl CtfEvents {
         self.merged.get(place)
     }
 
+    pub(crate) fn adds_debug_info(&self) -> bool {
+        self.classes.debug_info.is_some()
+    }
+
     /// Keeps the events for which `keep` returns true. It is called once for each, in order.
     pub(crate) fn retain(&mut self, mut keep: impl FnMut() -> bool) {
         self.merged.retain(|_, _| keep());
@@ -60,6 +64,10 @@ impl Events for CtfEvents {
             self.classes.view(&event, |event| visit(Item::of(event, block.is_chosen(place))))?;
         }
         Ok(())
+    }
+
+    fn has_inferred_fields(&self) -> bool {
+        self.adds_debug_info()
     }
 
     fn visit_arguments(&self, place: usize, visit: &mut Visit<'_>) -> Result<()> {

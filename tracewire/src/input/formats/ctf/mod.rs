@@ -6,6 +6,7 @@ mod description;
 mod inputs;
 mod merge;
 mod partition;
+mod symbols;
 mod view;
 
 use std::collections::{BTreeSet, HashMap};
@@ -25,6 +26,7 @@ pub(crate) use description::describe;
 pub(crate) use inputs::{open, open_lone_metadata, open_metadata};
 pub(crate) use merge::CtfEvents;
 use partition::{CtfPartition, Shared};
+pub(crate) use symbols::{DEBUG_INFO, DEBUG_INFO_MEMBERS, DebugInfo, Symbols};
 pub(crate) use view::{
     ContextMember, Ids, context_arguments, context_member, lend, shown_packet_members,
 };
@@ -53,6 +55,8 @@ pub(crate) struct CtfSource {
     outline: Outline,
     /// The directories in which it was found.
     pub(crate) searched: Vec<PathBuf>,
+    /// `None` unless it gives some events `debug_info`.
+    pub(crate) debug_info: Option<Arc<Symbols>>,
     wants_intersection: bool,
     may_guess: bool,
     /// What is added to every time.
@@ -61,17 +65,27 @@ pub(crate) struct CtfSource {
 }
 
 impl CtfSource {
-    fn new(trace: Trace, searched: Vec<PathBuf>, options: &OpenOptions) -> Self {
+    fn new(trace: Trace, searched: Vec<PathBuf>, options: &OpenOptions) -> Result<Self> {
         options.progress.expect(trace.streams().iter().filter_map(|it| it.size_bytes()).sum());
-        Self {
-            outline: outline(&trace, options),
+        let mut outline = outline(&trace, options);
+        let symbols = Symbols::new(&trace, &outline, &options.binaries)?.map(Arc::new);
+        outline.unused_options.extend(options.binaries.unused_in_ctf(symbols.is_some()));
+        outline.symbols = symbols.clone().map(|it| it as _);
+        Ok(Self {
+            outline,
+            debug_info: symbols.filter(|it| it.adds_any_debug_info()),
             trace,
             searched,
             wants_intersection: options.ctf.stream_intersection,
             may_guess: options.ctf.resync,
             shift_nanos: options.ctf.clock_offset_nanos,
             progress: options.progress.clone(),
-        }
+        })
+    }
+
+    /// What gives the events of `class` their `debug_info`, if they have it.
+    fn symbols_of(&self, class: ctf_reader::Class<'_>) -> Option<&Arc<Symbols>> {
+        self.debug_info.as_ref().filter(|it| it.adds_debug_info(class.index()))
     }
 
     /// The part of the selection that the reader applies. A pipe cannot be read twice, so its time
@@ -157,11 +171,22 @@ impl Source for CtfSource {
     }
 
     fn declared_columns(&self) -> Vec<Declared> {
-        self.trace.classes().map(|class| columns::declare(class, self.may_guess)).collect()
+        let declare = |class| {
+            let mut declared = columns::declare(class, self.may_guess);
+            if self.symbols_of(class).is_some() {
+                declared.context.push(DEBUG_INFO, DebugInfo::column());
+                declared.inferred.push(DEBUG_INFO);
+            }
+            declared
+        };
+        self.trace.classes().map(declare).collect()
     }
 
     fn add_declared_fields(&self, paths: &mut BTreeSet<String>) {
         choice::add_declared_fields(&self.trace, paths);
+        if self.debug_info.is_some() {
+            paths.extend(DEBUG_INFO_MEMBERS.map(|member| format!("{DEBUG_INFO}.{member}")));
+        }
     }
 
     fn partitions(&self, size_bytes: u64) -> Result<Vec<(String, u64)>> {

@@ -36,8 +36,11 @@ impl Shared {
     pub(super) fn new(source: &CtfSource, request: &Request, is_merged: bool) -> Self {
         let has_late_range = request.selection.has_time_range() && source.outline.has_pipe;
         Self {
-            classes: Arc::new(Classes::new(source.trace.classes().count())),
-            choice: Choice::new(&source.trace, &request.selection.criteria),
+            classes: Arc::new(Classes::new(
+                source.trace.classes().count(),
+                source.debug_info.clone(),
+            )),
+            choice: Choice::new(source, &request.selection.criteria),
             need: request.need,
             is_merged,
             has_late_range,

@@ -1,18 +1,23 @@
 //! A CTF event as an event of any format.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use ctf_reader::metadata::{Base, EnvValue, Scope, TypeKind};
 use ctf_reader::{Array, Class, Field, FieldHandle, Struct};
 
+use super::{DEBUG_INFO, Symbols};
 use crate::model::event::{Lookup, Origin};
 use crate::model::value::fields;
 use crate::{Event, Fields, Labels, Value};
 
-/// What is looked up once for each class, by its index.
+/// What is looked up once for each class.
 #[derive(Debug)]
-pub(super) struct Classes(Vec<OnceLock<Box<Prepared>>>);
+pub(super) struct Classes {
+    /// By the index of the class.
+    prepared: Vec<OnceLock<Box<Prepared>>>,
+    pub(super) debug_info: Option<Arc<Symbols>>,
+}
 
 #[derive(Debug)]
 struct Prepared {
@@ -105,8 +110,19 @@ pub(crate) fn context_member<'a>(
 }
 
 impl Classes {
-    pub(super) fn new(count: usize) -> Self {
-        Self((0..count).map(|_| OnceLock::new()).collect())
+    pub(super) fn new(count: usize, debug_info: Option<Arc<Symbols>>) -> Self {
+        Self { prepared: (0..count).map(|_| OnceLock::new()).collect(), debug_info }
+    }
+
+    #[inline]
+    fn lend_debug_info(
+        &self,
+        event: &ctf_reader::Event<'_>,
+        visit: &mut dyn FnMut(&str, Value<'_>),
+    ) {
+        if let Some(found) = self.debug_info.as_ref().and_then(|it| it.debug_info(event)) {
+            visit(DEBUG_INFO, Value::Struct(&*found));
+        }
     }
 
     /// Only what a timeline shows as the event's arguments, since its track says the rest.
@@ -121,6 +137,7 @@ impl Classes {
             let members =
                 prepared.context_arguments.iter().filter_map(|&it| context_member(event, it));
             members.for_each(|field| lend(field.name(), &field, visit));
+            self.lend_debug_info(event, visit);
         });
         let payload = event.payload();
         visit(&Event {
@@ -133,7 +150,12 @@ impl Classes {
 
     #[inline]
     fn prepared(&self, class: Class<'_>) -> &Prepared {
-        self.0[class.index()].get_or_init(|| Box::new(Prepared::new(class)))
+        self.prepared[class.index()].get_or_init(|| {
+            let mut prepared = Box::new(Prepared::new(class));
+            prepared.has_context |=
+                self.debug_info.as_ref().is_some_and(|it| it.adds_debug_info(class.index()));
+            prepared
+        })
     }
 
     #[inline(always)]
@@ -156,6 +178,7 @@ impl Classes {
                 .iter()
                 .flatten()
                 .for_each(|scope| scope.for_each(visit));
+            self.lend_debug_info(event, visit);
         });
         let payload = Payload(event);
         visit(&Event {

@@ -1,7 +1,7 @@
 //! XRay's events as [`Event`]s. docs/xray.md lists the fields.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use xray_fdr::read::{self, Action, Damage};
@@ -15,7 +15,7 @@ use crate::model::memory::LARGE_EVENT_BYTES;
 use crate::model::pool::Pooled;
 use crate::model::selection::Selector;
 use crate::model::value::fields;
-use crate::{Event, Kind, Result, Value};
+use crate::{Error, Event, Kind, Result, Value};
 
 /// The names of a program's functions.
 #[derive(Debug, Default)]
@@ -26,8 +26,21 @@ pub(crate) struct Names {
 }
 
 impl Names {
-    pub(crate) fn open(binary: Option<&Path>) -> Result<Self> {
-        let map = binary.map(super::open_map).transpose()?.unwrap_or_default();
+    /// `binaries` are the program and then its libraries. Those without a map are passed over if
+    /// they `may_serve_others`.
+    pub(crate) fn open(binaries: &[PathBuf], may_serve_others: bool) -> Result<Self> {
+        let mut map = InstrumentationMap::default();
+        for path in binaries {
+            match InstrumentationMap::open(path) {
+                Ok(program) if map.functions().len() == 0 => map = program,
+                Ok(library) => {
+                    map.add_library(library).map_err(|cause| Error::input(path, cause))?
+                }
+                Err(cause)
+                    if may_serve_others && cause.to_string().contains("-fxray-instrument") => {}
+                Err(cause) => return Err(Error::input(path, cause)),
+            }
+        }
         let name = |id| {
             map.function(id)
                 .and_then(Function::name)

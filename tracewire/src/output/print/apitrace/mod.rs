@@ -77,17 +77,33 @@ impl PrintOptions {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Dump {
+pub(crate) struct Dump {
     options: DumpOptions,
     color: bool,
+    hides_pointers: bool,
 }
 
 impl Dump {
     pub(super) fn new(options: &PrintOptions) -> Self {
-        Self { options: options.apitrace, color: options.color }
+        Self { options: options.apitrace, color: options.color, hides_pointers: false }
     }
 
-    pub(super) fn hides_calls(self) -> bool {
+    /// A plain line for each call, without its number.
+    pub(crate) fn for_diff(options: &PrintOptions) -> Self {
+        let options = DumpOptions { single_line: true, no_call_numbers: true, ..options.apitrace };
+        Self { options, color: false, hides_pointers: false }
+    }
+
+    /// The same with no more than two runs can be expected to share.
+    pub(crate) fn without_pointers(self) -> Self {
+        Self {
+            options: DumpOptions { no_argument_names: true, ..self.options },
+            hides_pointers: true,
+            ..self
+        }
+    }
+
+    pub(crate) fn hides_calls(self) -> bool {
         !self.options.verbose
     }
 
@@ -107,7 +123,7 @@ impl Dump {
         }
     }
 
-    fn call(&self, out: &mut Vec<u8>, call: Call<'_>) {
+    pub(crate) fn call(&self, out: &mut Vec<u8>, call: Call<'_>) {
         if !self.options.no_call_numbers {
             push_decimal(out, call.number());
             out.push(b' ');
@@ -174,6 +190,7 @@ impl Dump {
             Value::Double(number) => self.paint(out, LITERAL, |out| push_general(out, number, 16)),
             Value::String(text) => self.string(out, b"\"", text.iter().map(|&byte| byte.into())),
             Value::WideString(text) => self.string(out, b"L\"", text.iter().copied()),
+            Value::Pointer(_) if self.hides_pointers => out.extend_from_slice(b"0x"),
             Value::Pointer(address) => self.paint(out, POINTER, |out| push_hex(out, address)),
             Value::Blob(bytes) => self.paint(out, POINTER, |out| {
                 out.extend_from_slice(b"blob(");

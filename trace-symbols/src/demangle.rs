@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 const LONGEST_NAME_BYTES: usize = 64 * 1024;
 
 /// The C++ or Rust name behind a symbol; any other symbol stays as it is.
-pub(super) fn demangle(symbol: &str) -> String {
+pub fn demangle(symbol: &str) -> String {
     let mut name = Bounded(String::new());
     // The C++ demangler also takes bare types, and would turn a C function `f` into `float`.
     let written = if !symbol.starts_with("_Z") && !symbol.starts_with("_R") {

@@ -1,0 +1,153 @@
+//! `flame` and `diff`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use tracewire::{Progress, Result, Traces, Weight, printable};
+
+use super::reports::{OutputArgs, RowArgs, SpanArgs};
+use crate::console::Console;
+use crate::reading::{InputArgs, ReadArgs, SelectionArgs};
+
+/// So many regressions are named.
+const LISTED_REGRESSIONS: usize = 10;
+
+#[derive(Debug, Args)]
+pub(crate) struct FlameArgs {
+    /// What the value measures [default: time, or count for samples].
+    #[arg(long)]
+    weight: Option<StackWeight>,
+
+    /// Draw a flame graph, as an OUT that ends in .svg does too.
+    #[arg(long)]
+    svg: bool,
+
+    #[command(flatten)]
+    spans: SpanArgs,
+
+    #[command(flatten)]
+    output: OutputArgs,
+
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct DiffArgs {
+    /// The trace of the first run.
+    a: PathBuf,
+
+    /// The trace of the second run.
+    b: PathBuf,
+
+    /// Exit with 4 if the total of any name has grown by more than this, such as 10%.
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    max_regression: Option<f64>,
+
+    /// Draw a differential flame graph, as an OUT that ends in .svg does too.
+    #[arg(long, conflicts_with_all = ["format", "sort", "top"])]
+    svg: bool,
+
+    #[command(flatten)]
+    spans: SpanArgs,
+
+    #[command(flatten)]
+    rows: RowArgs,
+
+    #[command(flatten)]
+    input: InputArgs,
+
+    #[command(flatten)]
+    selection: SelectionArgs,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(crate) enum StackWeight {
+    /// Nanoseconds in the innermost function itself.
+    Time,
+    /// Completed calls, or samples.
+    Count,
+}
+
+impl From<StackWeight> for Weight {
+    fn from(weight: StackWeight) -> Self {
+        match weight {
+            StackWeight::Time => Self::Time,
+            StackWeight::Count => Self::Count,
+        }
+    }
+}
+
+fn is_svg(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("svg"))
+}
+
+fn parse_percent(text: &str) -> Result<f64, String> {
+    let percent = text.strip_suffix('%').and_then(|number| number.parse::<f64>().ok());
+    percent.filter(|it| *it >= 0.0).ok_or_else(|| "expected a percentage, such as 10%".into())
+}
+
+pub(crate) fn flame(args: &FlameArgs, console: &Console) -> Result<()> {
+    let options = args.spans.options()?;
+    let (traces, mut job) = args.read.open(console, true)?;
+    let mut output = args.output.create(&traces, &mut job)?;
+    let flame = traces.flame(&mut job, &options, args.weight.map(Weight::from))?;
+    console.stop_progress();
+    match args.svg || is_svg(&args.output.path) {
+        true => flame.write_svg(&mut output)?,
+        false => flame.write_folded(&mut output)?,
+    }
+    output.finish()
+}
+
+pub(crate) fn diff(args: &DiffArgs, console: &Console) -> Result<()> {
+    let (options, progress) = (args.spans.options()?, Progress::default());
+    console.watch(progress.clone());
+    let open = |own: &Path, other| {
+        Traces::open(
+            &[own],
+            &args.input.options_beside(own, other)?.with_progress(progress.clone()),
+        )
+    };
+    let (a, b) = (open(&args.a, &args.b)?, open(&args.b, &args.a)?);
+    let mut job = args.input.with_threads(args.selection.to_job(console));
+    // The output must replace a file of neither run.
+    drop(args.rows.output.create(&a, &mut job)?);
+    let mut output = args.rows.output.create(&b, &mut job)?;
+    let draws = args.svg || is_svg(&args.rows.output.path);
+    if draws {
+        let mut flame = |run: &Traces| {
+            run.clone().flame(
+                &mut args.input.with_threads(args.selection.to_job(console)),
+                &options,
+                None,
+            )
+        };
+        let (before, after) = (flame(&a)?, flame(&b)?);
+        console.stop_progress();
+        after.write_differential_svg(&before, &mut output)?;
+    }
+    if !draws || args.max_regression.is_some() {
+        let diff = a.diff(b, &mut job, &options)?;
+        console.stop_progress();
+        if !draws {
+            diff.report(&args.rows.options(&[]))?.write(args.rows.format(), &mut output)?;
+        }
+        output.flush()?;
+        let regressions =
+            Vec::from_iter(args.max_regression.into_iter().flat_map(|it| diff.regressions(it)));
+        for &(name, percent) in regressions.iter().take(LISTED_REGRESSIONS) {
+            let growth = if percent.is_finite() {
+                format!("has grown by {percent:.1}%")
+            } else {
+                "is new".into()
+            };
+            console.fail_comparison(format_args!("{} {growth}", printable(name)));
+        }
+        if let Some(others @ 1..) = regressions.len().checked_sub(LISTED_REGRESSIONS) {
+            console.fail_comparison(format_args!("{others} more names have grown too much"));
+        }
+    }
+    output.finish()
+}
