@@ -1,6 +1,7 @@
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use crate::engine::{Executor, Input, Pass, Scan};
 use crate::input::{Batch, Inputs, Request};
@@ -39,6 +40,13 @@ impl Query {
     #[must_use]
     pub fn with_threads(mut self, threads: NonZeroUsize) -> Self {
         self.scan.executor = Executor::new(threads.get());
+        self
+    }
+
+    /// Lets another thread stop a pull that takes long, as with a [`Job`](crate::Job::with_cancel_flag).
+    #[must_use]
+    pub fn with_cancel_flag(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.scan.cancel.0 = flag;
         self
     }
 

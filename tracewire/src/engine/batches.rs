@@ -7,6 +7,7 @@ use super::prefetch::Prefetch;
 use super::time_order::Sorter;
 use super::{Executor, TimeOrder};
 use crate::input::{Batch, Merge, Reading};
+use crate::model::cancel::CancelFlag;
 use crate::{Error, ErrorKind, Notice, Result};
 
 pub(crate) struct Batches {
@@ -20,6 +21,7 @@ pub(crate) struct Batches {
     /// The warnings that are given only once, and have been.
     given: HashSet<(usize, &'static str)>,
     sorter: Option<Box<Sorter>>,
+    cancel: CancelFlag,
 }
 
 impl Batches {
@@ -27,6 +29,7 @@ impl Batches {
         reading: Result<Reading>,
         optional: Option<PathBuf>,
         executor: &Executor,
+        cancel: CancelFlag,
     ) -> Self {
         let (Reading { notices, streams, merge, has_pipe }, error) = match reading {
             Ok(reading) => (reading, None),
@@ -39,7 +42,7 @@ impl Batches {
             .collect();
         streams.iter_mut().for_each(Prefetch::fill);
         let given = HashSet::new();
-        Self { opening: notices, streams, merge, error, optional, given, sorter: None }
+        Self { opening: notices, streams, merge, error, optional, given, sorter: None, cancel }
     }
 
     /// Sorts the events. `order` must come from an earlier reading with the same request.
@@ -56,7 +59,11 @@ impl Batches {
         if let Some(error) = self.error.take() {
             return Err(error);
         }
-        let pull = &mut |index: usize| self.streams.get_mut(index).map_or(Ok(None), Prefetch::next);
+        // A merge may pull for long before it has a batch, if a filter turns most events down.
+        let pull = &mut |index: usize| {
+            self.cancel.check()?;
+            self.streams.get_mut(index).map_or(Ok(None), Prefetch::next)
+        };
         let batch = match &mut self.merge {
             Some(merge) => merge.next_batch(pull)?,
             None => pull(0)?,

@@ -1,6 +1,8 @@
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::{Executor, Input, Report, Scan};
 use crate::input::{Batch, Inputs, Request};
@@ -29,6 +31,14 @@ impl<'a> Job<'a> {
     #[must_use]
     pub fn with_threads(mut self, threads: NonZeroUsize) -> Self {
         self.scan.executor = Executor::new(threads.get());
+        self
+    }
+
+    /// Ends the work with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled) soon after any thread
+    /// has set `flag`. A wait for a pipe is not cut short.
+    #[must_use]
+    pub fn with_cancel_flag(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.scan.cancel.0 = flag;
         self
     }
 

@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use super::batches::Batches;
 use super::{Executor, Pass, Report};
 use crate::input::{Inputs, Outline, Request, Source, Symbolizer};
+use crate::model::cancel::CancelFlag;
 use crate::model::filter::{Misses, THREAD_FIELDS};
 use crate::{Error, Format, Notice, Result, Selection, Severity};
 
@@ -44,6 +45,7 @@ pub(crate) struct Scan {
     /// The place of the only input to read, and the name of the only partition.
     pub(crate) partition: Option<(usize, String)>,
     pub(crate) executor: Executor,
+    pub(crate) cancel: CancelFlag,
     /// The work gives filters the `pid`, `tid` and `procname` of threads, whatever events have.
     pub(crate) knows_threads: bool,
     /// The path that warnings about the whole run go under.
@@ -59,8 +61,8 @@ impl Scan {
 
     /// The same on the threads of `executor`.
     pub(crate) fn on(executor: Executor) -> Self {
-        let (selection, path, symbols) = Default::default();
-        Self { selection, partition: None, executor, knows_threads: false, path, symbols }
+        let (selection, cancel, path, symbols) = Default::default();
+        Self { selection, partition: None, executor, cancel, knows_threads: false, path, symbols }
     }
 
     /// Checks that the filters name existing fields, then returns the inputs that must be read.
@@ -154,7 +156,7 @@ impl Scan {
     /// The batches of the request's own selection.
     pub(crate) fn batches_as_asked(&self, input: &Input, request: &Request) -> Batches {
         let optional = input.is_optional.then(|| input.outline().path.clone());
-        Batches::new(input.source.read(request), optional, &self.executor)
+        Batches::new(input.source.read(request), optional, &self.executor, self.cancel.clone())
     }
 
     /// A pass over the batches of the selected events.

@@ -1,8 +1,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::formats::DRIVERS;
 use super::{BinaryOptions, Inventory, Location, UNPACKED_LIMIT};
+use crate::model::cancel::CancelFlag;
 use crate::{Error, Format, Progress, Result};
 
 /// How to open inputs. An option that belongs to one format has no effect on the others, and one
@@ -11,12 +14,13 @@ use crate::{Error, Format, Progress, Result};
 pub struct OpenOptions {
     pub(crate) format: Option<Format>,
     pub(crate) progress: Progress,
+    pub(crate) cancel: CancelFlag,
     pub(crate) ctf: CtfOptions,
     pub(crate) fxt_2018: bool,
     pub(crate) binaries: BinaryOptions,
     /// What the binaries of one log say, once the inputs are open.
     #[cfg(feature = "xray")]
-    pub(crate) xray_names: std::sync::Arc<super::formats::xray::Names>,
+    pub(crate) xray_names: Arc<super::formats::xray::Names>,
     #[cfg(feature = "apitrace")]
     pub(crate) apitrace: super::formats::apitrace::Subset,
     pub(super) offsets: BTreeMap<PathBuf, i128>,
@@ -136,6 +140,13 @@ impl OpenOptions {
     #[must_use]
     pub fn with_progress(mut self, progress: Progress) -> Self {
         self.progress = progress;
+        self
+    }
+
+    /// Lets another thread stop the unpacking of archives, as with a [`Job`](crate::Job::with_cancel_flag).
+    #[must_use]
+    pub fn with_cancel_flag(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.cancel.0 = flag;
         self
     }
 

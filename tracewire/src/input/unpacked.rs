@@ -5,6 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use super::Location;
+use crate::model::cancel::CancelFlag;
 use crate::model::parent;
 use crate::model::temporary::Temporary;
 use crate::{Error, Notice, OpenOptions, Result, Severity};
@@ -20,12 +21,13 @@ const BLOCK_BYTES: u64 = 4096;
 pub(super) struct Allowance {
     limit_bytes: u64,
     left_bytes: u64,
+    cancel: CancelFlag,
 }
 
 impl Allowance {
     pub(super) fn new(options: &OpenOptions) -> Self {
         let limit_bytes = options.limit(LIMIT).unwrap_or(DEFAULT_LIMIT_BYTES);
-        Self { limit_bytes, left_bytes: limit_bytes }
+        Self { limit_bytes, left_bytes: limit_bytes, cancel: options.cancel.clone() }
     }
 }
 
@@ -124,7 +126,8 @@ impl<'a> Unpacked<'a> {
     }
 
     pub(super) fn spend(&mut self, bytes: u64) -> Result<()> {
-        let Allowance { limit_bytes, left_bytes } = &mut *self.allowance;
+        let Allowance { limit_bytes, left_bytes, cancel } = &mut *self.allowance;
+        cancel.check()?;
         *left_bytes = left_bytes.checked_sub(bytes).ok_or_else(|| {
             let what = format_args!("unpacked, it is over the limit `{LIMIT}` of {limit_bytes}");
             Error::input(&self.name, what)

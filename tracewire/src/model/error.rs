@@ -26,6 +26,8 @@ pub enum ErrorKind {
     Output,
     /// Whoever read the output has stopped reading it.
     OutputClosed,
+    /// The caller has set its [flag](crate::Job::with_cancel_flag) to stop the work.
+    Cancelled,
 }
 
 impl Error {

@@ -1,5 +1,6 @@
 //! The words that all other layers share: events, values, schemas, times, filters and errors.
 
+pub(crate) mod cancel;
 pub(crate) mod error;
 pub(crate) mod event;
 pub(crate) mod filter;
