@@ -102,8 +102,13 @@ impl Search {
     pub(crate) fn into_error(mut self) -> Error {
         let first = self.failures.drain(..).next();
         let mut causes: Vec<_> = self.damage.iter().take(3).map(ToString::to_string).collect();
-        causes.extend(first.map(|(_, error)| error.to_string()));
-        Error::new(ErrorKind::Input, causes.join("\n"))
+        causes.extend(first.iter().map(|(_, error)| error.to_string()));
+        let error = Error::new(ErrorKind::Input, causes.join("\n"));
+        match (self.damage.first(), &first) {
+            (Some(damage), _) => error.at(damage.path(), damage.skipped_bytes().map(|it| it.start)),
+            (None, Some((name, it))) => error.at(it.path().unwrap_or(name), it.offset_bytes()),
+            (None, None) => error,
+        }
     }
 
     /// For a run that has no export to mark damage in, and only reports it.
