@@ -68,9 +68,7 @@ impl Source for InferringSource {
         let mut own = Request { partition: None, ..request.clone() };
         own.selection.shard = None;
         let filters = own.selection.take_filters_on(&THREAD_FIELDS);
-        // A reading of only some classes is that of an analysis, which follows the threads itself.
-        if filters.is_empty() && (!request.keeps_events() || own.selection.criteria.only.is_some())
-        {
+        if filters.is_empty() && (!request.keeps_events() || request.follows_threads) {
             return self.inner.read(&own);
         }
         let (input, mut scan) = (Input::alone(self.inner.clone()), Scan::on(Executor::new(1)));

@@ -178,6 +178,8 @@ pub(crate) struct Request {
     pub(crate) is_preliminary: bool,
     /// CTF: the events are wanted even from times at which not all streams were active.
     pub(crate) ignores_intersection: bool,
+    /// The reader is an analysis that follows the threads itself, and has no use for inferred ones.
+    pub(crate) follows_threads: bool,
 }
 
 impl Request {
@@ -196,6 +198,7 @@ impl Request {
             is_prompt: false,
             is_preliminary: false,
             ignores_intersection: false,
+            follows_threads: false,
         }
     }
 

@@ -133,6 +133,7 @@ impl Activity {
                 let only = names_of(outline, &roles, Meaning::is_about_threads);
                 reading.request.selection.criteria.only = Some(only);
                 reading.request.wants_unchosen = false;
+                reading.request.follows_threads = true;
             }
             reading.has_late_decisions &= roles.iter().any(|role| role.begins.is_some());
             reading.has_late_decisions |= may_overlap(&roles);
@@ -216,6 +217,7 @@ impl Activity {
         let mut request = Request {
             is_preliminary: true,
             ignores_intersection: true,
+            follows_threads: true,
             ..Request::new(Need::Events)
         };
         request.selection.criteria.only = Some(only);
