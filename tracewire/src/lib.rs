@@ -92,10 +92,12 @@ pub use analysis::report::{GroupKey, Report, ReportOptions};
 pub use analysis::stats::{Grouping, Stats, StatsRow};
 #[cfg(feature = "arrow-60")]
 pub use api::arrow::{TableReader, Tables};
-pub use api::partition::Partition;
+pub use api::partition::{Partition, PartitionGroup};
 pub use api::query::{Events, Query};
 pub use api::traces::Traces;
 pub use engine::Job;
+#[cfg(feature = "arrow-60")]
+pub use engine::tables::TableLayout;
 pub use input::options::OpenOptions;
 pub use model::error::{Error, ErrorKind};
 pub use model::event::{Event, Kind};

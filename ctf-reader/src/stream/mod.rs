@@ -83,6 +83,11 @@ impl Stream {
         self.segments[0].source.path()
     }
 
+    /// All of its files, in order. One that it shares with other streams may come several times.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.segments.iter().map(|segment| segment.source.path())
+    }
+
     /// The id of its class; `None` for a pipe, and for a file in which no packet was found.
     pub fn class_id(&self) -> Option<u64> {
         self.key.map(|(class_id, _)| class_id)

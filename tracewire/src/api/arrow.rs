@@ -3,10 +3,17 @@ use std::fmt;
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 
-use crate::engine::tables::{LOSS_TABLE, TableOptions, TableScan};
+use crate::analysis::report::to_batch;
+use crate::analysis::spans;
+use crate::engine::Input;
+use crate::engine::tables::names::LOSSES;
+use crate::engine::tables::{Catalog, LOSS_TABLE, TableOptions, TableScan};
 use crate::model::filter::nearest_hint;
 use crate::output::costs;
-use crate::{Error, Query, Result};
+use crate::{Error, Job, Query, ReportOptions, Result, TableLayout, TimelineOptions, Traces};
+
+/// The text of one column of a batch must stay under 2 GiB.
+const SORTED_BATCH_ROWS: usize = 1 << 14;
 
 impl Query {
     /// Fills only the columns with these names, in this order. [`tables`](Self::tables) gives each
@@ -42,21 +49,90 @@ impl Query {
     /// # Errors
     ///
     /// If there is no such event or no such column, or an input cannot be read.
-    pub fn table(self, name: &str) -> Result<TableReader> {
-        let columns = self.columns.clone().unwrap_or_default();
-        let (query, tables) = self.scan_tables(Some(name.to_owned()))?;
-        let catalog = tables.catalog();
-        let Some(table) = catalog.find(name) else {
-            let hint = nearest_hint(name, catalog.tables.iter().skip(1).map(|it| it.name.as_str()));
-            return Err(Error::usage(format!("no event is called `{name}`{hint}")));
-        };
-        let schema = tables.schema(table);
-        if let Some(unknown) = columns.iter().find(|it| schema.column_with_name(it).is_none()) {
-            let hint =
-                nearest_hint(unknown, catalog.tables[table].titles().iter().map(String::as_str));
-            return Err(Error::usage(format!("`{name}` has no column `{unknown}`{hint}")));
+    pub fn table(mut self, name: &str) -> Result<TableReader> {
+        let layout = self.find_layout(name, false)?;
+        self.read_layout(layout, false)
+    }
+
+    /// The losses, with the columns of the Parquet export's table `losses`. Of the selection, only
+    /// the time range and the shard apply.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such column, or an input cannot be read.
+    pub fn losses(mut self) -> Result<TableReader> {
+        self.scan.begin(&self.inputs, &mut self.report)?;
+        self.read_layout(TableLayout::of_losses(), false)
+    }
+
+    /// The columns that [`table`](Self::table) would give, and always one called `source`. For CTF,
+    /// only the metadata is read.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such event, or an input cannot be read.
+    pub fn layout(mut self, name: &str) -> Result<TableLayout> {
+        self.find_layout(name, true)
+    }
+
+    /// The rows of a table whose layout is known, so that a process that has opened only some of the
+    /// inputs gives the columns of all. The selection is not checked again, and an input that cannot
+    /// be read is damage, as it is among others.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such column.
+    pub fn table_with_layout(self, layout: &TableLayout) -> Result<TableReader> {
+        self.read_layout(layout.clone(), true)
+    }
+
+    fn find_layout(&mut self, name: &str, names_sources: bool) -> Result<TableLayout> {
+        let (ours, limit) =
+            (self.scan.begin(&self.inputs, &mut self.report)?, self.scan.selection.limit);
+        let only = TableOptions { only: Some(name.to_owned()), names_sources, ..options() };
+        let mut tables = self.scan_tables(ours, only.clone())?;
+        self.scan.selection.limit = limit;
+        // Where no types are declared, only the events that were not selected can say whether the
+        // name is wrong, and then which one is the nearest.
+        for options in [only, options()] {
+            if tables.catalog().find(name).is_none() {
+                let wanted = std::mem::take(&mut self.scan.selection);
+                let ours = self.scan.ours(&self.inputs)?;
+                tables = self.scan_tables(ours, options)?;
+                self.scan.selection = wanted;
+            }
         }
-        Ok(TableReader { schema, tables: Tables::new(query, tables) })
+        let catalog = tables.catalog();
+        let table = catalog.find(name).ok_or_else(|| {
+            let hint = nearest_hint(name, catalog.tables.iter().skip(1).map(|it| it.name.as_str()));
+            Error::usage(format!("no event is called `{name}`{hint}"))
+        })?;
+        Ok(TableLayout::of(catalog, table))
+    }
+
+    fn read_layout(mut self, layout: TableLayout, is_a_part: bool) -> Result<TableReader> {
+        if let Some(unknown) = self.unknown_column([layout.schema()]) {
+            let name = layout.event().unwrap_or(LOSSES);
+            return Err(Error::usage(format!("`{name}` has no column {unknown}")));
+        }
+        if layout.event().is_none() {
+            self.scan.selection.criteria = Default::default();
+            self.scan.selection.limit = None;
+        }
+        let mut ours = self.scan.ours(&self.inputs)?;
+        // That is the order of the export's losses.
+        ours.sort_by_key(|input| input.outline().classes.is_none());
+        ours.iter_mut()
+            .for_each(|input| input.is_optional |= is_a_part && input.outline().classes.is_none());
+        let options = TableOptions {
+            columns: self.columns.take(),
+            layout: Some(layout.clone()),
+            ..options()
+        };
+        let tables = self.scan_tables(ours, options)?;
+        let table = layout.event().and_then(|name| tables.catalog().find(name));
+        let schema = tables.schema(table.unwrap_or(LOSS_TABLE));
+        Ok(TableReader { schema, tables: Tables::new(self, tables, table.is_none()) })
     }
 
     /// The tables of all event names in one pass. Each item is a name, and the next rows of its table.
@@ -80,28 +156,66 @@ impl Query {
     ///
     /// # Errors
     ///
-    /// If an input cannot be read.
-    pub fn tables(self) -> Result<Tables> {
-        self.scan_tables(None).map(|(query, tables)| Tables::new(query, tables))
+    /// If no table has a wanted column, or an input cannot be read.
+    pub fn tables(mut self) -> Result<Tables> {
+        let ours = self.scan.begin(&self.inputs, &mut self.report)?;
+        let options = TableOptions { columns: self.columns.clone(), ..options() };
+        let tables = self.scan_tables(ours, options)?;
+        let (catalog, count) = (tables.catalog(), tables.catalog().tables.len());
+        let schemas = (1..count).map(|table| TableLayout::of(catalog, table).schema());
+        if let Some(unknown) = self.unknown_column(schemas).filter(|_| count > 1) {
+            return Err(Error::usage(format!("no table has a column {unknown}")));
+        }
+        Ok(Tables::new(self, tables, false))
     }
 
-    fn scan_tables(mut self, only: Option<String>) -> Result<(Self, TableScan<RecordBatch>)> {
-        let ours = self.scan.begin(&self.inputs, &mut self.report)?;
-        let options = TableOptions {
-            columns: self.columns.take(),
-            only,
-            cost: costs::PARQUET,
-            ..TableOptions::default()
-        };
-        let tables = TableScan::new(
-            (&self.inputs, ours),
-            options,
-            |rows| rows,
-            &mut self.scan,
-            &mut self.report,
-        )?;
-        Ok((self, tables))
+    /// Names the first wanted column that none of `schemas` has, and the one most like it.
+    fn unknown_column(&self, schemas: impl IntoIterator<Item = SchemaRef>) -> Option<String> {
+        let (wanted, schemas) = (self.columns.as_ref()?, Vec::from_iter(schemas));
+        let names = || schemas.iter().flat_map(|it| it.fields()).map(|it| it.name().as_str());
+        let unknown = wanted.iter().find(|wanted| names().all(|name| name != *wanted))?;
+        Some(format!("`{unknown}`{}", nearest_hint(unknown, names())))
     }
+
+    fn scan_tables(
+        &mut self,
+        ours: Vec<Input>,
+        options: TableOptions,
+    ) -> Result<TableScan<RecordBatch>> {
+        TableScan::new((&self.inputs, ours), options, |rows| rows, &mut self.scan, &mut self.report)
+    }
+}
+
+impl Traces {
+    /// The rows of [`spans`](Self::spans) as Arrow, in at least one batch. Unless they must be sorted,
+    /// that takes a fraction of the memory of a [`Report`](crate::Report).
+    ///
+    /// # Errors
+    ///
+    /// If an input cannot be read, or a time does not fit 64 bits.
+    pub fn spans_to_arrow(
+        self,
+        job: &mut Job<'_>,
+        options: &TimelineOptions,
+        rows: &ReportOptions,
+    ) -> Result<Vec<RecordBatch>> {
+        let mut batches = Vec::new();
+        let rest = job.run(&self.inputs, |job, inputs| {
+            spans::gather(&inputs, job, options, rows, |columns, rows| {
+                to_batch(columns, &rows).map(|batch| batches.push(batch))
+            })
+        })?;
+        for rows in
+            rest.rows.chunks(SORTED_BATCH_ROWS).chain(rest.rows.is_empty().then_some(&[][..]))
+        {
+            batches.push(to_batch(&rest.columns, rows)?);
+        }
+        Ok(batches)
+    }
+}
+
+fn options() -> TableOptions {
+    TableOptions { cost: costs::PARQUET, ..TableOptions::default() }
 }
 
 /// The rows of all tables of a [`Query`]. It ends after an error.
@@ -109,11 +223,13 @@ pub struct Tables {
     /// `None` at the end.
     reading: Option<(TableScan<RecordBatch>, Query)>,
     ready: std::vec::IntoIter<(usize, RecordBatch)>,
+    /// It gives the losses in place of the events.
+    gives_losses: bool,
 }
 
 impl Tables {
-    fn new(query: Query, tables: TableScan<RecordBatch>) -> Self {
-        Self { reading: Some((tables, query)), ready: Vec::new().into_iter() }
+    fn new(query: Query, tables: TableScan<RecordBatch>, gives_losses: bool) -> Self {
+        Self { reading: Some((tables, query)), ready: Vec::new().into_iter(), gives_losses }
     }
 }
 
@@ -123,9 +239,9 @@ impl Iterator for Tables {
     fn next(&mut self) -> Option<Self::Item> {
         loop {
             let (tables, Query { scan, report, .. }) = self.reading.as_mut()?;
-            // The caller has heard of the losses as notices.
-            if let Some((table, rows)) = self.ready.find(|(table, _)| *table != LOSS_TABLE) {
-                return Some(Ok((tables.catalog().tables[table].name.clone(), rows)));
+            let is_given = |(table, _): &(usize, _)| (*table == LOSS_TABLE) == self.gives_losses;
+            if let Some((table, rows)) = self.ready.find(is_given) {
+                return Some(Ok((name_of(tables.catalog(), table), rows)));
             }
             match tables.next(scan, report) {
                 Ok(Some(batches)) => self.ready = batches.into_iter(),
@@ -137,6 +253,18 @@ impl Iterator for Tables {
             }
         }
     }
+}
+
+/// The table of the names that found no room must not have the name of an event.
+fn name_of(catalog: &Catalog, table: usize) -> String {
+    let mut name = catalog.tables[table].name.clone();
+    if catalog.find(&name) != Some(table) {
+        name.push('~');
+        while catalog.find(&name).is_some() {
+            name.push('~');
+        }
+    }
+    name
 }
 
 impl fmt::Debug for Tables {

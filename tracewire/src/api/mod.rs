@@ -4,6 +4,7 @@
 pub(crate) mod apitrace;
 #[cfg(feature = "arrow-60")]
 pub(crate) mod arrow;
+mod by_time;
 pub(crate) mod partition;
 pub(crate) mod query;
 pub(crate) mod traces;

@@ -1,12 +1,16 @@
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use crate::{Error, Result};
+use crate::input::{Inputs, Part};
+use crate::{Error, Result, Traces};
 
-/// A part of some [`Traces`](crate::Traces), which can be read without the others.
+/// A part of some [`Traces`], which can be read without the others.
 ///
-/// It goes to another process as text, through `Display` and `FromStr`. That process must open the
-/// same inputs in the same order.
+/// It goes to another process as text, through `Display` and `FromStr`. That process must open its
+/// trace under the same path and with the same options, but [need not open](PartitionGroup::paths)
+/// the other traces.
 ///
 /// ```
 /// # #[cfg(feature = "ctf")] {
@@ -27,9 +31,10 @@ use crate::{Error, Result};
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Partition {
-    pub(super) input: usize,
     pub(super) name: String,
-    pub(super) size_bytes: u64,
+    size_bytes: u64,
+    /// What relative times count from. In CTF, that depends on the other traces.
+    pub(super) start: Option<i128>,
 }
 
 impl Partition {
@@ -41,7 +46,8 @@ impl Partition {
 
 impl fmt::Display for Partition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}", self.input, self.size_bytes, self.name)
+        let start = self.start.map(|start| start.to_string()).unwrap_or_default();
+        write!(f, "{}:{start}:{}", self.size_bytes, self.name)
     }
 }
 
@@ -51,9 +57,115 @@ impl FromStr for Partition {
     fn from_str(text: &str) -> Result<Self> {
         let mut parts = text.splitn(3, ':');
         let mut parse = || {
-            let (input, size_bytes) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
-            Some(Self { input, size_bytes, name: parts.next()?.to_owned() })
+            let (size_bytes, start) = (parts.next()?.parse().ok()?, parts.next()?);
+            let start = (!start.is_empty()).then(|| start.parse()).transpose().ok()?;
+            Some(Self { size_bytes, start, name: parts.next()?.to_owned() })
         };
         parse().ok_or_else(|| Error::usage(format!("`{text}` is not the name of a partition")))
     }
+}
+
+/// The partitions of one trace, and what a process must open to read them.
+#[derive(Clone, Debug)]
+pub struct PartitionGroup {
+    trace: Option<PathBuf>,
+    paths: Vec<PathBuf>,
+    is_packed: bool,
+    partitions: Vec<Partition>,
+}
+
+impl PartitionGroup {
+    /// The trace's path, as the column `source` has it. It is `None` for the report of what could not
+    /// be opened, and for traces whose threads are inferred together.
+    pub fn trace(&self) -> Option<&Path> {
+        self.trace.as_deref()
+    }
+
+    /// What [`Traces::open`] needs for these partitions: the trace's own folders or files, or the
+    /// archives that hold them.
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
+    }
+
+    /// Whether those are unpacked each time that they are opened, so that one process should read
+    /// all of their partitions.
+    pub fn is_packed(&self) -> bool {
+        self.is_packed
+    }
+
+    /// The partitions, stream by stream.
+    pub fn partitions(&self) -> &[Partition] {
+        &self.partitions
+    }
+}
+
+impl Traces {
+    /// Divides the inputs into parts of about `size_bytes`, which together hold each event and each
+    /// loss once. CTF is divided between packets, of which only the heads are read now. A file of
+    /// another format is one part.
+    ///
+    /// # Errors
+    ///
+    /// If an input is a pipe.
+    pub fn partitions(&self, size_bytes: u64) -> Result<Vec<Partition>> {
+        let groups = self.partitions_by_trace(size_bytes, None)?;
+        Ok(groups.into_iter().flat_map(|group| group.partitions).collect())
+    }
+
+    /// The same, trace by trace. With an `event`, the traces whose metadata does not declare one of
+    /// that name are left out.
+    ///
+    /// # Errors
+    ///
+    /// If an input is a pipe.
+    pub fn partitions_by_trace(
+        &self,
+        size_bytes: u64,
+        event: Option<&str>,
+    ) -> Result<Vec<PartitionGroup>> {
+        let mut groups = Vec::new();
+        for source in &self.inputs.sources {
+            let outline = source.outline();
+            if outline.has_pipe {
+                return Err(Error::input(&outline.path, "a pipe cannot be divided"));
+            }
+            let declaring = event.zip(outline.classes.as_ref()).map(|(event, classes)| {
+                BTreeSet::from_iter(classes.iter().filter(|it| it.0 == event).map(|it| it.1))
+            });
+            let is_wanted = |recording| declaring.as_ref().is_none_or(|it| it.contains(&recording));
+            // What cannot be read says so when it is read in earnest.
+            let start = outline.classes.as_ref().and_then(|_| source.start().ok());
+            let start = start.and_then(|it| it.finish(&outline.path)).map(|(start, _)| start);
+            let mut by_recording = BTreeMap::<_, Vec<_>>::new();
+            for part in source.partitions(size_bytes, &is_wanted) {
+                by_recording.entry(part.recording).or_default().push(part);
+            }
+            for (recording, parts) in by_recording {
+                let trace = recording.map(|place| outline.recordings[place].path.clone());
+                groups.push(group(&self.inputs, trace, parts, start));
+            }
+        }
+        Ok(groups)
+    }
+}
+
+fn group(
+    inputs: &Inputs,
+    trace: Option<PathBuf>,
+    parts: Vec<Part>,
+    start: Option<i128>,
+) -> PartitionGroup {
+    let inventory = &inputs.inventory;
+    let mut names = BTreeSet::from_iter(parts.iter().flat_map(|part| &part.paths));
+    if trace.is_none() {
+        names.extend(&inventory.named_paths);
+    }
+    // What was unpacked is named as if its archive were a folder.
+    let on_disk = |name: &&PathBuf| name.ancestors().find(|it| it.exists()).unwrap_or(name).into();
+    let paths = BTreeSet::<PathBuf>::from_iter(names.iter().map(on_disk));
+    let is_packed = |name: &&PathBuf| name.ancestors().any(|it| inventory.packed.contains(it));
+    let is_packed = names.iter().any(is_packed);
+    let partition = |Part { name, size_bytes, .. }| Partition { name, size_bytes, start };
+    let partitions = parts.into_iter().map(partition).collect();
+    PartitionGroup { trace, paths: paths.into_iter().collect(), is_packed, partitions }
 }

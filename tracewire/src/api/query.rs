@@ -3,6 +3,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use super::by_time::copy_events;
 use crate::engine::{Executor, Input, Pass, Scan};
 use crate::input::{Batch, Inputs, Request};
 use crate::output::costs;
@@ -53,7 +54,7 @@ impl Query {
     /// Reads only `partition`.
     #[must_use]
     pub fn with_partition(mut self, partition: &Partition) -> Self {
-        self.scan.partition = Some((partition.input, partition.name.clone()));
+        self.scan.partition = Some((partition.name.clone(), partition.start));
         self
     }
 
@@ -104,7 +105,7 @@ impl Events {
         let Some(Query { scan, report, .. }) = &mut self.query else { return Ok(None) };
         loop {
             if let Some(pass) = &mut self.pass {
-                if let Some(events) = pass.next(report, |_| Ok(copy_events))? {
+                if let Some(events) = pass.next(report, |_| Ok(copy_with_losses))? {
                     return Ok(Some(events));
                 }
                 scan.spend(pass.events);
@@ -119,12 +120,8 @@ impl Events {
     }
 }
 
-fn copy_events(batch: &Batch) -> Result<Vec<OwnedEvent>> {
-    let mut events = Vec::with_capacity(batch.count as usize);
-    batch.for_each(|event| {
-        events.push(event.into());
-        Ok(())
-    })?;
+fn copy_with_losses(batch: &Batch) -> Result<Vec<OwnedEvent>> {
+    let mut events = copy_events(batch)?;
     events.extend(batch.losses().map(|loss| OwnedEvent::from(&loss)));
     Ok(events)
 }

@@ -12,8 +12,8 @@ use crate::output::target::{create_output, warn_if_inside};
 use crate::output::{self, jsonl, print, timeline};
 use crate::{
     Diff, Event, Existing, Flame, Format, Grouping, Info, Job, Notice, OpenOptions, OutputFile,
-    Partition, PrintOptions, Query, Report, ReportFormat, ReportOptions, Result, Severity, Stats,
-    TableFormat, TimelineOptions, Weight,
+    PrintOptions, Query, Report, ReportFormat, ReportOptions, Result, Severity, Stats, TableFormat,
+    TimelineOptions, Weight,
 };
 
 /// Open inputs of any formats. Each method reads them once, one input after the other. A clone is
@@ -23,7 +23,7 @@ use crate::{
 /// [`Job`] as a notice instead, as does an input that cannot be read among others that can.
 #[derive(Clone)]
 pub struct Traces {
-    inputs: Arc<Inputs>,
+    pub(super) inputs: Arc<Inputs>,
 }
 
 impl Traces {
@@ -62,20 +62,10 @@ impl Traces {
         Query::new(self.inputs.clone(), Box::new(report))
     }
 
-    /// Divides the inputs into parts of about `size_bytes`, which together hold each event and each
-    /// loss once. CTF is divided between packets, of which only the heads are read now. A file of
-    /// another format is one part.
-    ///
-    /// # Errors
-    ///
-    /// If an input cannot be read.
-    pub fn partitions(&self, size_bytes: u64) -> Result<Vec<Partition>> {
-        let mut all = Vec::new();
-        for (input, source) in self.inputs.sources.iter().enumerate() {
-            let of_source = source.partitions(size_bytes)?.into_iter();
-            all.extend(of_source.map(|(name, size_bytes)| Partition { input, name, size_bytes }));
-        }
-        Ok(all)
+    /// The path and the format of each trace that was found. Nothing is read for it.
+    pub fn list(&self) -> impl Iterator<Item = (&Path, Format)> {
+        let outlines = self.inputs.traces();
+        outlines.flat_map(|it| it.recordings.iter().map(|trace| (trace.path.as_path(), it.format)))
     }
 
     /// Starts a file for the `write_` methods, which replaces nothing that this run reads: no file

@@ -18,7 +18,7 @@ pub(crate) struct Input {
     /// Its place among all inputs.
     pub(crate) place: usize,
     /// If it cannot be read, that is damage and no error.
-    is_optional: bool,
+    pub(crate) is_optional: bool,
     /// The time of its earliest event, once that has been looked for.
     start: OnceLock<Option<i128>>,
 }
@@ -42,8 +42,8 @@ impl Input {
 pub(crate) struct Scan {
     /// Its limit falls as events are found.
     pub(crate) selection: Selection,
-    /// The place of the only input to read, and the name of the only partition.
-    pub(crate) partition: Option<(usize, String)>,
+    /// The name of the only partition to read, and the time that its relative times count from.
+    pub(crate) partition: Option<(String, Option<i128>)>,
     pub(crate) executor: Executor,
     pub(crate) cancel: CancelFlag,
     /// The work gives filters the `pid`, `tid` and `procname` of threads, whatever events have.
@@ -82,9 +82,18 @@ impl Scan {
             sources.iter().for_each(|source| source.add_declared_fields(&mut declared));
             criteria.filters.iter().try_for_each(|filter| filter.check_fields(&declared))?;
         }
-        if self.partition.as_ref().is_some_and(|(place, _)| *place >= sources.len()) {
-            return Err(Error::usage("the partition is not of these inputs"));
-        }
+        let (ours, criteria) = (self.ours(inputs)?, &mut self.selection.criteria);
+        // What the selection asks for may be in the inputs that others read.
+        criteria.misses =
+            if ours.len() < sources.len() { Misses::default() } else { Misses::of(criteria) };
+        self.path = inputs.first_path().to_owned();
+        inputs.inventory.notices.iter().for_each(report);
+        Ok(ours)
+    }
+
+    /// The inputs that must be read. It stands in for [`begin`](Self::begin) where another run has
+    /// checked the selection, and has given the warnings of opening.
+    pub(crate) fn ours(&mut self, inputs: &Inputs) -> Result<Vec<Input>> {
         let input = |(source, place): (&Arc<dyn Source>, usize)| Input {
             // CTF's reader does this itself, trace by trace.
             is_optional: inputs.are_several && source.outline().format != Format::Ctf,
@@ -92,18 +101,19 @@ impl Scan {
             place,
             start: OnceLock::new(),
         };
-        let is_ours = |input: &Input| {
-            self.partition.as_ref().is_none_or(|(place, _)| *place == input.place)
-                && (input.outline().is_divisible
-                    || self.selection.shard.is_none_or(|it| it.owns(input.place)))
-        };
-        let ours: Vec<_> = sources.iter().zip(0..).map(input).filter(is_ours).collect();
-        // What the selection asks for may be in the inputs that others read.
-        criteria.misses =
-            if ours.len() < sources.len() { Misses::default() } else { Misses::of(criteria) };
-        self.path = inputs.first_path().to_owned();
+        let mut ours: Vec<_> = inputs.sources.iter().zip(0..).map(input).collect();
+        if let Some((name, start)) = &self.partition {
+            let only = ours.into_iter().find(|input| input.source.has_partition(name));
+            let unknown = || Error::usage(format!("the partition `{name}` is not of these inputs"));
+            let only = only.ok_or_else(unknown)?;
+            start.map(|start| only.start.set(Some(start)));
+            ours = vec![only];
+        }
+        let shard = self.selection.shard;
+        ours.retain(|it| {
+            it.outline().is_divisible || shard.is_none_or(|shard| shard.owns(it.place))
+        });
         self.symbols = ours.iter().filter_map(|input| input.outline().symbols.clone()).collect();
-        inputs.inventory.notices.iter().for_each(report);
         Ok(ours)
     }
 
@@ -149,7 +159,7 @@ impl Scan {
         report: &mut Report<'_>,
     ) -> Result<Batches> {
         let selection = self.selection_for(input, report)?;
-        let partition = self.partition.as_ref().map(|(_, name)| name.clone());
+        let partition = self.partition.as_ref().map(|(name, _)| name.clone());
         Ok(self.batches_as_asked(input, &Request { selection, partition, ..request }))
     }
 

@@ -1,5 +1,6 @@
 //! What a run reads, apart from the traces themselves.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -14,6 +15,10 @@ const SAMPLE_BYTES: u64 = 4096;
 
 #[derive(Debug, Default)]
 pub(crate) struct Inventory {
+    /// The paths as the user has given them.
+    pub(crate) named_paths: Vec<PathBuf>,
+    /// The names of the archives, files and folders that had to be unpacked.
+    pub(crate) packed: BTreeSet<PathBuf>,
     /// The files and directories that no output may replace.
     pub(crate) read_paths: Vec<PathBuf>,
     /// The folders of CTF streams that were named one by one.

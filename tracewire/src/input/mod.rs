@@ -24,8 +24,8 @@ pub(crate) use inventory::Inventory;
 pub(crate) use open::Inputs;
 use search::{CtfInputs, Search};
 pub(crate) use source::{
-    Address, Merge, Need, Outline, Partition, Pull, Reading, Recorded, Request, Source, Stream,
-    Symbolizer,
+    Address, Merge, Need, Outline, Part, Partition, Pull, Reading, Recorded, Request, Source,
+    Stream, Symbolizer,
 };
 pub(crate) use stream::{Input, Location};
 use unpacked::LIMIT as UNPACKED_LIMIT;

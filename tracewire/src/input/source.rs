@@ -37,10 +37,35 @@ pub(crate) trait Source: Any + Send + Sync {
     /// Adds the path of every field that its classes declare.
     fn add_declared_fields(&self, _paths: &mut BTreeSet<String>) {}
 
-    /// The name and the size of each part that [`Request::partition`] can ask for.
-    fn partitions(&self, _size_bytes: u64) -> Result<Vec<(String, u64)>> {
-        Ok(vec![(String::new(), self.outline().size_bytes)])
+    /// The parts that [`Request::partition`] can ask for. Those of a recording that is not wanted
+    /// may be left out.
+    fn partitions(&self, _size_bytes: u64, _is_wanted: &dyn Fn(usize) -> bool) -> Vec<Part> {
+        let outline = self.outline();
+        let mut whole =
+            Part { name: outline.whole_name(), size_bytes: outline.size_bytes, ..Part::default() };
+        // A file that cannot be opened is damage only beside the others.
+        let trial = Request { is_preliminary: true, ..Request::new(Need::Count) };
+        if outline.classes.is_none() && self.read(&trial).is_ok() {
+            (whole.recording, whole.paths) = (Some(0), vec![outline.path.clone()]);
+        }
+        vec![whole]
     }
+
+    fn has_partition(&self, name: &str) -> bool {
+        name == self.outline().whole_name()
+    }
+}
+
+/// A part of a source that another process can read.
+#[derive(Debug, Default)]
+pub(crate) struct Part {
+    /// It does not depend on which other traces are open.
+    pub(crate) name: String,
+    pub(crate) size_bytes: u64,
+    /// The place of its recording. Without one, all that the user has named must be opened for it.
+    pub(crate) recording: Option<usize>,
+    /// Those of a recording's parts together are what must be opened for it.
+    pub(crate) paths: Vec<PathBuf>,
 }
 
 /// Names the addresses of code in the events of an input.
@@ -126,6 +151,12 @@ impl Outline {
             unused_options: Vec::new(),
             symbols: None,
         }
+    }
+
+    /// That of the only partition of a source that is not divided.
+    fn whole_name(&self) -> String {
+        let kind = if self.recordings.is_empty() { "unreadable" } else { self.format.name() };
+        format!("{kind}:{}", self.path.display())
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {

@@ -8,12 +8,14 @@ pub(crate) const MAX_DEPTH: usize = 24;
 const MAX_MEMBERS: usize = 2000;
 
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "arrow-60", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Column {
     pub(crate) shape: Shape,
     pub(crate) is_nullable: bool,
 }
 
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "arrow-60", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Shape {
     /// There have been only nulls.
     #[default]
@@ -47,6 +49,7 @@ pub(crate) struct Declared {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "arrow-60", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Integers {
     min: i128,
     max: i128,
@@ -126,6 +129,22 @@ impl<'a, T> FromIterator<(&'a str, T)> for Members<T> {
     fn from_iter<I: IntoIterator<Item = (&'a str, T)>>(members: I) -> Self {
         let member = |(name, item): (&str, T)| Member::new(name, item);
         Self { list: members.into_iter().map(member).collect(), ..Self::default() }
+    }
+}
+
+#[cfg(feature = "arrow-60")]
+impl serde::Serialize for Members<Column> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
+
+#[cfg(feature = "arrow-60")]
+impl<'de> serde::Deserialize<'de> for Members<Column> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let members = Vec::<(String, Column)>::deserialize(deserializer)?;
+        let list = members.into_iter().map(|(name, column)| Member::new(&name, column)).collect();
+        Ok(Self { list, ..Self::default() })
     }
 }
 

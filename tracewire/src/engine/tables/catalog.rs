@@ -2,6 +2,8 @@
 //!
 //! A row has three groups of columns: what the event says of itself, its context and its fields.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 
 use super::attribute::Attribute;
@@ -24,9 +26,9 @@ pub(crate) struct Table {
     /// The name of the file does not say that of the events, so a column does.
     names_events: bool,
     /// `None` until the table has a class or an event.
-    groups: Option<[Column; 3]>,
+    pub(super) groups: Option<[Column; 3]>,
     /// The members of the context that were worked out. They take no title from a field.
-    inferred: Vec<&'static str>,
+    pub(super) inferred: BTreeSet<String>,
     /// The signatures of the attributes that the columns already have room for.
     signatures: Vec<u32>,
 }
@@ -40,19 +42,14 @@ pub(super) enum Group<'a> {
 }
 
 impl Table {
-    fn new(name: &str, stem: &str, names_events: bool, groups: Option<[Column; 3]>) -> Self {
+    pub(super) fn new(
+        name: &str,
+        stem: &str,
+        names_events: bool,
+        groups: Option<[Column; 3]>,
+    ) -> Self {
         let (inferred, signatures) = Default::default();
         Self { name: name.into(), stem: stem.into(), names_events, groups, inferred, signatures }
-    }
-
-    /// The names of its columns.
-    #[cfg(feature = "arrow-60")]
-    pub(crate) fn titles(&self) -> Vec<String> {
-        let titles = |group| match group {
-            Group::Members(members) => members.into_iter().map(|(_, title, _)| title).collect(),
-            Group::Whole(title, _) => vec![title],
-        };
-        self.groups().flat_map(titles).collect()
     }
 
     pub(super) fn groups(&self) -> impl Iterator<Item = Group<'_>> {
@@ -66,7 +63,7 @@ impl Table {
                 Shape::Struct(members) => {
                     let titled = |(name, column)| {
                         let yields =
-                            group == "context" && self.inferred.contains(&name) && is_field(name);
+                            group == "context" && self.inferred.contains(name) && is_field(name);
                         let prefix = if yields { "context_" } else { "" };
                         (name, titles.title(group, &[prefix, name].concat()), column)
                     };
@@ -115,7 +112,7 @@ impl Catalog {
     pub(super) fn declare(&mut self, name: &str, class: Declared) -> usize {
         let place = self.places.get(name).copied().unwrap_or_else(|| self.add(name));
         let table = &mut self.tables[place];
-        table.inferred.extend(class.inferred);
+        table.inferred.extend(class.inferred.into_iter().map(String::from));
         let own = [
             ("time", class.has_clock, Shape::Integer(Integers::of_size(64, true))),
             ("event", table.names_events, Shape::Text),
@@ -184,7 +181,7 @@ impl Catalog {
         recent.get(event.title().as_bytes(), || self.find(event.title()).or(self.others))
     }
 
-    fn add(&mut self, name: &str) -> usize {
+    pub(super) fn add(&mut self, name: &str) -> usize {
         self.places.insert(name.into(), self.tables.len());
         let (stem, is_exact) = self.files.stem(name);
         self.tables.push(Table::new(name, &stem, !is_exact, None));

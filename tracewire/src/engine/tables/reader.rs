@@ -26,6 +26,11 @@ pub(crate) struct TableOptions {
     pub(crate) columns: Option<Vec<String>>,
     /// The name of the only events that are read.
     pub(crate) only: Option<String>,
+    /// There is a column `source` even if there is only one recording.
+    pub(crate) names_sources: bool,
+    /// Only this table is read, and no first pass looks for its columns.
+    #[cfg(feature = "arrow-60")]
+    pub(crate) layout: Option<super::TableLayout>,
     pub(crate) cost: Cost,
 }
 
@@ -56,8 +61,8 @@ impl<T: Send + 'static> TableScan<T> {
         report: &mut Report<'_>,
     ) -> Result<Self> {
         // All shards and partitions must agree on the columns.
-        let mut catalog =
-            Catalog::new(all.traces().map(|it| it.recordings.len()).sum::<usize>() > 1);
+        let recordings = all.traces().map(|it| it.recordings.len()).sum::<usize>();
+        let mut catalog = Catalog::new(options.names_sources || recordings > 1);
         let tables_by_class = all.sources.iter().map(|source| {
             let classes = source.outline().names().zip(source.declared_columns());
             classes.map(|(name, class)| catalog.declare(name, class)).collect()
@@ -65,9 +70,18 @@ impl<T: Send + 'static> TableScan<T> {
         let tables_by_class = tables_by_class.collect();
         scan.selection.criteria.only =
             options.only.clone().map(|name| Arc::new(BTreeSet::from([name])));
+        #[cfg(not(feature = "arrow-60"))]
+        let has_columns = false;
+        #[cfg(feature = "arrow-60")]
+        let has_columns = options.layout.as_ref().is_some_and(|layout| {
+            layout.impose(&mut catalog);
+            let only = layout.event().map(str::to_owned);
+            scan.selection.criteria.only = Some(Arc::new(BTreeSet::from_iter(only)));
+            true
+        });
 
         let (declared, undeclared): (Vec<_>, _) =
-            ours.into_iter().partition(|it| it.outline().classes.is_some());
+            ours.into_iter().partition(|it| has_columns || it.outline().classes.is_some());
         let mut inputs: VecDeque<_> = declared.into_iter().map(|input| (input, None)).collect();
         let mut recent = RecentNames::default();
         for input in undeclared {

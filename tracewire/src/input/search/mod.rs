@@ -82,6 +82,7 @@ impl Search {
             }
             (search.offset_nanos, search.allowance) = (nanos, Allowance::new(options));
             search.inventory.read_paths.push(path.to_owned());
+            search.inventory.named_paths.push(path.to_owned());
             search.add_named(&location, 0)?;
         }
         Ok(search)
@@ -237,6 +238,7 @@ impl Search {
         self.damage.extend(damage);
         self.inventory.notices.extend(warnings);
         self.inventory.unpacked.push(folder);
+        self.inventory.packed.insert(name.to_owned());
         self.options.ctf.aliases.push(content.clone());
         Ok(content)
     }

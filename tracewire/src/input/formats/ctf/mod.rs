@@ -6,6 +6,7 @@ mod description;
 mod inputs;
 mod merge;
 mod partition;
+mod parts;
 mod symbols;
 mod view;
 
@@ -17,7 +18,7 @@ use ctf_reader::metadata::{EnvValue, Role, StreamClass};
 use ctf_reader::{NoticeKind, Recording, Select, Trace};
 
 use super::Driver;
-use crate::input::{Outline, Partition, Reading, Recorded, Request, Source, Stream};
+use crate::input::{Outline, Part, Partition, Reading, Recorded, Request, Source, Stream};
 use crate::model::schema::Declared;
 use crate::model::start::Start;
 use crate::model::time::no_clock;
@@ -26,6 +27,7 @@ pub(crate) use description::describe;
 pub(crate) use inputs::{open, open_lone_metadata, open_metadata};
 pub(crate) use merge::CtfEvents;
 use partition::{CtfPartition, Shared};
+use parts::Named;
 pub(crate) use symbols::{DEBUG_INFO, DEBUG_INFO_MEMBERS, DebugInfo, Symbols};
 pub(crate) use view::{
     ContextMember, Ids, context_arguments, context_member, lend, shown_packet_members,
@@ -125,7 +127,11 @@ impl Source for CtfSource {
         let (indexes, streams): (Vec<_>, Vec<_>) = match &request.partition {
             Some(name) => {
                 let unknown = || Error::usage("the partition is not of these inputs");
-                let only = select.partition(name).ok_or_else(unknown)?;
+                let Named::Packets(name) = self.find_part(name).ok_or_else(unknown)? else {
+                    let notices = self.trace.notices().iter().map(Notice::from);
+                    return Ok(Reading::of_notices(notices.collect()));
+                };
+                let only = select.partition(&name).ok_or_else(unknown)?;
                 (vec![only.stream_index()], vec![stream(Box::new(std::iter::once(only)))])
             }
             // Read one after the other, each stream can have a large buffer.
@@ -140,8 +146,8 @@ impl Source for CtfSource {
                 all.map(|it| (it.stream_index(), stream(Box::new(it)))).unzip()
             }
         };
-        // The notices of opening belong to the first shard and to the first partition.
-        let is_first = request.partition.as_ref().is_none_or(|name| name.starts_with("0..."))
+        // The notices of opening belong to the first shard, and are a partition of their own.
+        let is_first = request.partition.is_none()
             && (!is_merged || request.selection.shard.is_none_or(|it| it.index == 0))
             && request.selection.limit != Some(0);
         let notices = self.trace.notices().iter().filter(|_| is_first).map(Notice::from).collect();
@@ -189,13 +195,12 @@ impl Source for CtfSource {
         }
     }
 
-    fn partitions(&self, size_bytes: u64) -> Result<Vec<(String, u64)>> {
-        let select = self.trace.select();
-        Ok(select
-            .partitions(size_bytes)
-            .flatten()
-            .map(|it| (it.to_string(), it.size_bytes()))
-            .collect())
+    fn partitions(&self, size_bytes: u64, is_wanted: &dyn Fn(usize) -> bool) -> Vec<Part> {
+        self.parts(size_bytes, is_wanted)
+    }
+
+    fn has_partition(&self, name: &str) -> bool {
+        self.find_part(name).is_some()
     }
 }
 

@@ -1,0 +1,78 @@
+//! The partitions that other processes can ask for.
+//!
+//! The reader names one by the index of its stream, which depends on the other traces that are open.
+//! Here it is `NUMBER.RANGE:FILE`, where the number tells apart the streams that start in one file.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use ctf_reader::Stream;
+
+use super::CtfSource;
+use crate::input::Part;
+use crate::model::parent;
+
+/// What the name of a partition stands for.
+pub(super) enum Named {
+    /// The notices of opening, such as that a trace was skipped.
+    Opening,
+    /// Some packets, by the reader's name for them.
+    Packets(String),
+}
+
+impl CtfSource {
+    pub(super) fn parts(&self, size_bytes: u64, is_wanted: &dyn Fn(usize) -> bool) -> Vec<Part> {
+        let opening = Part { name: self.opening_name(), ..Part::default() };
+        let mut parts = Vec::from_iter((!self.trace.notices().is_empty()).then_some(opening));
+        let places: HashMap<_, _> =
+            self.trace.recordings().map(std::ptr::from_ref).zip(0..).collect();
+        let mut streams_by_file = HashMap::<_, usize>::new();
+        for partitions in self.trace.select().partitions(size_bytes) {
+            let stream = &self.trace.streams()[partitions.stream_index()];
+            let recording = places.get(&std::ptr::from_ref(stream.recording())).copied();
+            let count = streams_by_file.entry(stream.path()).or_default();
+            let number = std::mem::replace(count, *count + 1);
+            if !recording.is_none_or(is_wanted) {
+                continue;
+            }
+            let mut paths = self.paths_of(stream);
+            parts.extend(partitions.map(|partition| {
+                let name = partition.to_string();
+                let range = name.trim_start_matches(|c: char| c.is_ascii_digit());
+                Part {
+                    name: format!("{number}{range}:{}", stream.path().display()),
+                    size_bytes: partition.size_bytes(),
+                    recording,
+                    paths: std::mem::take(&mut paths),
+                }
+            }));
+        }
+        parts
+    }
+
+    /// Returns `None` if the partition is not of this source.
+    pub(super) fn find_part(&self, name: &str) -> Option<Named> {
+        if name == self.opening_name() {
+            return Some(Named::Opening);
+        }
+        let (place, file) = name.split_once(':')?;
+        let (number, range) = place.split_once('.')?;
+        let streams = self.trace.streams().iter().enumerate();
+        let mut in_file = streams.filter(|(_, stream)| stream.path().to_string_lossy() == file);
+        let (index, _) = in_file.nth(number.parse().ok()?)?;
+        Some(Named::Packets(format!("{index}.{range}")))
+    }
+
+    fn opening_name(&self) -> String {
+        format!("opening:{}", self.outline.path.display())
+    }
+
+    /// What must be opened to have `stream` again: its folders, unless its files were named.
+    fn paths_of(&self, stream: &Stream) -> Vec<PathBuf> {
+        let paths: BTreeSet<_> = match self.searched.is_empty() {
+            true => stream.paths().collect(),
+            false => stream.paths().map(parent).chain([stream.recording().path()]).collect(),
+        };
+        paths.into_iter().map(Path::to_owned).collect()
+    }
+}
