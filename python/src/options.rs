@@ -1,0 +1,162 @@
+//! The dictionaries of `tracewire._options` as the library's options.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use pyo3::prelude::*;
+use tracewire::{
+    Error, Job, OpenOptions, Partition, Query, ReportOptions, Result, Selection, TimelineOptions,
+    Traces, parse_offset, printable,
+};
+
+use crate::messages;
+use crate::reading::Sink;
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub(crate) struct InputArguments {
+    format: Option<String>,
+    metadata: Option<PathBuf>,
+    key_file: Option<PathBuf>,
+    binary: Vec<PathBuf>,
+    offset: Vec<(PathBuf, String)>,
+    clock_offset_ns: i128,
+    resync: bool,
+    ring: bool,
+    stream_intersection: bool,
+    infer_threads: bool,
+    fxt_2018: bool,
+    calls: Vec<String>,
+    frames: Vec<String>,
+    limits: Vec<(String, u64)>,
+}
+
+impl InputArguments {
+    pub(crate) fn options(self, py: Python<'_>) -> PyResult<OpenOptions> {
+        let mut options = OpenOptions::new()
+            .with_ctf_clock_offset(self.clock_offset_ns)
+            .with_ctf_resync(self.resync)
+            .with_ctf_ring(self.ring)
+            .with_ctf_stream_intersection(self.stream_intersection)
+            .with_ctf_infer_threads(self.infer_threads)
+            .with_fxt_2018(self.fxt_2018);
+        options = apply(options, parse(py, "format", self.format)?, OpenOptions::with_format);
+        options = apply(options, self.metadata, OpenOptions::with_ctf_metadata);
+        options = apply(options, self.key_file, OpenOptions::with_ctf_key_file);
+        options = apply(options, self.binary, OpenOptions::with_xray_binary);
+        options = apply(options, parse(py, "calls", self.calls)?, OpenOptions::with_apitrace_calls);
+        options =
+            apply(options, parse(py, "frames", self.frames)?, OpenOptions::with_apitrace_frames);
+        for (path, time) in self.offset {
+            let nanos =
+                parse_offset(&time).map_err(|cause| refusal(py, "offset", &time, &cause))?;
+            options = options.with_offset(path, nanos);
+        }
+        let limited =
+            self.limits.iter().try_fold(options, |it, (name, value)| it.with_limit(name, *value));
+        limited.map_err(|error| messages::exception(py, &error))
+    }
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct ChoiceArguments {
+    event: Vec<String>,
+    r#where: Vec<String>,
+    begin: Option<String>,
+    end: Option<String>,
+    limit: Option<u64>,
+    shard: Option<String>,
+    clock_gmt: bool,
+    jobs: Option<NonZeroUsize>,
+    partition: Option<String>,
+}
+
+/// Which events a reading takes, and on how many threads.
+pub(crate) struct Choice {
+    selection: Selection,
+    threads: Option<NonZeroUsize>,
+    partition: Option<Partition>,
+}
+
+impl FromPyObject<'_, '_> for Choice {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let (py, given) = (object.py(), object.extract::<ChoiceArguments>()?);
+        let mut selection = Selection::new().with_utc(given.clock_gmt);
+        selection = apply(selection, &given.event, |it, glob| it.with_event(glob));
+        selection = apply(selection, parse(py, "where", given.r#where)?, Selection::with_filter);
+        selection = apply(selection, parse(py, "begin", given.begin)?, Selection::with_begin);
+        selection = apply(selection, parse(py, "end", given.end)?, Selection::with_end);
+        selection = apply(selection, parse(py, "shard", given.shard)?, Selection::with_shard);
+        selection = apply(selection, given.limit, Selection::with_limit);
+        let partition = parse(py, "partition", given.partition)?.pop();
+        Ok(Self { selection, threads: given.jobs, partition })
+    }
+}
+
+impl Choice {
+    pub(crate) fn job<T: Send + 'static>(self, sink: &Sink<T>) -> Job<'static> {
+        let job = Job::new(sink.report()).with_cancel_flag(sink.cancel_flag.clone());
+        apply(job.with_selection(self.selection), self.threads, Job::with_threads)
+    }
+
+    pub(crate) fn query<T: Send + 'static>(
+        self,
+        traces: &Traces,
+        columns: Option<Vec<String>>,
+        sink: &Sink<T>,
+    ) -> Query {
+        let mut query = traces.query(sink.report()).with_cancel_flag(sink.cancel_flag.clone());
+        query = apply(query.with_selection(self.selection), self.threads, Query::with_threads);
+        query = apply(query, &self.partition, Query::with_partition);
+        apply(query, columns, Query::with_columns)
+    }
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub(crate) struct ReportArguments {
+    by: Vec<String>,
+    span: Vec<String>,
+    span_key: Vec<String>,
+    ros2_names: bool,
+    sort: Option<String>,
+    top: Option<usize>,
+}
+
+impl ReportArguments {
+    pub(crate) fn options(&self) -> Result<(TimelineOptions, ReportOptions)> {
+        let mut spans = TimelineOptions::new().with_ros2_names(self.ros2_names);
+        spans = apply(spans, &self.span_key, |it, field| it.with_span_key(field));
+        spans = self.span.iter().try_fold(spans, |it, pair| it.with_span(pair))?;
+        let keys = self.by.iter().map(|key| key.parse()).collect::<Result<Vec<_>>>()?;
+        let mut rows = apply(ReportOptions::new(), keys, ReportOptions::with_group);
+        rows = apply(rows, self.sort.as_deref(), ReportOptions::with_sort);
+        Ok((spans, apply(rows, self.top, ReportOptions::with_top)))
+    }
+}
+
+/// Calls a builder's `setter` with each value that an optional or repeatable argument has.
+fn apply<B, V>(
+    builder: B,
+    values: impl IntoIterator<Item = V>,
+    setter: impl FnMut(B, V) -> B,
+) -> B {
+    values.into_iter().fold(builder, setter)
+}
+
+fn parse<T: FromStr<Err = Error>>(
+    py: Python<'_>,
+    keyword: &str,
+    texts: impl IntoIterator<Item = String>,
+) -> PyResult<Vec<T>> {
+    let parse = |text: String| text.parse().map_err(|cause| refusal(py, keyword, &text, &cause));
+    texts.into_iter().map(parse).collect()
+}
+
+fn refusal(py: Python<'_>, keyword: &str, text: &str, cause: &Error) -> PyErr {
+    messages::raise(py, "UsageError", (format!("{keyword}=`{}`: {cause}", printable(text)),))
+}
