@@ -3,8 +3,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use crate::input::{Inputs, Part};
-use crate::{Error, Result, Traces};
+use crate::input::{Inputs, Need, Part, Request};
+use crate::{Error, Query, Result, Traces};
 
 /// A part of some [`Traces`], which can be read without the others.
 ///
@@ -108,41 +108,46 @@ impl Traces {
     ///
     /// If an input is a pipe.
     pub fn partitions(&self, size_bytes: u64) -> Result<Vec<Partition>> {
-        let groups = self.partitions_by_trace(size_bytes, None)?;
+        let groups = self.query(|_| {}).partitions_by_trace(size_bytes, None)?;
         Ok(groups.into_iter().flat_map(|group| group.partitions).collect())
     }
+}
 
-    /// The same, trace by trace. With an `event`, the traces whose metadata does not declare one of
-    /// that name are left out.
+impl Query {
+    /// The [partitions](Traces::partitions) of each trace. Those of CTF cover only the time range, so
+    /// they must be read with the same one. With an `event`, the traces whose metadata does not
+    /// declare one of that name are left out.
     ///
     /// # Errors
     ///
-    /// If an input is a pipe.
+    /// If an input is a pipe, or the time range does not suit it.
     pub fn partitions_by_trace(
-        &self,
+        mut self,
         size_bytes: u64,
         event: Option<&str>,
     ) -> Result<Vec<PartitionGroup>> {
         let mut groups = Vec::new();
-        for source in &self.inputs.sources {
-            let outline = source.outline();
+        for input in self.scan.ours(&self.inputs)? {
+            self.scan.cancel.check()?;
+            let (outline, mut request) = (input.outline(), Request::new(Need::Count));
             if outline.has_pipe {
                 return Err(Error::input(&outline.path, "a pipe cannot be divided"));
+            }
+            // A file of another format finds its own start.
+            if outline.classes.is_some() {
+                request.selection = self.scan.selection_for(&input, &mut self.report)?;
             }
             let declaring = event.zip(outline.classes.as_ref()).map(|(event, classes)| {
                 BTreeSet::from_iter(classes.iter().filter(|it| it.0 == event).map(|it| it.1))
             });
             let is_wanted = |recording| declaring.as_ref().is_none_or(|it| it.contains(&recording));
-            // What cannot be read says so when it is read in earnest.
-            let start = outline.classes.as_ref().and_then(|_| source.start().ok());
-            let start = start.and_then(|it| it.finish(&outline.path)).map(|(start, _)| start);
             let mut by_recording = BTreeMap::<_, Vec<_>>::new();
-            for part in source.partitions(size_bytes, &is_wanted) {
+            for part in input.source.partitions(&request, size_bytes, &is_wanted)? {
                 by_recording.entry(part.recording).or_default().push(part);
             }
             for (recording, parts) in by_recording {
                 let trace = recording.map(|place| outline.recordings[place].path.clone());
-                groups.push(group(&self.inputs, trace, parts, start));
+                groups.push(group(&self.inputs, trace, parts, request.selection.start));
             }
         }
         Ok(groups)

@@ -37,9 +37,14 @@ pub(crate) trait Source: Any + Send + Sync {
     /// Adds the path of every field that its classes declare.
     fn add_declared_fields(&self, _paths: &mut BTreeSet<String>) {}
 
-    /// The parts that [`Request::partition`] can ask for. Those of a recording that is not wanted
-    /// may be left out.
-    fn partitions(&self, _size_bytes: u64, _is_wanted: &dyn Fn(usize) -> bool) -> Vec<Part> {
+    /// The parts that [`Request::partition`] can ask for. Those outside the request's time range, or
+    /// of a recording that is not wanted, may be left out.
+    fn partitions(
+        &self,
+        _: &Request,
+        _size_bytes: u64,
+        _is_wanted: &dyn Fn(usize) -> bool,
+    ) -> Result<Vec<Part>> {
         let outline = self.outline();
         let mut whole =
             Part { name: outline.whole_name(), size_bytes: outline.size_bytes, ..Part::default() };
@@ -48,7 +53,7 @@ pub(crate) trait Source: Any + Send + Sync {
         if outline.classes.is_none() && self.read(&trial).is_ok() {
             (whole.recording, whole.paths) = (Some(0), vec![outline.path.clone()]);
         }
-        vec![whole]
+        Ok(vec![whole])
     }
 
     fn has_partition(&self, name: &str) -> bool {

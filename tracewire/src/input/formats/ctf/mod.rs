@@ -195,8 +195,13 @@ impl Source for CtfSource {
         }
     }
 
-    fn partitions(&self, size_bytes: u64, is_wanted: &dyn Fn(usize) -> bool) -> Vec<Part> {
-        self.parts(size_bytes, is_wanted)
+    fn partitions(
+        &self,
+        request: &Request,
+        size_bytes: u64,
+        is_wanted: &dyn Fn(usize) -> bool,
+    ) -> Result<Vec<Part>> {
+        self.parts(request, size_bytes, is_wanted)
     }
 
     fn has_partition(&self, name: &str) -> bool {

@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use ctf_reader::Stream;
 
 use super::CtfSource;
-use crate::input::Part;
+use crate::Result;
+use crate::input::{Part, Request};
 use crate::model::parent;
 
 /// What the name of a partition stands for.
@@ -21,13 +22,20 @@ pub(super) enum Named {
 }
 
 impl CtfSource {
-    pub(super) fn parts(&self, size_bytes: u64, is_wanted: &dyn Fn(usize) -> bool) -> Vec<Part> {
+    pub(super) fn parts(
+        &self,
+        request: &Request,
+        size_bytes: u64,
+        is_wanted: &dyn Fn(usize) -> bool,
+    ) -> Result<Vec<Part>> {
+        // The first and the last part of a stream count the bytes outside the range, which are not read.
+        let max_bytes = if request.selection.has_time_range() { size_bytes } else { u64::MAX };
         let opening = Part { name: self.opening_name(), ..Part::default() };
         let mut parts = Vec::from_iter((!self.trace.notices().is_empty()).then_some(opening));
         let places: HashMap<_, _> =
             self.trace.recordings().map(std::ptr::from_ref).zip(0..).collect();
         let mut streams_by_file = HashMap::<_, usize>::new();
-        for partitions in self.trace.select().partitions(size_bytes) {
+        for partitions in self.select(request)?.partitions(size_bytes) {
             let stream = &self.trace.streams()[partitions.stream_index()];
             let recording = places.get(&std::ptr::from_ref(stream.recording())).copied();
             let count = streams_by_file.entry(stream.path()).or_default();
@@ -41,13 +49,13 @@ impl CtfSource {
                 let range = name.trim_start_matches(|c: char| c.is_ascii_digit());
                 Part {
                     name: format!("{number}{range}:{}", stream.path().display()),
-                    size_bytes: partition.size_bytes(),
+                    size_bytes: partition.size_bytes().min(max_bytes),
                     recording,
                     paths: std::mem::take(&mut paths),
                 }
             }));
         }
-        parts
+        Ok(parts)
     }
 
     /// Returns `None` if the partition is not of this source.
