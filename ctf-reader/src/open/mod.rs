@@ -128,7 +128,7 @@ impl OpenOptions {
             Notice::worded(NoticeKind::Damage, error.path(), format!("skipped a trace: {error}"))
         });
         let notices = search.notices.into_iter().chain(skipped).chain(loader.notices).collect();
-        Ok(self.assemble(recordings::join(parts), notices))
+        Ok(self.assemble(recordings::join(parts, &self.settings), notices))
     }
 
     /// Opens streams that the metadata file at `metadata` describes, wherever they are.

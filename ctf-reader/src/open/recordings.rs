@@ -76,7 +76,7 @@ impl<'a> Loader<'a> {
 
 /// Joins parts of one UUID under the fullest of their metadata, which grows during a session.
 /// The result is in the order that breaks ties between events: by UUID, and then by path.
-pub(super) fn join(mut parts: Vec<Part>) -> Vec<Part> {
+pub(super) fn join(mut parts: Vec<Part>, settings: &Settings) -> Vec<Part> {
     let id = |recording: &Recording| {
         let metadata = recording.metadata();
         metadata
@@ -92,7 +92,7 @@ pub(super) fn join(mut parts: Vec<Part>) -> Vec<Part> {
             id(it).is_none(),
             id(it),
             std::cmp::Reverse(id(it).map(|_| classes(it))),
-            it.path().to_owned(),
+            settings.name_of(it.path()),
         )
     });
     let mut joined: Vec<Part> = Vec::new();
