@@ -5,6 +5,7 @@ use std::collections::{BinaryHeap, VecDeque};
 
 use crate::engine::{Executor, Input, Lane, Pass, TimeOrder};
 use crate::input::{Batch, Request};
+use crate::model::owned::Store;
 use crate::output::costs;
 use crate::{Format, OwnedEvent, Query, Result};
 
@@ -57,9 +58,9 @@ impl Query {
 
 /// Copies the chosen events.
 pub(super) fn copy_events(batch: &Batch) -> Result<Vec<OwnedEvent>> {
-    let mut events = Vec::with_capacity(batch.count as usize);
+    let (mut events, mut scratch) = (Vec::with_capacity(batch.count as usize), Store::default());
     batch.for_each(|event| {
-        events.push(event.into());
+        events.push(OwnedEvent::copy(event, &mut scratch));
         Ok(())
     })?;
     Ok(events)

@@ -189,15 +189,23 @@ impl OwnedEvent {
 
 impl From<&Event<'_>> for OwnedEvent {
     fn from(event: &Event<'_>) -> Self {
-        let copy = |fields: &dyn Fields| {
-            let mut store = Store::default();
-            store.add_fields(fields);
-            store
+        Self::copy(event, &mut Store::default())
+    }
+}
+
+impl OwnedEvent {
+    /// The values are gathered in `scratch`, so that the copy's vectors are each made once.
+    #[inline]
+    pub(crate) fn copy(event: &Event<'_>, scratch: &mut Store) -> Self {
+        let mut copy = |fields: &dyn Fields| {
+            scratch.clear();
+            scratch.add_fields(fields);
+            scratch.clone()
         };
         Self {
             name: event.name.map(Box::from),
             category: event.category.map(Box::from),
-            context: event.context.map(copy),
+            context: event.context.map(&mut copy),
             fields: event.fields.map(copy),
             kind: event.kind,
             nanos: [event.time, event.duration],
