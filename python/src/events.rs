@@ -1,12 +1,14 @@
 //! Events one by one. A field becomes a Python value only when it is asked for.
 
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyIterator, PyList};
+use pyo3::types::{PyDict, PyIterator, PyList, PyString};
 use tracewire::{OwnedEvent, Query, Result, printable};
 
 use crate::messages;
 use crate::reading::{Reading, Sink};
-use crate::values::{to_dict, to_python};
+use crate::values::{to_dict, to_name, to_python};
+
+const USUAL_BATCH_EVENTS: usize = 1024;
 
 /// One event of a trace.
 ///
@@ -19,9 +21,9 @@ pub(crate) struct Event(OwnedEvent);
 impl Event {
     /// The name, under which `Trace.table` has the event.
     #[getter]
-    fn name(&self) -> &str {
+    fn name<'py>(&self, py: Python<'py>) -> Bound<'py, PyString> {
         let event = self.0.as_event();
-        event.name().unwrap_or(event.kind().name())
+        to_name(py, event.name().unwrap_or(event.kind().name()))
     }
 
     /// Exact nanoseconds from the clock's origin.
@@ -120,7 +122,9 @@ impl Event {
     fn __getitem__<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
         match self.find(py, name)? {
             Some(value) => Ok(value),
-            None => Err(messages::raise(py, "missing_field", (self.name(), name, self.keys(py)?))),
+            None => {
+                Err(messages::raise(py, "missing_field", (self.name(py), name, self.keys(py)?)))
+            }
         }
     }
 
@@ -134,7 +138,11 @@ impl Event {
 
     fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
         let time = self.time().map(|time| format!(" at {time}")).unwrap_or_default();
-        Ok(format!("<Event {}{time} {}>", printable(self.name()), self.all(py)?.repr()?))
+        Ok(format!(
+            "<Event {}{time} {}>",
+            printable(self.name(py).to_str()?),
+            self.all(py)?.repr()?
+        ))
     }
 }
 
@@ -144,7 +152,9 @@ impl Event {
         let mut scopes = event.fields().into_iter().chain(event.context());
         match scopes.find_map(|fields| fields.find(name, |value| to_python(py, value))) {
             // It may be the name that a repeated field is given.
-            None if name.ends_with(|c: char| c.is_ascii_digit()) => self.all(py)?.get_item(name),
+            None if name.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with('_') => {
+                self.all(py)?.get_item(name)
+            }
             found => found.transpose(),
         }
     }
@@ -184,7 +194,7 @@ impl EventIterator {
 
 /// Takes the next event and those that are ready with it, so that none waits for a pipe.
 fn next_batch(events: &mut impl Iterator<Item = Result<OwnedEvent>>) -> Result<Vec<OwnedEvent>> {
-    let mut batch = Vec::new();
+    let mut batch = Vec::with_capacity(USUAL_BATCH_EVENTS);
     while (batch.is_empty() || events.size_hint().0 > 0)
         && let Some(event) = events.next()
     {

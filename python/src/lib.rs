@@ -15,6 +15,11 @@ mod values;
 
 use pyo3::prelude::*;
 
+/// Events and batches are made on one thread and freed on another, at which glibc's is slow.
+#[cfg(target_os = "linux")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[pymodule]
 mod _native {
     use pyo3::prelude::*;

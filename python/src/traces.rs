@@ -129,6 +129,7 @@ impl Traces {
     fn partitions(
         &self,
         py: Python<'_>,
+        choice: Choice,
         size_bytes: u64,
         event: Option<String>,
     ) -> PyResult<Vec<PartitionGroup>> {
@@ -142,8 +143,9 @@ impl Traces {
                 .map(|it| (it.to_string(), it.size_bytes()))
                 .collect(),
         };
-        self.run(py, move |traces, _| {
-            Ok(traces
+        self.run(py, move |traces, sink| {
+            let query = choice.query(&traces, None, sink);
+            Ok(query
                 .partitions_by_trace(size_bytes, event.as_deref())?
                 .into_iter()
                 .map(group)

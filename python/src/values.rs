@@ -1,12 +1,16 @@
 //! The values of fields as plain Python values.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
 
+use foldhash::HashMap;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyDict, PyList, PyString, PyTuple, PyType};
 use tracewire::{Fields, Value};
+
+/// Formats that declare no classes may have new names in each event.
+const MAX_KEPT_NAMES: usize = 1 << 14;
 
 pub(crate) fn to_python<'py>(py: Python<'py>, value: Value<'_>) -> PyResult<Bound<'py, PyAny>> {
     match value {
@@ -14,15 +18,15 @@ pub(crate) fn to_python<'py>(py: Python<'py>, value: Value<'_>) -> PyResult<Boun
         Value::Unsigned(number) | Value::Hex(number) => number.into_bound_py_any(py),
         Value::Signed(number) => number.into_bound_py_any(py),
         Value::Float(number) => number.into_bound_py_any(py),
-        // Bytes that are not UTF-8 are spelled as the tables have them.
+        // Bytes that are not UTF-8 can be had back, as from bt2 and from `os.listdir`.
         Value::Text(text) => PyString::from_bytes(py, text).map(Bound::into_any).or_else(|_| {
-            PyBytes::new(py, text).call_method1("decode", ("utf-8", "backslashreplace"))
+            PyBytes::new(py, text).call_method1("decode", ("utf-8", "surrogateescape"))
         }),
         Value::Blob(bytes) => Ok(PyBytes::new(py, bytes).into_any()),
         Value::Enum(number, labels) => {
             static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
             let mut names = Vec::new();
-            labels.for_each(&mut |label| names.push(PyString::new(py, label)));
+            labels.for_each(&mut |label| names.push(to_name(py, label)));
             let value = CLASS.import(py, "tracewire._values", "EnumValue")?.call1((number,))?;
             value.setattr(pyo3::intern!(py, "labels"), PyTuple::new(py, names)?)?;
             Ok(value)
@@ -39,29 +43,52 @@ pub(crate) fn to_python<'py>(py: Python<'py>, value: Value<'_>) -> PyResult<Boun
     }
 }
 
-/// A trace may repeat a name. The later members get `_2`, `_3` and so on, so that none is lost.
 pub(crate) fn to_dict<'py>(
     py: Python<'py>,
     members: Option<&dyn Fields>,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let (dict, mut repeats) = (PyDict::new(py), Vec::new());
-    try_for_each(members.unwrap_or(&[]), |name, value| {
-        let (name, value) = (PyString::new(py, name), to_python(py, value)?);
-        if dict.contains(&name)? {
-            repeats.push((name, value));
-            return Ok(());
-        }
-        dict.set_item(name, value)
+    let (members, dict, mut count) = (members.unwrap_or(&[]), PyDict::new(py), 0);
+    try_for_each(members, |name, value| {
+        count += 1;
+        dict.set_item(to_name(py, name), to_python(py, value)?)
     })?;
-    let mut numbers = BTreeMap::new();
-    for (name, value) in repeats {
-        let number = numbers.entry(name.to_string()).or_insert(2u64);
-        while dict.contains(format!("{name}_{number}"))? {
-            *number += 1;
-        }
-        dict.set_item(format!("{name}_{number}"), value)?;
+    if dict.len() < count {
+        number_repeats(&dict, members)?;
     }
     Ok(dict)
+}
+
+/// A trace may repeat a name. The later members get `_2`, `_3` and so on, so that none is lost.
+#[cold]
+fn number_repeats(dict: &Bound<'_, PyDict>, members: &dyn Fields) -> PyResult<()> {
+    let mut numbers = HashMap::<String, u64>::default();
+    try_for_each(members, |name, value| {
+        let (number, mut key) = (numbers.entry(name.to_owned()).or_default(), name.to_owned());
+        *number += 1;
+        while *number > 1 && dict.contains(&key)? {
+            *number += u64::from(key != name);
+            key = format!("{name}_{number}");
+        }
+        dict.set_item(key, to_python(dict.py(), value)?)
+    })
+}
+
+/// Gives the same object for a name each time, which Python need not make or hash again.
+pub(crate) fn to_name<'py>(py: Python<'py>, name: &str) -> Bound<'py, PyString> {
+    thread_local! {
+        static NAMES: RefCell<HashMap<Box<str>, Py<PyString>>> = RefCell::default();
+    }
+    if let Some(known) = NAMES.with_borrow(|names| Some(names.get(name)?.bind(py).clone())) {
+        return known;
+    }
+    let new = PyString::new(py, name);
+    NAMES.with_borrow_mut(|names| {
+        if names.len() == MAX_KEPT_NAMES {
+            names.clear();
+        }
+        names.insert(name.into(), new.clone().unbind());
+    });
+    new
 }
 
 fn try_for_each(

@@ -4,7 +4,7 @@ import difflib
 import re
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from types import FrameType
 from typing import Any
@@ -116,5 +116,9 @@ def issue_warning(details: dict[str, Any]) -> None:
 
 
 def missing_field(event: str, field: str, known: list[str]) -> KeyError:
-    hint = "".join(f"; the nearest is {it!r}" for it in difflib.get_close_matches(field, known, 1, 0))
-    return KeyError(f"{event!r} has no field {field!r}{hint}")
+    return KeyError(f"{event!r} has no field {field!r}{nearest_hint(field, known)}")
+
+
+def nearest_hint(wanted: str, known: Iterable[str]) -> str:
+    nearest = difflib.get_close_matches(wanted, list(known), n=1, cutoff=0)
+    return "".join(f"; the nearest is {name!r}" for name in nearest)

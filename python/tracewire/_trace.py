@@ -47,7 +47,7 @@ class Trace:
         Raises:
             UsageError: There is no such event, or no such column.
         """
-        return _import(self._opened.table(self._choice, name, _columns(columns)))
+        return import_table(self._opened.table(self._choice, name, _columns(columns)))
 
     def tables(self, columns: Texts | None = None) -> dict[str, pa.Table]:
         """The table of each of `names`, from one pass over the trace.
@@ -56,7 +56,7 @@ class Trace:
             columns: Each table gets only those of these columns that it has.
         """
         tables = self._opened.tables(self._choice, _columns(columns))
-        return {name: _import(batches) for name, batches in tables.items()}
+        return {name: import_table(batches) for name, batches in tables.items()}
 
     def batches(self, name: str, columns: Texts | None = None) -> pa.RecordBatchReader:
         """The rows of `table` as a stream of batches, in bounded memory. It can be read once."""
@@ -87,7 +87,7 @@ class Trace:
             top: Keeps so many rows. Without `sort`, those are the longest.
         """
         report = _report(span=span, span_key=span_key, sort=sort, top=top)
-        return _import(self._opened.spans(self._choice, report))
+        return import_table(self._opened.spans(self._choice, report))
 
     def stats(
         self,
@@ -110,7 +110,7 @@ class Trace:
             ros2_names: Names each ROS 2 callback by its node and topic, beside its symbol.
         """
         report = _report(by, span, span_key, ros2_names, sort, top)
-        return _import(self._opened.stats(self._choice, report))
+        return import_table(self._opened.stats(self._choice, report))
 
     def sched(
         self, by: Texts = "thread", *, sort: str | None = None, top: int | None = None
@@ -122,7 +122,7 @@ class Trace:
         Args:
             by: What a row stands for: one or more of `thread`, `process` and `cpu`.
         """
-        return _import(self._opened.sched(self._choice, _report(by, sort=sort, top=top)))
+        return import_table(self._opened.sched(self._choice, _report(by, sort=sort, top=top)))
 
     def losses(self) -> pa.Table:
         """A row for each loss and each piece of damage in the time range, in place of warnings.
@@ -130,7 +130,7 @@ class Trace:
         The columns are `time`, `duration`, `event` (`lost` or `damaged`), `file`, `offset`,
         `bytes`, `events`, `packets` and `message`.
         """
-        return _import(self._opened.losses(self._choice))
+        return import_table(self._opened.losses(self._choice))
 
     def close(self) -> None:
         """Removes what was unpacked, once the readings that have started are over."""
@@ -171,12 +171,12 @@ class Trace:
 
 def import_stream(stream: Iterator[_native.Batches]) -> pa.RecordBatchReader:
     """Each batch crosses by itself, since the C interface would turn an exception into text."""
-    schema = _import(next(stream)).schema
+    schema = import_table(next(stream)).schema
     batches = (batch for part in stream for batch in pa.RecordBatchReader.from_stream(part))
     return pa.RecordBatchReader.from_batches(schema, batches)
 
 
-def _import(batches: _native.Batches) -> pa.Table:
+def import_table(batches: _native.Batches) -> pa.Table:
     return pa.RecordBatchReader.from_stream(batches).read_all()
 
 
