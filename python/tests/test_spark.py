@@ -107,14 +107,14 @@ def test_no_value_changes(spark, path, event):
 
 
 def test_what_is_outside_a_pushed_range_is_not_read(spark, damaged):
-    condition = "time >= 22000 and time < 24000 and note = 'n3' and address > 18446744073709549315"
+    condition = "time >= 12000 and time < 14000 and note = 'n3' and address > 18446744073709550315"
     options = {"event": "work", "on_damage": "fail", "columns": "number,time,note,address"}
-    wanted = [it for it in range(2200, 2300) if it % 7 == 3]
+    wanted = [it for it in range(1200, 1300) if it % 7 == 3]
     with quietly():
         pushed = load(spark, damaged, push_filters=True, **options).filter(condition)
         assert sorted(row.number for row in pushed.collect()) == wanted
         chosen = load(
-            spark, damaged, begin="+22us", end="+22999ns", where="note == 'n3'", **options
+            spark, damaged, begin="+12us", end="+12999ns", where="note == 'n3'", **options
         )
         assert sorted(row.number for row in chosen.collect()) == wanted
 

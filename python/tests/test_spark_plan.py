@@ -60,18 +60,14 @@ def check_against_tables(path, **keywords):
     return tables
 
 
-def can_be_read(path):
-    try:
-        return tracewire.open(path).tables() is not None
-    except tracewire.Error:
-        return False
-
-
 @pytest.mark.parametrize("path", corpus(), ids=corpus_id)
 def test_the_tasks_of_each_trace_hold_its_table_and_its_losses(path):
-    if can_be_read(path):
+    try:
         check_against_tables(path)
-    else:
+    except tracewire.Error:
+        # Then neither the table nor the tasks can be read.
+        with pytest.raises(tracewire.Error):
+            tracewire.open(path).tables()
         with pytest.raises(tracewire.Error):
             [read(plan(path, event=name)) for name in tracewire.open(path).names]
 
