@@ -19,7 +19,12 @@ pub(crate) struct InputArguments {
     format: Option<String>,
     metadata: Option<PathBuf>,
     key_file: Option<PathBuf>,
-    binary: Vec<PathBuf>,
+    /// Each after the only input that it serves.
+    binary: Vec<(Option<PathBuf>, PathBuf)>,
+    debug_info: bool,
+    debug_info_dir: Option<PathBuf>,
+    debug_info_target_prefix: Option<PathBuf>,
+    debug_info_full_path: bool,
     offset: Vec<(PathBuf, String)>,
     clock_offset_ns: i128,
     resync: bool,
@@ -34,7 +39,11 @@ pub(crate) struct InputArguments {
 
 impl InputArguments {
     pub(crate) fn options(self, py: Python<'_>) -> PyResult<OpenOptions> {
+        let (directory, prefix) = (self.debug_info_dir, self.debug_info_target_prefix);
+        let has_companion = directory.is_some() || prefix.is_some() || self.debug_info_full_path;
         let mut options = OpenOptions::new()
+            .with_ctf_debug_info(self.debug_info || has_companion)
+            .with_ctf_debug_info_full_paths(self.debug_info_full_path)
             .with_ctf_clock_offset(self.clock_offset_ns)
             .with_ctf_resync(self.resync)
             .with_ctf_ring(self.ring)
@@ -44,7 +53,12 @@ impl InputArguments {
         options = apply(options, parse(py, "format", self.format)?, OpenOptions::with_format);
         options = apply(options, self.metadata, OpenOptions::with_ctf_metadata);
         options = apply(options, self.key_file, OpenOptions::with_ctf_key_file);
-        options = apply(options, self.binary, OpenOptions::with_xray_binary);
+        options = apply(options, directory, OpenOptions::with_ctf_debug_info_directory);
+        options = apply(options, prefix, OpenOptions::with_ctf_debug_info_target_prefix);
+        options = apply(options, self.binary, |options, (input, file)| match input {
+            Some(input) => options.with_binary_for(input, file),
+            None => options.with_binary(file),
+        });
         options = apply(options, parse(py, "calls", self.calls)?, OpenOptions::with_apitrace_calls);
         options =
             apply(options, parse(py, "frames", self.frames)?, OpenOptions::with_apitrace_frames);

@@ -2,13 +2,14 @@
 
 import operator
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta, timezone
-from typing import SupportsIndex, TypeAlias
+from typing import Any, SupportsIndex, TypeAlias
 
 from ._errors import UsageError
 
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+Paths: TypeAlias = Path | Iterable[Path]
 Texts: TypeAlias = str | Iterable[str]
 Length: TypeAlias = str | SupportsIndex | timedelta
 Time: TypeAlias = Length | datetime
@@ -21,10 +22,19 @@ def path(given: Path) -> str:
     return os.path.expanduser(os.fsdecode(given))
 
 
-def paths(given: Path | Iterable[Path] | None) -> list[str]:
+def paths(given: Paths | None) -> list[str]:
     if isinstance(given, str | bytes | os.PathLike):
         return [path(given)]
     return [] if given is None else [path(one) for one in given]
+
+
+def optional_path(given: Path | None) -> str | None:
+    return None if given is None else path(given)
+
+
+def binaries(given: Paths | Mapping[Any, Paths] | None) -> list[tuple[str | None, str]]:
+    by_input = given if isinstance(given, Mapping) else {None: given}
+    return [(optional_path(it), file) for it, files in by_input.items() for file in paths(files)]
 
 
 def texts(given: Texts | None) -> list[str]:

@@ -1,18 +1,18 @@
 """`tracewire.open`."""
 
 import os
-from collections.abc import Iterable, Mapping
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from . import _arguments as arguments
 from . import _native
-from ._arguments import Length, Path, Texts, Time
+from ._arguments import Length, Path, Paths, Texts, Time
 from ._errors import InputError, UsageError, make_error
 from ._trace import Trace
 
 
 def open(
-    path: Path | Iterable[Path],
+    path: Paths,
     *more_paths: Path,
     event: Texts | None = None,
     where: Texts | None = None,
@@ -23,9 +23,13 @@ def open(
     clock_gmt: bool = False,
     jobs: int | None = None,
     format: Literal["ctf", "fxt", "xray", "apitrace"] | None = None,
-    offset: Mapping[Path, Length] | None = None,
+    offset: Mapping[Any, Length] | None = None,
     limits: Mapping[str, int] | None = None,
-    binary: Path | Iterable[Path] | None = None,
+    binary: Paths | Mapping[Any, Paths] | None = None,
+    debug_info: bool = False,
+    debug_info_dir: Path | None = None,
+    debug_info_target_prefix: Path | None = None,
+    debug_info_full_path: bool = False,
     metadata: Path | None = None,
     key_file: Path | None = None,
     clock_offset: int = 0,
@@ -55,7 +59,13 @@ def open(
         format: Reads the inputs as this format, whatever they look like.
         offset: For some of the paths, what to add to their times, such as `-1.5s`.
         limits: Changes limits on the input, by the names that their refusals give.
-        binary: The traced program, for the names of its functions.
+        binary: The programs, libraries or firmware images that name the traced functions. A
+            dictionary gives them for each input.
+        debug_info: CTF: gives each event the binary, function and line of its context `ip`. The
+            next three imply it.
+        debug_info_dir: CTF: where separate debug files are. The default is `/usr/lib/debug`.
+        debug_info_target_prefix: CTF: the folder that stands for the root of the traced system.
+        debug_info_full_path: CTF: gives the whole paths of binaries and sources.
         metadata: CTF: the metadata of bare stream files, or of a pipe.
         key_file: CTF 1.6: the file with the AES key of encrypted packets, in hexadecimal.
         clock_offset: CTF: adds so many seconds to every time.
@@ -92,9 +102,13 @@ def open(
         "format": format,
         "offset": [(arguments.path(it), arguments.length(by)) for it, by in (offset or {}).items()],
         "limits": [(name, arguments.count(name, it)) for name, it in (limits or {}).items()],
-        "binary": arguments.paths(binary),
-        "metadata": None if metadata is None else arguments.path(metadata),
-        "key_file": None if key_file is None else arguments.path(key_file),
+        "binary": arguments.binaries(binary),
+        "debug_info": debug_info,
+        "debug_info_dir": arguments.optional_path(debug_info_dir),
+        "debug_info_target_prefix": arguments.optional_path(debug_info_target_prefix),
+        "debug_info_full_path": debug_info_full_path,
+        "metadata": arguments.optional_path(metadata),
+        "key_file": arguments.optional_path(key_file),
         "clock_offset_ns": clock_offset * arguments.NANOS_PER_SECOND + clock_offset_ns,
         "resync": resync,
         "ring": ring,

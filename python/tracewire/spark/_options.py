@@ -59,11 +59,12 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "binary": lambda text: [_path(one) for one in _list(text)],
     "on_damage": _choice("warn", "fail"),
     **dict.fromkeys(["event", "where", "begin", "end", "format", "calls", "frames"], str),
-    **dict.fromkeys(["metadata", "key_file"], _path),
+    **dict.fromkeys(["metadata", "key_file", "debug_info_dir", "debug_info_target_prefix"], _path),
     **dict.fromkeys(["partitions", "partition_bytes"], _positive),
     **dict.fromkeys(["clock_offset", "clock_offset_ns"], int),
     **dict.fromkeys(["losses", "push_filters", "clock_gmt", "resync", "ring", "fxt_2018"], _flag),
     **dict.fromkeys(["stream_intersection", "infer_threads"], _flag),
+    **dict.fromkeys(["debug_info", "debug_info_full_path"], _flag),
 }
 
 
