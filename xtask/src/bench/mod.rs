@@ -9,6 +9,7 @@ mod fxt;
 mod growth;
 mod kernel;
 mod measure;
+mod python;
 mod recorder;
 mod versus;
 mod writers;
@@ -36,6 +37,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("xray", xray::run),
     ("apitrace", apitrace::run),
     ("exports", exports::run),
+    ("python", python::run),
     ("growth", growth::run),
 ];
 
