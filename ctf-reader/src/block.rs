@@ -48,6 +48,11 @@ impl Block {
         Self { end_key: key(Some(time), stream_index), ..Self::default() }
     }
 
+    /// Makes it such a block, and keeps its memory.
+    pub fn set_idle_until(&mut self, stream_index: usize, time: i128) {
+        self.clear(key(Some(time), stream_index));
+    }
+
     /// The events.
     #[inline]
     pub fn events(&self) -> &Batch {
@@ -57,6 +62,11 @@ impl Block {
     /// What came up after the last event.
     pub fn notices(&self) -> &[Notice] {
         &self.notices
+    }
+
+    /// The time that a [`Merge`](crate::Merge) has come to when it has finished the block.
+    pub fn end_time(&self) -> i128 {
+        (self.end_key >> STREAM_BITS).cast_signed() - MAX_TIME - 1
     }
 
     /// Whether reading on may wait for a pipe, so that this is the moment to flush output.

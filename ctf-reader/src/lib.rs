@@ -32,6 +32,7 @@
 //! - [`OwnedEvent`] and [`Batch`] keep events, and can go to other threads.
 //! - For several threads, [`Select::partitions`] divides the streams. Each [`Partition`] frames
 //!   [`Block`]s, a [`Merge`] orders them, and [`Rows`] reads them a [`Column`] at a time.
+//! - A [`LiveStream`] takes a trace that is still being written, a [`Chunk`] at a time.
 //! - [`OpenOptions`] reads bare streams, pipes and memory, and sets the [`Limits`].
 //!
 //! Packets that are compressed, encrypted or summed need the feature of that algorithm:
@@ -79,6 +80,8 @@ pub use merge::{Merge, MergeStop, Merged};
 pub use notice::{Notice, NoticeKind};
 pub use open::OpenOptions;
 pub use select::Select;
-pub use stream::{Packet, Partition, Partitions, Stream, StreamSource};
+pub use stream::{
+    Chunk, ChunkRest, LiveStream, Packet, Partition, Partitions, Stream, StreamSource,
+};
 pub use trace::{Recording, Trace};
 pub use value::{Array, Field, Struct, Text, Value, Wide};

@@ -47,6 +47,11 @@ impl Recording {
     pub fn chunks(&self) -> usize {
         self.chunks
     }
+
+    /// Whether `metadata` describes its streams and events as its own does, and perhaps more.
+    pub fn is_covered_by(&self, metadata: &Metadata) -> bool {
+        crate::open::covers(metadata, &self.metadata)
+    }
 }
 
 impl Trace {
@@ -97,6 +102,19 @@ impl Trace {
     /// What came up while opening. Reading all streams delivers these first.
     pub fn notices(&self) -> &[Notice] {
         &self.notices
+    }
+
+    /// Adds a recording that has appeared, with no streams yet, and returns its index.
+    pub fn add_recording(&mut self, path: impl Into<PathBuf>, metadata: Metadata) -> usize {
+        let recording = Arc::new(Recording::new(path.into(), metadata.into()));
+        let plan = TracePlan::new(recording, self.classes().count(), self.settings.shift_nanos);
+        self.plans.push(Arc::new(plan));
+        self.plans.len() - 1
+    }
+
+    /// The time at which the clock of a stream class shows `ticks`, in the recording at `index`.
+    pub fn time_of(&self, index: usize, stream_class_id: u64, ticks: u64) -> Option<i128> {
+        self.plans.get(index)?.stream(Some(stream_class_id))?.time(ticks)
     }
 
     /// Gives the recording at `index` new metadata, to which its tracer has appended.

@@ -113,6 +113,10 @@ impl Console {
         }
     }
 
+    pub(crate) fn note(&self, message: impl Display) {
+        self.say(Label::Note, message);
+    }
+
     pub(crate) fn warn(&self, message: impl Display) {
         self.warnings.set(self.warnings.get() + 1);
         self.say(Label::Warning, message);

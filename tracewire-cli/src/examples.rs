@@ -11,6 +11,8 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
                 "kernel/ --event 'syscall_exit_*' --where 'ret < 0' --limit 20",
             ),
             ("Firmware's events as they arrive", "--metadata metadata /dev/ttyACM0"),
+            ("A live session of LTTng", "net://localhost/host/robot/nav"),
+            ("A trace that a program is still recording", "traces/ --follow"),
         ],
     ),
     (
@@ -24,7 +26,14 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
         ],
     ),
     ("check", &[("Fail on damage, and on events that the tracer lost", "ust/ --fail-on-loss")]),
-    ("info", &[("What is in a trace", "ust/"), ("The same for a script", "ust/ --json")]),
+    (
+        "info",
+        &[
+            ("What is in a trace", "ust/"),
+            ("The same for a script", "ust/ --json"),
+            ("The sessions of an LTTng relay", "net://localhost"),
+        ],
+    ),
     (
         "stats",
         &[

@@ -3,6 +3,7 @@
 mod commands;
 mod console;
 mod examples;
+mod live;
 mod reading;
 #[cfg(unix)]
 mod signals;
@@ -17,7 +18,7 @@ use crate::console::{Console, ConsoleArgs};
 /// Print, check and convert traces: CTF, Fuchsia's FXT, LLVM's XRay and apitrace.
 ///
 /// The format is found from the content. A directory or an archive is searched for traces, and `-`
-/// is standard input.
+/// is standard input. `net://HOST/host/TARGET/SESSION` is a live session of LTTng.
 #[derive(Debug, Parser)]
 #[command(name = "tracewire", version, after_long_help = EXIT_CODES)]
 struct Cli {
@@ -32,7 +33,7 @@ Exit codes:
   0  All was read. Warnings go to standard error.
   1  Nothing could be read or written, or `check` found a violation.
   2  Wrong usage.
-  3  The input is damaged. All that could be read was delivered.
+  3  The input is damaged, or a relay was lost. All that could be read was delivered.
   4  Two runs differ by more than --max-regression or --exit-code allows.";
 
 /// All commands and options, with their examples.
@@ -41,7 +42,8 @@ fn command() -> clap::Command {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
+    let matches = command().get_matches_from(live::with_implied_print(std::env::args_os()));
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     #[cfg(unix)]
     signals::clean_up_when_stopped();
     let console = Console::new(cli.console);

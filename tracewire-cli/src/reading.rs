@@ -10,14 +10,18 @@ use tracewire::{
 
 use crate::commands::apitrace::SubsetArgs;
 use crate::console::Console;
+use crate::live::LiveArgs;
 
 #[derive(Debug, Args)]
 pub(crate) struct ReadArgs {
-    /// Trace files, directories and archives to search for traces, or `-` for standard input.
+    /// Trace files, directories and archives to search for traces, `-` for standard input, or the
+    /// URL of a live session.
     #[arg(required = true, value_name = "PATH")]
     pub(crate) paths: Vec<PathBuf>,
     #[command(flatten)]
     pub(crate) input: InputArgs,
+    #[command(flatten)]
+    pub(crate) live: LiveArgs,
     #[command(flatten)]
     pub(crate) selection: SelectionArgs,
     /// Take share I of N of the events, split by input, stream and packet.
@@ -126,10 +130,11 @@ impl ReadArgs {
         show_progress: bool,
     ) -> Result<(Traces, Job<'a>)> {
         let progress = Progress::default();
-        if show_progress {
+        if show_progress && !self.live.follow {
             console.watch(progress.clone());
         }
-        let traces = Traces::open(&self.paths, &self.input.options()?.with_progress(progress))?;
+        let traces =
+            self.live.open(&self.paths, self.input.options()?.with_progress(progress), console)?;
         let selection = apply(self.selection.to_selection(), self.shard, Selection::with_shard);
         let job = self.selection.to_job(console).with_selection(selection);
         Ok((traces, self.input.with_threads(job)))

@@ -36,6 +36,8 @@
 //!   stacks, and [`diff`](Traces::diff) compares two runs.
 //! - [`Traces::print`] and the `write_` methods give text, timelines, tables and CTF.
 //!   An [`OutputFile`] appears whole or not at all.
+//! - A `net://` URL is an LTTng live session, and [`OpenOptions::with_follow`] reads a trace while it
+//!   is written. A [`Stop`] ends either.
 //! - The modules `apitrace` and `xray` have what only those formats can do.
 //!
 //! Each format is a feature of this crate (`ctf`, `fxt`, `xray`, `apitrace`), as are `parquet` and
@@ -98,6 +100,9 @@ pub use api::traces::Traces;
 pub use engine::Job;
 #[cfg(feature = "arrow-60")]
 pub use engine::tables::TableLayout;
+#[cfg(feature = "ctf")]
+pub use input::live::LiveSession;
+pub use input::live::Stop;
 pub use input::options::OpenOptions;
 pub use model::error::{Error, ErrorKind};
 pub use model::event::{Event, Kind};

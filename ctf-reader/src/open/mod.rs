@@ -17,6 +17,7 @@ use crate::{
     Error, ErrorKind, Key, Limits, Notice, NoticeKind, Recording, Stream, StreamSource, Trace,
 };
 use discover::{METADATA, Search};
+pub(crate) use recordings::covers;
 use recordings::{Loader, Part};
 
 /// How to open a [`Trace`].

@@ -113,7 +113,7 @@ pub(super) fn join(mut parts: Vec<Part>, settings: &Settings) -> Vec<Part> {
 
 /// Whether `full` describes the streams of `part` as `part` does. Firmware may give every build
 /// the same UUID.
-fn covers(full: &Metadata, part: &Metadata) -> bool {
+pub(crate) fn covers(full: &Metadata, part: &Metadata) -> bool {
     let covers_stream = |stream: &StreamClass| {
         full.streams().iter().find(|other| other.id() == stream.id()).is_some_and(|other| {
             let events: HashMap<_, _> =

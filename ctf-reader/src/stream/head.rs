@@ -14,6 +14,9 @@ use crate::plan::{Program, StreamPlan, TracePlan};
 /// The id of a stream's class, and its own if it has one.
 pub(crate) type StreamKey = (u64, Option<u64>);
 
+/// How the problem with a packet of an undeclared class starts.
+pub(super) const NO_STREAM_CLASS: &str = "no stream class has the id";
+
 /// What the start of a packet says.
 #[derive(Debug)]
 pub(crate) struct Head {
@@ -152,10 +155,8 @@ impl HeadReader<'_> {
             )));
         }
         let id = value(framer, Role::StreamClassId);
-        let plan = self
-            .plan
-            .stream(id)
-            .ok_or_else(|| format!("no stream class has the id {}", id.unwrap_or(0)))?;
+        let plan =
+            self.plan.stream(id).ok_or_else(|| format!("{NO_STREAM_CLASS} {}", id.unwrap_or(0)))?;
         let head_bits = run(framer, &plan.packet_context, header_bits)?;
         let unit_bits = if metadata.version() == Version::V1_6 { 8 } else { 1 };
         let size_bits = |role| value(framer, role).map(|size| size.saturating_mul(unit_bits));

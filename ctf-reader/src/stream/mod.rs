@@ -1,9 +1,11 @@
 //! Streams: their bytes, their packets, and the cursor that walks their events.
 
+mod chunk;
 mod cursor;
 mod decoder;
 mod head;
 mod index;
+mod live;
 mod losses;
 mod open_packet;
 mod packet;
@@ -28,9 +30,11 @@ use ctf_metadata::Uuid;
 use crate::open::Settings;
 use crate::plan::TracePlan;
 use crate::{Error, ErrorKind, Recording};
+pub use chunk::{Chunk, ChunkRest};
 pub(crate) use cursor::{Advance, Cursor};
 pub(crate) use head::{Head, HeadReader, StreamKey};
 pub(crate) use index::Index;
+pub use live::LiveStream;
 pub use packet::Packet;
 pub(crate) use partition::Reading;
 pub use partition::{Partition, Partitions};

@@ -151,6 +151,12 @@ impl PacketSource {
         Ok(true)
     }
 
+    /// Starts on the files of `stream`, and keeps what it knows of the packets so far.
+    pub(super) fn go_on_with(&mut self, stream: Stream) {
+        (self.end, self.stream) = ((stream.segments.len(), 0), stream);
+        self.start_segment(0);
+    }
+
     /// Finds the next packet, or else skips damage, or else moves to the next segment.
     /// Afterwards `framer` holds the values of the packet's context.
     pub(super) fn step(&mut self, framer: &mut Framer) -> io::Result<Found> {

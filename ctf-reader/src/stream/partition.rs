@@ -142,6 +142,8 @@ pub struct Partition {
     /// It is made at the first read.
     cursor: Option<Box<Cursor>>,
     has_ended: bool,
+    /// More packets may be handed over, so the cursor stays at the end of those that there are.
+    is_growing: bool,
     /// The greatest so far.
     key: Key,
 }
@@ -149,7 +151,17 @@ pub struct Partition {
 impl Partition {
     fn new(reading: Reading, after: Option<Predecessor>, end: Option<Position>) -> Self {
         let key = reading.stream.index as Key;
-        Self { reading, after, end, cursor: None, has_ended: false, key }
+        Self { reading, after, end, cursor: None, has_ended: false, is_growing: false, key }
+    }
+
+    pub(super) fn growing(reading: Reading) -> Self {
+        Self { is_growing: true, ..Self::new(reading, None, None) }
+    }
+
+    /// Takes the packets of `stream` for the next ones of its own.
+    pub(super) fn go_on_with(&mut self, stream: Stream) {
+        self.cursor.iter_mut().for_each(|cursor| cursor.source.go_on_with(stream.clone()));
+        self.reading.stream = stream;
     }
 
     /// The partition that `numbers` describe. They are those of its name, after the stream's.
@@ -287,6 +299,7 @@ impl Partition {
                 Advance::Failed => {
                     return self.cursor.take().and_then(|it| it.error).map_or(Ok(false), Err);
                 }
+                Advance::End if self.is_growing => return Ok(has_events),
                 Advance::End => break,
             }
         }

@@ -23,7 +23,8 @@ enum Origin {
         path: PathBuf,
         size_bytes: u64,
     },
-    Memory(Vec<u8>),
+    /// With the offset of its first byte.
+    Memory(u64, Vec<u8>),
     /// The first reading takes it.
     Pipe(Mutex<Option<Pipe>>),
 }
@@ -46,7 +47,16 @@ impl StreamSource {
 
     /// Bytes in memory, which messages call `name`.
     pub fn bytes(name: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { path: name.into(), origin: Origin::Memory(bytes.into()) }
+        Self::bytes_at(name.into(), 0, bytes.into())
+    }
+
+    /// The part of a file from `offset_bytes` on.
+    pub(super) fn bytes_at(path: PathBuf, offset_bytes: u64, bytes: Vec<u8>) -> Self {
+        Self { path, origin: Origin::Memory(offset_bytes, bytes) }
+    }
+
+    pub(super) fn memory(&self) -> &[u8] {
+        if let Origin::Memory(_, bytes) = &self.origin { bytes } else { &[] }
     }
 
     /// A pipe, whose events are delivered as they arrive. It can be read only once.
@@ -62,7 +72,7 @@ impl StreamSource {
     pub(crate) fn size_bytes(&self) -> Option<u64> {
         match &self.origin {
             Origin::File { size_bytes, .. } => Some(*size_bytes),
-            Origin::Memory(bytes) => Some(bytes.len() as u64),
+            Origin::Memory(start, bytes) => Some(start + bytes.len() as u64),
             Origin::Pipe(_) => None,
         }
     }
@@ -81,7 +91,7 @@ impl StreamSource {
         let mut word = Vec::new();
         match &mut self.origin {
             Origin::File { path, .. } => _ = File::open(path).ok()?.take(4).read_to_end(&mut word),
-            Origin::Memory(bytes) => return bytes.first_chunk().copied(),
+            Origin::Memory(_, bytes) => return bytes.first_chunk().copied(),
             Origin::Pipe(pipe) => {
                 let pipe = pipe.get_mut().ok()?;
                 let mut reader = pipe.take()?;
@@ -167,9 +177,11 @@ impl Read for Feed {
                 self.file = self.keeps_file.then_some(file);
                 count
             }
-            Origin::Memory(bytes) => {
-                bytes.get(self.offset as usize..).unwrap_or_default().take(left).read(buffer)?
-            }
+            Origin::Memory(start, bytes) => bytes
+                .get(self.offset.wrapping_sub(*start) as usize..)
+                .unwrap_or_default()
+                .take(left)
+                .read(buffer)?,
             Origin::Pipe(shared) => {
                 self.pipe = self.pipe.take().or_else(|| shared.lock().ok()?.take());
                 self.pipe

@@ -229,7 +229,8 @@ pub(crate) fn open_one<'a>(
     console: &'a Console,
     show_progress: bool,
 ) -> Result<(Trace, Job<'a>)> {
-    open(&args.paths[0], args.input.options()?, &args.selection, console, show_progress)
+    let options = args.live.apply(args.input.options()?);
+    open(&args.paths[0], options, &args.selection, console, show_progress)
 }
 
 fn open<'a>(

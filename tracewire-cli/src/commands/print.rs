@@ -5,6 +5,7 @@ use tracewire::{ClockStyle, PrintOptions, Result};
 
 use super::apitrace::DumpArgs;
 use crate::console::Console;
+use crate::live;
 use crate::reading::ReadArgs;
 
 #[derive(Debug, Args)]
@@ -60,6 +61,9 @@ impl CtfTextArgs {
 }
 
 pub(crate) fn run(args: &PrintArgs, console: &Console) -> Result<()> {
+    if args.read.live.input_format.is_some() && live::names_relays(&args.read) {
+        return live::list_sessions(&args.read, false, console);
+    }
     let options = PrintOptions::new()
         .with_color(console.colors(&io::stdout()))
         .with_utc(args.read.selection.clock_gmt);

@@ -6,11 +6,12 @@ use clap::Args;
 use tracewire::Result;
 
 use crate::console::Console;
+use crate::live;
 use crate::reading::ReadArgs;
 
 #[derive(Debug, Args)]
 pub(crate) struct InfoArgs {
-    /// Write one JSON object per trace, each on a line.
+    /// Write one JSON object per trace or live session, each on a line.
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -33,6 +34,9 @@ pub(crate) fn check(args: &ReadArgs, console: &Console) -> Result<()> {
 }
 
 pub(crate) fn info(args: &InfoArgs, console: &Console) -> Result<()> {
+    if live::names_relays(&args.read) {
+        return live::list_sessions(&args.read, args.json, console);
+    }
     let (traces, mut job) = args.read.open(console, true)?;
     let infos = traces.info(&mut job)?;
     console.stop_progress();

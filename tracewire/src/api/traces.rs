@@ -32,9 +32,11 @@ impl Traces {
     /// Archives (tar and zip) and compressed files (gzip and zstd) are known by their content. What
     /// has to be unpacked goes to a temporary folder, which is removed when the last clone is dropped.
     ///
+    /// `net://HOST[:PORT]/host/TARGET/SESSION` is an LTTng session, which is [live](Self::is_live).
+    ///
     /// # Errors
     ///
-    /// If a path does not exist, or none holds a trace that can be read.
+    /// If a path does not exist, none holds a trace that can be read, or a relay refuses a session.
     pub fn open(paths: &[impl AsRef<Path>], options: &OpenOptions) -> Result<Self> {
         let mut inputs = Inputs::open(paths, options)?;
         let mut unused = options.unused(&inputs.formats(), &inputs.inventory);
@@ -45,7 +47,9 @@ impl Traces {
             unused.push("--offset has no effect on apitrace, whose calls have no times".into());
         }
         #[cfg(feature = "ctf")]
-        if options.ctf.infers_threads
+        if let Some(live) = inputs.live.as_mut().filter(|_| options.ctf.infers_threads) {
+            live.prepare = |spooled| _ = crate::analysis::infer_threads::install(spooled);
+        } else if options.ctf.infers_threads
             && !crate::analysis::infer_threads::install(&mut inputs)
             && inputs.formats().contains(&Format::Ctf)
         {
@@ -54,6 +58,15 @@ impl Traces {
         let path = inputs.first_path().to_owned();
         inputs.inventory.warn(&path, unused);
         Ok(Self { inputs: Arc::new(inputs) })
+    }
+
+    /// Whether the input is a live session, or is [followed](OpenOptions::with_follow). It is read
+    /// until it ends, the selection's limit or end is reached, or it is [stopped](crate::Stop).
+    ///
+    /// Events, text and JSON Lines come as they are recorded, and only once. All other methods copy
+    /// the input to a temporary folder, and start their work at its end.
+    pub fn is_live(&self) -> bool {
+        self.inputs.live.is_some()
     }
 
     /// Starts a reading that the caller pulls from. `report` is called with each notice, on the
@@ -95,7 +108,7 @@ impl Traces {
             batch.losses().try_for_each(|loss| visit(&loss))
         };
         let request = Request { is_prompt: true, ..Request::new(Need::Events) };
-        job.run_each(&self.inputs, |job, input| {
+        job.run_each_live(&self.inputs, |job, input| {
             job.for_each_batch(input, request.clone(), &mut visit)
         })
         .map(drop)
@@ -124,7 +137,7 @@ impl Traces {
         options: &PrintOptions,
         out: &mut dyn Write,
     ) -> Result<()> {
-        job.run(&self.inputs, |job, inputs| {
+        job.run_live(&self.inputs, |job, inputs| {
             for warning in options.unused(&self.inputs.formats()) {
                 job.report(&Notice::worded(Severity::Warning, self.inputs.first_path(), warning));
             }
@@ -134,7 +147,7 @@ impl Traces {
 
     /// Writes one JSON object per line for each event and loss. `out` needs no buffer.
     pub fn write_jsonl(self, job: &mut Job<'_>, out: &mut dyn Write) -> Result<()> {
-        job.run_each(&self.inputs, |job, input| jsonl::write(job, input, out)).map(drop)
+        job.run_each_live(&self.inputs, |job, input| jsonl::write(job, input, out)).map(drop)
     }
 
     /// Counts the selected events by name, and times the spans among them. It keeps eight bytes
@@ -156,6 +169,7 @@ impl Traces {
         options: &TimelineOptions,
         rows: &ReportOptions,
     ) -> Result<Report> {
+        self.check_early(|job| stats::report(&[], job, options, rows))?;
         job.run(&self.inputs, |job, inputs| stats::report(&inputs, job, options, rows))
     }
 
@@ -183,6 +197,7 @@ impl Traces {
         options: &TimelineOptions,
         rows: &ReportOptions,
     ) -> Result<Report> {
+        self.check_early(|job| spans::gather(&[], job, options, rows, |_, _| Ok(())))?;
         let mut first = Vec::new();
         let mut report = job.run(&self.inputs, |job, inputs| {
             spans::gather(&inputs, job, options, rows, |_, mut more| {
@@ -203,6 +218,7 @@ impl Traces {
         format: ReportFormat,
         out: &mut dyn Write,
     ) -> Result<()> {
+        self.check_early(|job| spans::gather(&[], job, options, rows, |_, _| Ok(())))?;
         let mut writer = ReportWriter::new(format, out);
         let rest = job.run(&self.inputs, |job, inputs| {
             spans::gather(&inputs, job, options, rows, |columns, rows| writer.write(columns, &rows))
@@ -217,6 +233,7 @@ impl Traces {
     ///
     /// The job's filters choose threads by `pid`, `tid`, `procname` and `cpu`.
     pub fn sched(self, job: &mut Job<'_>, rows: &ReportOptions) -> Result<Report> {
+        self.check_early(|job| sched::gather(&[], job, rows))?;
         job.scan.knows_threads = true;
         job.run(&self.inputs, |job, inputs| sched::gather(&inputs, job, rows))
     }
@@ -304,7 +321,7 @@ impl Traces {
     ) -> Result<()> {
         let (inventory, selection) = (&self.inputs.inventory, &job.scan.selection);
         let shard = selection.shard.map(|shard| (shard, inventory.checksum(selection)));
-        job.run(&self.inputs, |job, ours| {
+        job.run_live(&self.inputs, |job, ours| {
             warn_if_inside(path, &inventory.read_paths, job);
             let data_set = DataSet::create(path, format, shard, existing, &inventory.read_paths)?;
             tables::write(job, (&self.inputs, ours), data_set)
@@ -328,11 +345,16 @@ impl Traces {
         traces.finish()
     }
 
+    /// Tries a report on no inputs, so that wrong usage does not show only when a live one has ended.
+    fn check_early(&self, report: impl FnOnce(&mut Job<'_>) -> Result<Report>) -> Result<()> {
+        if self.is_live() { report(&mut Job::new(|_| {})).map(drop) } else { Ok(()) }
+    }
+
     fn tally(self, job: &mut Job<'_>, need: Need) -> Result<u64> {
         let count = |job: &mut Job<'_>, input: &_| {
             job.for_each_batch(input, Request::new(need), |_| Ok(()))
         };
-        Ok(job.run_each(&self.inputs, count)?.iter().sum())
+        Ok(job.run_each_live(&self.inputs, count)?.iter().sum())
     }
 }
 

@@ -53,8 +53,20 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// Lets `work` have the inputs that this job must read.
+    /// Lets `work` have the inputs that this job must read. It gets a live one once that has ended.
     pub(crate) fn run<T>(
+        &mut self,
+        inputs: &Inputs,
+        work: impl FnOnce(&mut Self, Vec<Input>) -> Result<T>,
+    ) -> Result<T> {
+        self.run_live(inputs, |job, ours| {
+            let (_, ours) = job.scan.whole((inputs, ours), &mut job.report)?;
+            work(job, ours)
+        })
+    }
+
+    /// The same for work that can read a live input as it comes: once, and with no outline of it.
+    pub(crate) fn run_live<T>(
         &mut self,
         inputs: &Inputs,
         work: impl FnOnce(&mut Self, Vec<Input>) -> Result<T>,
@@ -66,7 +78,16 @@ impl<'a> Job<'a> {
         outcome.inspect(|_| self.scan.finish(&mut self.report))
     }
 
-    /// The same with `work` on one input after the other.
+    /// [`run_live`](Self::run_live) with `work` on one input after the other.
+    pub(crate) fn run_each_live<T>(
+        &mut self,
+        inputs: &Inputs,
+        mut work: impl FnMut(&mut Self, &Input) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.run_live(inputs, |job, ours| ours.iter().map(|input| work(job, input)).collect())
+    }
+
+    /// The same for [`run`](Self::run).
     pub(crate) fn run_each<T>(
         &mut self,
         inputs: &Inputs,

@@ -67,8 +67,13 @@ impl Scan {
 
     /// Checks that the filters name existing fields, then returns the inputs that must be read.
     pub(crate) fn begin(&mut self, inputs: &Inputs, report: &mut Report<'_>) -> Result<Vec<Input>> {
+        if inputs.must_spool() {
+            inputs.inventory.notices.iter().for_each(&mut *report);
+            return self.begin(inputs.spooled(&self.selection, report)?, report);
+        }
         let (sources, criteria) = (&inputs.sources, &mut self.selection.criteria);
-        let knows_threads = std::mem::take(&mut self.knows_threads);
+        let knows_threads = self.knows_threads;
+        self.knows_threads &= inputs.live.is_some();
         if !knows_threads
             && criteria.filters.iter().any(|filter| filter.asks_for(&THREAD_FIELDS))
             && let Some(kernel) = inputs.traces().find(|outline| outline.lacks_thread_ids)
@@ -77,7 +82,10 @@ impl Scan {
                         --infer-threads gives them `pid`, `tid` and `procname`";
             report(&Notice::new(Severity::Note, &kernel.path, what));
         }
-        if !criteria.filters.is_empty() && sources.iter().all(|it| it.outline().classes.is_some()) {
+        // A live trace may declare a field later, and a refusal would cost all that has come of it.
+        let is_declared =
+            !inputs.inventory.is_live && sources.iter().all(|it| it.outline().classes.is_some());
+        if !criteria.filters.is_empty() && is_declared {
             let mut declared = BTreeSet::from_iter(knows_threads.then(|| "procname".to_owned()));
             sources.iter().for_each(|source| source.add_declared_fields(&mut declared));
             criteria.filters.iter().try_for_each(|filter| filter.check_fields(&declared))?;
@@ -89,6 +97,18 @@ impl Scan {
         self.path = inputs.first_path().to_owned();
         inputs.inventory.notices.iter().for_each(report);
         Ok(ours)
+    }
+
+    /// Takes all inputs and those that [`begin`](Self::begin) has returned. If they are live, it waits
+    /// for their end, and returns the same of their spool.
+    pub(crate) fn whole<'a>(
+        &mut self,
+        (all, ours): (&'a Inputs, Vec<Input>),
+        report: &mut Report<'_>,
+    ) -> Result<(&'a Inputs, Vec<Input>)> {
+        let has_live = all.live.is_some() && !all.must_spool();
+        let all = all.spooled(&self.selection, report)?;
+        Ok((all, if has_live { self.begin(all, report)? } else { ours }))
     }
 
     /// The inputs that must be read. It stands in for [`begin`](Self::begin) where another run has

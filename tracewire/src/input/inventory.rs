@@ -29,6 +29,10 @@ pub(crate) struct Inventory {
     pub(super) settings: String,
     /// To be reported when the reading starts.
     pub(crate) notices: Vec<Notice>,
+    /// The input is still being written, or is a copy of such a one.
+    pub(crate) is_live: bool,
+    /// That input is a session on a relay.
+    pub(super) has_session: bool,
     /// What was unpacked stays until this is dropped.
     pub(super) unpacked: Vec<Temporary>,
 }

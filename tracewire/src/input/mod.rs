@@ -7,6 +7,7 @@ mod compression;
 mod file;
 pub(crate) mod formats;
 mod inventory;
+pub(crate) mod live;
 mod open;
 pub(crate) mod options;
 mod packing;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::live::{self, Live};
 use super::{FileSource, Inventory, Outline, Reading, Request, Search, Source};
 use crate::{Error, Format, Notice, OpenOptions, Result};
 
@@ -17,11 +18,16 @@ pub(crate) struct Inputs {
     /// An input that cannot be read among others is damage, and no error.
     pub(crate) are_several: bool,
     pub(crate) inventory: Inventory,
+    /// Set if the only source is still being written.
+    pub(crate) live: Option<Live>,
 }
 
 impl Inputs {
     /// Fails if none of the inputs can be read.
     pub(crate) fn open(paths: &[impl AsRef<Path>], options: &OpenOptions) -> Result<Self> {
+        if let Some(inputs) = live::open(paths, options)? {
+            return Ok(inputs);
+        }
         let (mut search, mut sources) =
             (Search::run(paths, options)?, Vec::<Arc<dyn Source>>::new());
         search.options.binaries.serve_xray =
@@ -59,7 +65,7 @@ impl Inputs {
         if !damage.is_empty() {
             sources.push(Arc::new(Unreadable::new(damage)));
         }
-        Ok(Self { sources, are_several, inventory: search.inventory })
+        Ok(Self { sources, are_several, inventory: search.inventory, live: None })
     }
 
     /// The input of a command that takes one file. `path` may also be an archive or a directory with
@@ -86,7 +92,10 @@ impl Inputs {
         vet(&mut file.input)?;
         let source = Arc::new(FileSource::new(file, &loaded));
         source.check()?;
-        Ok((Self { sources: vec![source.clone()], are_several: false, inventory }, source))
+        Ok((
+            Self { sources: vec![source.clone()], are_several: false, inventory, live: None },
+            source,
+        ))
     }
 
     /// The outlines of the inputs that are not a mere report of damage.
@@ -130,13 +139,13 @@ impl Search {
 }
 
 /// Stands for what could not be read, so that exports have their marks of it.
-struct Unreadable {
+pub(super) struct Unreadable {
     outline: Outline,
     notices: Vec<Notice>,
 }
 
 impl Unreadable {
-    fn new(notices: Vec<Notice>) -> Self {
+    pub(super) fn new(notices: Vec<Notice>) -> Self {
         let outline =
             Outline::new(Format::Ctf, notices.first().map_or(Path::new(""), Notice::path));
         Self {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::formats::DRIVERS;
+use super::live::LiveOptions;
 use super::{BinaryOptions, Inventory, Location, UNPACKED_LIMIT};
 use crate::model::cancel::CancelFlag;
 use crate::{Error, Format, Progress, Result};
@@ -16,6 +17,7 @@ pub struct OpenOptions {
     pub(crate) progress: Progress,
     pub(crate) cancel: CancelFlag,
     pub(crate) ctf: CtfOptions,
+    pub(crate) live: LiveOptions,
     pub(crate) fxt_2018: bool,
     pub(crate) binaries: BinaryOptions,
     /// What the binaries of one log say, once the inputs are open.
@@ -230,7 +232,8 @@ impl OpenOptions {
         let limits = self.limits.keys().filter(|name| !is_used(name));
         let limits =
             limits.map(|name| format!("--set-limit {name} has no effect: no input has that limit"));
-        unused(options, formats).chain(limits).collect()
+        let live = self.live.unused(inventory.is_live, inventory.has_session);
+        unused(options, formats).chain(live).chain(limits).collect()
     }
 }
 

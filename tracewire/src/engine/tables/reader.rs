@@ -60,6 +60,7 @@ impl<T: Send + 'static> TableScan<T> {
         scan: &mut Scan,
         report: &mut Report<'_>,
     ) -> Result<Self> {
+        let (all, ours) = scan.whole((all, ours), report)?;
         // All shards and partitions must agree on the columns.
         let recordings = all.traces().map(|it| it.recordings.len()).sum::<usize>();
         let mut catalog = Catalog::new(options.names_sources || recordings > 1);

@@ -5,7 +5,7 @@ pub(crate) mod apitrace;
 #[cfg(feature = "ctf")]
 pub(crate) mod ctf;
 #[cfg(feature = "fxt")]
-mod fxt;
+pub(super) mod fxt;
 #[cfg(feature = "xray")]
 pub(crate) mod xray;
 

@@ -20,6 +20,7 @@ pub(super) struct Choice {
     /// What is left to test, by the index of the class.
     trees: Vec<Tree<Box<FieldTest>>>,
     has_field_tests: bool,
+    symbols: Option<Arc<Symbols>>,
 }
 
 #[derive(Debug)]
@@ -38,19 +39,23 @@ enum Subject {
 impl Choice {
     /// `None` if all events are chosen.
     pub(super) fn new(source: &CtfSource, criteria: &Criteria) -> Option<Self> {
+        let symbols = source.debug_info.clone();
+        let mut choice = Self { trees: Vec::new(), has_field_tests: false, symbols };
+        (!criteria.takes_all()).then(|| choice.add_classes(&source.trace, criteria)).map(|()| choice)
+    }
+
+    /// Compiles the criteria for the classes that `trace` has gained.
+    pub(super) fn add_classes(&mut self, trace: &Trace, criteria: &Criteria) {
         let compile = |class: Class<'_>| {
-            let prepare = |test: &Test| prepare(class, test, source.symbols_of(class));
+            let symbols = self.symbols.as_ref().filter(|it| it.adds_debug_info(class.index()));
+let prepare = |test: &Test| prepare(class, test, symbols);
             if criteria.wants_name(class.name()) {
                 see_fields(class, &criteria.misses, prepare);
             }
             criteria.compile(class.name(), &prepare)
         };
-        let trees: Vec<_> =
-            (!criteria.takes_all()).then(|| source.trace.classes().map(compile).collect())?;
-        Some(Self {
-            has_field_tests: trees.iter().any(|it| !matches!(it, Tree::Constant(_))),
-            trees,
-        })
+        self.trees.extend(trace.classes().skip(self.trees.len()).map(compile));
+        self.has_field_tests = self.trees.iter().any(|it| !matches!(it, Tree::Constant(_)));
     }
 
     /// How many of `events` are chosen.

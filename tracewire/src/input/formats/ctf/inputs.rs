@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ctf_reader::metadata::looks_like_metadata;
-use ctf_reader::{Key, StreamSource, Trace};
+use ctf_reader::metadata::{Limits as MetadataLimits, looks_like_metadata};
+use ctf_reader::{Key, Limits, StreamSource, Trace};
 
 use super::CtfSource;
 use crate::input::Source;
@@ -107,25 +107,25 @@ fn source(trace: Trace, searched: &[Location], options: &OpenOptions) -> Result<
     )?))
 }
 
-fn reader_options(options: &OpenOptions) -> Result<ctf_reader::OpenOptions> {
-    use ctf_reader::Limits;
-    use ctf_reader::metadata::Limits as MetadataLimits;
+fn set<L: Copy>(limits: L, value: Option<u64>, with: fn(L, u64) -> L) -> L {
+    value.map_or(limits, |value| with(limits, value))
+}
 
-    fn set<L: Copy>(limits: L, value: Option<u64>, with: fn(L, u64) -> L) -> L {
-        value.map_or(limits, |value| with(limits, value))
-    }
+pub(super) fn metadata_limits(options: &OpenOptions) -> MetadataLimits {
     let metadata =
         set(MetadataLimits::default(), options.limit("depth"), MetadataLimits::with_max_depth);
     let metadata = set(metadata, options.limit("fields"), MetadataLimits::with_max_fields);
-    let metadata =
-        set(metadata, options.limit("metadata-bytes"), MetadataLimits::with_max_metadata_bytes);
+    set(metadata, options.limit("metadata-bytes"), MetadataLimits::with_max_metadata_bytes)
+}
+
+pub(super) fn reader_options(options: &OpenOptions) -> Result<ctf_reader::OpenOptions> {
     let limits =
         set(Limits::default(), options.limit("record-bytes"), Limits::with_max_record_bytes);
     let limits = set(limits, options.limit("elements"), Limits::with_max_elements);
     let limits =
         set(limits, options.limit("decompressed-bytes"), Limits::with_max_decompressed_bytes);
     let reader = ctf_reader::OpenOptions::new()
-        .with_limits(limits.with_metadata(metadata))
+        .with_limits(limits.with_metadata(metadata_limits(options)))
         .with_resync(options.ctf.resync)
         .with_ring(options.ctf.is_ring)
         .with_clock_offset(options.ctf.clock_offset_nanos);

@@ -16,7 +16,7 @@ use crate::model::selection::TimeFilter;
 
 /// A block that several batches may refer to.
 #[derive(Clone)]
-struct SharedBlock(Arc<Filtered>);
+pub(super) struct SharedBlock(pub(super) Arc<Filtered>);
 
 impl AsRef<Block> for SharedBlock {
     #[inline(always)]
@@ -77,10 +77,10 @@ impl Events for CtfEvents {
 }
 
 pub(super) struct CtfMerge {
-    merge: ctf_reader::Merge<SharedBlock>,
+    pub(super) merge: ctf_reader::Merge<SharedBlock>,
     /// The reader's index of each stream that is read. They rise.
     indexes: Vec<usize>,
-    classes: Arc<Classes>,
+    pub(super) classes: Arc<Classes>,
     request: Request,
     late_times: Option<TimeFilter>,
     events_left: u64,
@@ -126,6 +126,30 @@ impl CtfMerge {
         Ok(true)
     }
 
+    /// Whether the limit has been reached, or the streams have ended.
+    pub(super) fn is_done(&self) -> bool {
+        self.events_left == 0
+    }
+
+    /// The end of the time range that the merge applies, once the first event has placed it.
+    pub(super) fn end_time(&self) -> i128 {
+        self.late_times.as_ref().map_or(i128::MAX, |times| *times.range().end())
+    }
+
+    /// Puts the events that have been merged in `batch`.
+    pub(super) fn complete(&mut self, mut batch: Batch, has_more: bool) -> Batch {
+        let mut merged = self.merge.take();
+        self.finish(&mut batch, &mut merged);
+        self.events_left = if has_more { self.events_left - batch.count } else { 0 };
+        let large = merged.blocks().iter().filter(|it| it.0.has_large_event);
+        batch.size_bytes =
+            large.map(|it| it.0.block.events().size_bytes()).fold(batch.size_bytes, usize::max);
+        if self.request.keeps_events() {
+            batch.events = Some(Box::new(CtfEvents { merged, classes: self.classes.clone() }));
+        }
+        batch
+    }
+
     /// Applies all that depends on the order of events, and counts those that are chosen.
     fn finish(&mut self, batch: &mut Batch, merged: &mut Merged<SharedBlock>) {
         let is_plain =
@@ -165,7 +189,7 @@ impl CtfMerge {
 
 impl Merge for CtfMerge {
     fn next_batch(&mut self, pull: &mut Pull<'_>) -> Result<Option<Batch>> {
-        if self.events_left == 0 {
+        if self.is_done() {
             return Ok(None);
         }
         let mut batch = Batch::default();
@@ -173,15 +197,6 @@ impl Merge for CtfMerge {
             batch.error = Some(error);
             false
         });
-        let mut merged = self.merge.take();
-        self.finish(&mut batch, &mut merged);
-        self.events_left = if has_more { self.events_left - batch.count } else { 0 };
-        let large = merged.blocks().iter().filter(|it| it.0.has_large_event);
-        batch.size_bytes =
-            large.map(|it| it.0.block.events().size_bytes()).fold(batch.size_bytes, usize::max);
-        if self.request.keeps_events() {
-            batch.events = Some(Box::new(CtfEvents { merged, classes: self.classes.clone() }));
-        }
-        Ok(Some(batch))
+        Ok(Some(self.complete(batch, has_more)))
     }
 }

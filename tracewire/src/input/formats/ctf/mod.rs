@@ -4,6 +4,7 @@ mod choice;
 mod columns;
 mod description;
 mod inputs;
+mod live;
 mod merge;
 mod partition;
 mod parts;
@@ -25,6 +26,7 @@ use crate::model::time::no_clock;
 use crate::{Error, Format, Notice, OpenOptions, Progress, Result, Severity};
 pub(crate) use description::describe;
 pub(crate) use inputs::{open, open_lone_metadata, open_metadata};
+pub(crate) use live::{follow_directories, open_sessions};
 pub(crate) use merge::CtfEvents;
 use partition::{CtfPartition, Shared};
 use parts::Named;
@@ -44,6 +46,8 @@ pub(super) const DRIVER: Driver = Driver {
         "record-bytes",
         "elements",
         "decompressed-bytes",
+        "packet-bytes",
+        "streams",
     ],
 };
 

@@ -5,13 +5,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ctf_reader::metadata::{Scope, TypeKind};
-use ctf_reader::{Block, Column, Field, NoticeKind, Rows, Value};
+use ctf_reader::{Block, Column, Field, NoticeKind, Rows, Trace, Value};
 
 use super::CtfSource;
 use super::choice::Choice;
 use super::view::Classes;
 use crate::input::{Batch, Events, Need, Partition, Request, Visit};
 use crate::model::event::Item;
+use crate::model::filter::Criteria;
 use crate::model::memory::{LARGE_BATCH_BYTES, LARGE_EVENT_BYTES};
 use crate::model::pool::{Pool, Pooled};
 use crate::{Notice, Progress, Result};
@@ -28,7 +29,7 @@ pub(super) struct Shared {
     /// Whether the merge, and not the reader, applies the time range. It then needs all events.
     pub(super) has_late_range: bool,
     keeps_unchosen: bool,
-    blocks: Pool<Block>,
+    pub(super) blocks: Pool<Block>,
     progress: Progress,
 }
 
@@ -52,6 +53,52 @@ impl Shared {
                 source.progress.clone()
             },
         }
+    }
+
+    /// Gets ready for the classes that `trace` has gained.
+    pub(super) fn add_classes(&mut self, trace: &Trace, criteria: &Criteria) {
+        self.classes = Arc::new(Classes::new(trace.classes().count(), self.classes.debug_info.clone()));
+        self.choice.iter_mut().for_each(|choice| choice.add_classes(trace, criteria));
+    }
+
+    /// Applies the names and the filters to a block of the stream at `index`.
+    pub(super) fn filter(&self, mut block: Pooled<Block>, index: usize) -> Filtered {
+        let (are_chosen, notices) = (self.choose(&mut block), self.notices(&block, index));
+        let size_bytes = block.events().size_bytes();
+        let is_large = |event: ctf_reader::Event<'_>| event.size_bits() > 8 * LARGE_EVENT_BYTES;
+        let has_large_event =
+            size_bytes > LARGE_BATCH_BYTES / 8 && block.events().iter().any(is_large);
+        if size_bytes > LARGE_BATCH_BYTES {
+            block.detach();
+        }
+        Filtered { block, are_chosen, has_large_event, notices, classes: self.classes.clone() }
+    }
+
+    /// Returns for each event whether it is chosen, unless only the chosen are left.
+    fn choose(&self, block: &mut Block) -> Vec<bool> {
+        let Self { choice, need, keeps_unchosen, .. } = self;
+        let mut are_chosen = choice.as_ref().map(|it| it.apply(block.events())).unwrap_or_default();
+        if !keeps_unchosen && are_chosen.contains(&false) {
+            block.retain(|place| are_chosen[place]);
+        }
+        are_chosen.truncate(if *keeps_unchosen { usize::MAX } else { 0 });
+        if *need == Need::Check {
+            Rows::by_class(block.events().iter()).iter().for_each(decode_rows);
+        }
+        are_chosen
+    }
+
+    fn notices(&self, block: &Block, index: usize) -> Vec<Notice> {
+        // Only `check` is told of timestamps that may be false wraps.
+        let is_told = |it: &&ctf_reader::Notice| {
+            it.kind() != NoticeKind::SuspectWrap || self.need == Need::Check
+        };
+        let convert = |notice: &ctf_reader::Notice| Notice {
+            stream: Some(index),
+            once: notice.topic().map(|topic| (index, topic)),
+            ..notice.into()
+        };
+        block.notices().iter().filter(is_told).map(convert).collect()
     }
 }
 
@@ -98,39 +145,11 @@ impl CtfPartition {
         Self { partition, shared: shared.clone(), reported_bytes: 0 }
     }
 
-    /// Reads a block, and returns for each event whether it is chosen, unless all are.
-    fn read(&mut self, block: &mut Block) -> Result<Option<Vec<bool>>> {
-        if !self.partition.read(block)? {
-            return Ok(None);
-        }
-        let Shared { choice, need, keeps_unchosen, .. } = &*self.shared;
-        let mut are_chosen = choice.as_ref().map(|it| it.apply(block.events())).unwrap_or_default();
-        if !keeps_unchosen && are_chosen.contains(&false) {
-            block.retain(|place| are_chosen[place]);
-        }
-        are_chosen.truncate(if *keeps_unchosen { usize::MAX } else { 0 });
-        if *need == Need::Check {
-            Rows::by_class(block.events().iter()).iter().for_each(decode_rows);
-        }
-        Ok(Some(are_chosen))
-    }
-
-    /// Also brings the progress up to date.
-    fn notices(&mut self, block: &Block) -> Vec<Notice> {
+    fn advance_progress(&mut self) {
         let read_bytes = self.partition.read_bytes().max(self.reported_bytes);
         self.shared
             .progress
             .advance(read_bytes - std::mem::replace(&mut self.reported_bytes, read_bytes));
-        // Only `check` is told of timestamps that may be false wraps.
-        let is_told = |it: &&ctf_reader::Notice| {
-            it.kind() != NoticeKind::SuspectWrap || self.shared.need == Need::Check
-        };
-        let convert = |notice: &ctf_reader::Notice| Notice {
-            stream: Some(self.partition.stream_index()),
-            once: notice.topic().map(|topic| (self.partition.stream_index(), topic)),
-            ..notice.into()
-        };
-        block.notices().iter().filter(is_told).map(convert).collect()
     }
 
     /// Counts as much as it can, with one block that stays in the cache.
@@ -138,18 +157,20 @@ impl CtfPartition {
         let (mut batch, mut has_read) = (Batch::default(), false);
         while batch.notices.len() < MAX_NOTICES {
             let count = match (self.shared.need, &self.shared.choice) {
-                (Need::Count, None) => self.partition.count(block).map_err(Into::into),
-                (Need::Count, Some(choice)) => {
-                    let outcome = self.partition.read(block).map_err(Into::into);
-                    outcome.map(|has_read| has_read.then(|| choice.count(block.events())))
-                }
-                _ => self.read(block).map(|read| read.map(|_| block.events().len() as u64)),
+                (Need::Count, None) => self.partition.count(block),
+                (Need::Count, Some(choice)) => (self.partition.read(block))
+                    .map(|has_read| has_read.then(|| choice.count(block.events()))),
+                _ => self.partition.read(block).map(|has_read| {
+                    self.shared.choose(block);
+                    has_read.then(|| block.events().len() as u64)
+                }),
             };
-            batch.notices.append(&mut self.notices(block));
+            self.advance_progress();
+            batch.notices.append(&mut self.shared.notices(block, self.partition.stream_index()));
             match count {
                 Ok(Some(count)) => (batch.count, has_read) = (batch.count + count, true),
                 Ok(None) => return has_read.then_some(batch),
-                Err(error) => return Some(Batch { error: Some(error), ..batch }),
+                Err(error) => return Some(Batch { error: Some(error.into()), ..batch }),
             }
         }
         Some(batch)
@@ -162,17 +183,13 @@ impl Partition for CtfPartition {
         if !self.shared.is_merged {
             return Ok(self.count(&mut block));
         }
-        let are_chosen = self.read(&mut block)?;
-        let (notices, size_bytes) = (self.notices(&block), block.events().size_bytes());
-        let Some(are_chosen) = are_chosen else { return Ok(None) };
-        let is_large = |event: ctf_reader::Event<'_>| event.size_bits() > 8 * LARGE_EVENT_BYTES;
-        let has_large_event =
-            size_bytes > LARGE_BATCH_BYTES / 8 && block.events().iter().any(is_large);
-        if size_bytes > LARGE_BATCH_BYTES {
-            block.detach();
+        let has_read = self.partition.read(&mut block)?;
+        self.advance_progress();
+        if !has_read {
+            return Ok(None);
         }
-        let classes = self.shared.classes.clone();
-        let events = Box::new(Filtered { block, are_chosen, has_large_event, notices, classes });
+        let events = Box::new(self.shared.filter(block, self.partition.stream_index()));
+        let size_bytes = events.block.events().size_bytes();
         Ok(Some(Batch { events: Some(events), size_bytes, ..Batch::default() }))
     }
 }

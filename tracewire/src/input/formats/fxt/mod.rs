@@ -2,13 +2,14 @@
 
 mod batch;
 mod events;
+mod follow;
 mod summary;
 
 use std::io::Read;
 use std::path::PathBuf;
 
 use fuchsia_trace::read::{self, Damage, DamageKind, Reader, Record};
-use fuchsia_trace::{Body, EventKind, Limits, MAGIC_RECORD, Numbering};
+use fuchsia_trace::{Body, ByteOrder, EventKind, Limits, MAGIC_RECORD, Numbering};
 
 use super::{Driver, Likeness};
 use crate::input::compression::{self, Compression};
@@ -17,6 +18,7 @@ use crate::model::pool::Pool;
 use crate::model::selection::Selector;
 use crate::{Error, Event, Format, Notice, OpenOptions, Result, Severity};
 use batch::Records;
+pub(crate) use follow::follow;
 use summary::Summary;
 
 pub(super) const DRIVER: Driver = Driver {
@@ -36,22 +38,13 @@ fn sniff(head: &[u8]) -> Likeness {
 }
 
 fn open(mut input: Input, options: &OpenOptions) -> Result<Box<dyn FileReader>> {
-    let bytes = |name| options.limit(name).map(|it| usize::try_from(it).unwrap_or(usize::MAX));
-    let mut limits = Limits::new();
-    limits = bytes("record-bytes").map_or(limits, |it| limits.with_max_record_bytes(it));
-    limits = bytes("table-bytes").map_or(limits, |it| limits.with_max_table_bytes(it));
-    limits = bytes("label-bytes").map_or(limits, |it| limits.with_max_label_bytes(it));
-    let numbering = if options.fxt_2018 { Numbering::Of2018 } else { Numbering::Current };
-
     let (path, compression) = (input.name().to_owned(), Compression::of(input.head()?));
     let mut bytes = input.into_reader()?;
     if let Some(compression) = compression {
         let unpacked = compression.unpack(bytes, options.limit(compression::LIMIT));
         bytes = unpacked.map_err(|cause| Error::input(&path, cause))?;
     }
-    let reader =
-        Reader::new(bytes, read::Options::new().with_limits(limits).with_numbering(numbering));
-    Ok(Box::new(Fxt { path, reader, compression, may_be_of_2018: !options.fxt_2018 }))
+    Ok(Box::new(Fxt::new(path, bytes, compression, options)))
 }
 
 struct Fxt {
@@ -64,15 +57,7 @@ struct Fxt {
 
 impl FileReader for Fxt {
     fn read(self: Box<Self>, request: &Request, offset_nanos: i128) -> Result<Reading> {
-        Ok(Reading::of(FxtPartition {
-            file: *self,
-            selector: Selector::new(&request.selection, request.cost),
-            summary: request.wants_description.then(Summary::default),
-            request: request.clone(),
-            offset_nanos,
-            pool: Pool::default(),
-            has_ended: false,
-        }))
+        Ok(Reading::of(FxtPartition::new(*self, request, offset_nanos)))
     }
 }
 
@@ -85,12 +70,40 @@ struct FxtPartition {
     offset_nanos: i128,
     pool: Pool<Records>,
     has_ended: bool,
+    /// Where the latest record starts.
+    offset_bytes: u64,
+    /// The size of the record inside which the file has ended.
+    cut_bytes: Option<u64>,
 }
 
 impl Partition for FxtPartition {
     fn next_batch(&mut self) -> Result<Option<Batch>> {
+        Ok(self.read_batch(|_, _| false))
+    }
+}
+
+impl FxtPartition {
+    fn new(file: Fxt, request: &Request, offset_nanos: i128) -> Self {
+        Self {
+            file,
+            selector: Selector::new(&request.selection, request.cost),
+            summary: request.wants_description.then(Summary::default),
+            request: request.clone(),
+            offset_nanos,
+            pool: Pool::default(),
+            has_ended: false,
+            offset_bytes: 0,
+            cut_bytes: None,
+        }
+    }
+
+    /// Ends the batch early if `may_wait` says that nothing whole follows the record at an offset.
+    fn read_batch(
+        &mut self,
+        mut may_wait: impl FnMut(u64, Option<ByteOrder>) -> bool,
+    ) -> Option<Batch> {
         if self.has_ended {
-            return Ok(None);
+            return None;
         }
         let (mut batch, mut records) = (Batch::default(), self.pool.take());
         records.clear();
@@ -101,6 +114,10 @@ impl Partition for FxtPartition {
                 self.step(&mut batch, &mut records)
             };
             self.has_ended = !step.unwrap_or_else(|error| batch.error.replace(error).is_some());
+            if may_wait(self.offset_bytes, self.file.reader.byte_order()) {
+                batch.may_wait = true;
+                break;
+            }
         }
         if let Some(summary) = self.summary.take_if(|_| self.has_ended && batch.error.is_none()) {
             let Fxt { reader, compression, .. } = &self.file;
@@ -112,11 +129,9 @@ impl Partition for FxtPartition {
         }
         batch.size_bytes = records.size_bytes();
         batch.events = self.request.keeps_events().then(|| Box::new(records) as _);
-        Ok(Some(batch))
+        Some(batch)
     }
-}
 
-impl FxtPartition {
     /// Reads one item, and returns whether there may be more.
     #[inline(always)]
     fn step(&mut self, batch: &mut Batch, records: &mut Records) -> Result<bool> {
@@ -128,13 +143,18 @@ impl FxtPartition {
         let item = file.reader.next();
         let Ok(Some(read::Item::Record(record))) = &item else {
             let (notice, has_more) = match item {
-                Ok(Some(read::Item::Damage(damage))) => (file.notice(damage), true),
+                Ok(Some(read::Item::Damage(damage))) => {
+                    self.cut_bytes =
+                        (damage.kind() == DamageKind::Cut).then(|| damage.size_bytes());
+                    (file.notice(damage), true)
+                }
                 Err(error) => (file.last_notice(&error)?, false),
                 Ok(_) => return Ok(false),
             };
             batch.notices.push(notice);
             return Ok(has_more);
         };
+        self.offset_bytes = record.offset_bytes();
         if !events::is_event(record) {
             if request.wants_unchosen {
                 events::label(record, |label| records.push_label(label));
@@ -165,6 +185,23 @@ impl FxtPartition {
 }
 
 impl Fxt {
+    fn new(
+        path: PathBuf,
+        input: Box<dyn Read + Send>,
+        compression: Option<Compression>,
+        options: &OpenOptions,
+    ) -> Self {
+        let bytes = |name| options.limit(name).map(|it| usize::try_from(it).unwrap_or(usize::MAX));
+        let mut limits = Limits::new();
+        limits = bytes("record-bytes").map_or(limits, |it| limits.with_max_record_bytes(it));
+        limits = bytes("table-bytes").map_or(limits, |it| limits.with_max_table_bytes(it));
+        limits = bytes("label-bytes").map_or(limits, |it| limits.with_max_label_bytes(it));
+        let numbering = if options.fxt_2018 { Numbering::Of2018 } else { Numbering::Current };
+        let reader =
+            Reader::new(input, read::Options::new().with_limits(limits).with_numbering(numbering));
+        Self { path, reader, compression, may_be_of_2018: !options.fxt_2018 }
+    }
+
     #[cold]
     fn notice(&self, damage: Damage) -> Notice {
         let severity = match damage.kind() {

@@ -1,0 +1,70 @@
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// How long to wait for a relay, and how much to believe of it.
+#[derive(Clone)]
+pub struct Options {
+    pub(crate) timeout: Duration,
+    pub(crate) is_interrupted: Arc<dyn Fn() -> bool + Send + Sync>,
+    pub(crate) packet_bytes: u64,
+    pub(crate) metadata_bytes: u64,
+    pub(crate) streams: u64,
+}
+
+impl Options {
+    /// A time-out of ten seconds, and the default limits.
+    pub fn new() -> Self {
+        Self {
+            timeout: Duration::from_secs(10),
+            is_interrupted: Arc::new(|| false),
+            packet_bytes: 1 << 28,
+            metadata_bytes: 1 << 28,
+            streams: 1 << 16,
+        }
+    }
+
+    /// Fails if connecting takes this long, or if the relay is silent for so long within a reply.
+    /// A relay answers at once even when its session is idle.
+    #[must_use]
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Gives up waiting, for a reply or for events, once `is_interrupted` returns true. It is asked
+    /// at least ten times a second.
+    #[must_use]
+    pub fn with_interrupt(self, is_interrupted: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { is_interrupted: Arc::new(is_interrupted), ..self }
+    }
+
+    /// The limit `packet-bytes`, on one packet. It is 256 MiB by default.
+    #[must_use]
+    pub fn with_max_packet_bytes(self, packet_bytes: u64) -> Self {
+        Self { packet_bytes, ..self }
+    }
+
+    /// The limit `metadata-bytes`, on all metadata of one trace. It is 256 MiB by default.
+    #[must_use]
+    pub fn with_max_metadata_bytes(self, metadata_bytes: u64) -> Self {
+        Self { metadata_bytes, ..self }
+    }
+
+    /// The limit `streams`, on those that are open at once. It is 65,536 by default.
+    #[must_use]
+    pub fn with_max_streams(self, streams: u64) -> Self {
+        Self { streams, ..self }
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Options").field("timeout", &self.timeout).finish_non_exhaustive()
+    }
+}

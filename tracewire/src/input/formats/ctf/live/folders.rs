@@ -1,0 +1,86 @@
+//! The metadata files of followed directories, and the recording that each directory is part of.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use ctf_reader::Recording;
+use ctf_reader::metadata::{EnvValue, Metadata};
+
+use super::LiveTrace;
+use crate::Result;
+use crate::input::live::{FileId, file_id};
+
+/// What changes when a file is written or replaced.
+pub(super) type Stamp = (FileId, u64, Option<SystemTime>);
+
+pub(super) fn stamp(path: &Path, status: &fs::Metadata) -> Stamp {
+    (file_id(path, status), status.len(), status.modified().ok())
+}
+
+pub(super) struct Folders {
+    by_path: HashMap<PathBuf, Folder>,
+    max_metadata_bytes: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Folder {
+    stamp: Option<Stamp>,
+    pub(super) recording: Option<usize>,
+    /// Why its metadata cannot be read. It may only be unfinished.
+    pub(super) failure: Option<String>,
+}
+
+impl Folders {
+    pub(super) fn new(max_metadata_bytes: u64) -> Self {
+        Self { by_path: HashMap::new(), max_metadata_bytes }
+    }
+
+    pub(super) fn get(&self, path: &Path) -> Option<&Folder> {
+        self.by_path.get(path)
+    }
+
+    /// Compiles the metadata in the directory at `path`, if it has changed.
+    pub(super) fn update(&mut self, path: &Path, live: &mut LiveTrace) -> Result<()> {
+        let file = path.join("metadata");
+        let Ok(status) = file.metadata() else { return Ok(()) };
+        let (folder, stamp) =
+            (self.by_path.entry(path.to_owned()).or_default(), stamp(&file, &status));
+        if folder.stamp.replace(stamp.clone()) == Some(stamp) || status.len() == 0 {
+            return Ok(());
+        }
+        let mut bytes = Vec::new();
+        let most = self.max_metadata_bytes.saturating_add(1);
+        let compiled = match File::open(&file).and_then(|it| it.take(most).read_to_end(&mut bytes))
+        {
+            Ok(_) => live.compile(path, &bytes),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(()),
+            Err(cause) => Err(format!("{}: {cause}", file.display())),
+        };
+        folder.failure = compiled.as_ref().err().cloned();
+        let Ok(metadata) = compiled else { return Ok(()) };
+        // `lttng rotate` goes on in a new directory, and writes the metadata anew, bit by bit.
+        let is_chunk =
+            |it: &Recording| is_from_lttng(&metadata) && it.metadata().uuid() == metadata.uuid();
+        let is_longer =
+            |it: &Recording| it.metadata().uuid() == metadata.uuid() && it.is_covered_by(&metadata);
+        let recordings = Vec::from_iter(live.trace.recordings());
+        let same = recordings.iter().position(|it| is_chunk(it));
+        folder.recording = match same.or(folder.recording) {
+            Some(index) if is_longer(recordings[index]) => {
+                Some(live.set_metadata(Some(index), path, (metadata, &bytes))?)
+            }
+            _ if same.is_some() => same,
+            _ => Some(live.set_metadata(None, path, (metadata, &bytes))?),
+        };
+        Ok(())
+    }
+}
+
+/// LTTng may write a packet long before the metadata that describes it.
+pub(super) fn is_from_lttng(metadata: &Metadata) -> bool {
+    let tracer = metadata.env("tracer_name").and_then(EnvValue::as_str);
+    metadata.uuid().is_some() && tracer.is_some_and(|name| name.starts_with("lttng"))
+}

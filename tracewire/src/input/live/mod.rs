@@ -1,0 +1,141 @@
+//! Inputs that are still being written: LTTng's live sessions, and traces that are followed.
+//!
+//! Work that can take events as they come reads such a source once, like a pipe. Work that must
+//! first know all classes, or that reads twice, has it *spooled*: copied to a temporary trace until
+//! it ends, which is then read as any other.
+
+mod options;
+mod paths;
+#[cfg(feature = "ctf")]
+mod sessions;
+mod stop;
+#[cfg(feature = "fxt")]
+mod tail;
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use super::open::Unreadable;
+use super::{Batch, Inputs, Inventory, Need, Partition, Request, Source};
+use crate::model::filter::THREAD_FIELDS;
+use crate::model::temporary::Temporary;
+use crate::{Error, Notice, OpenOptions, Result, Selection, Severity};
+pub(crate) use options::LiveOptions;
+pub(crate) use paths::{FileId, POLL_INTERVAL, file_id, open};
+#[cfg(feature = "ctf")]
+pub use sessions::LiveSession;
+#[cfg(feature = "ctf")]
+pub(crate) use sessions::{attach, is_url};
+pub use stop::Stop;
+#[cfg(feature = "fxt")]
+pub(crate) use tail::{Ending, Tail};
+
+/// A source that is still being written.
+pub(crate) trait LiveSource: Source {
+    /// Reads as `request` asks and writes what comes to `folder`. Returns the source that this makes.
+    /// `report` gets the notices that reading the copy will not give.
+    fn spool(
+        &self,
+        request: &Request,
+        folder: &Path,
+        report: &mut dyn FnMut(Notice),
+    ) -> Result<Arc<dyn Source>>;
+}
+
+/// The live source of a run, which is its only one.
+pub(crate) struct Live {
+    source: Arc<dyn LiveSource>,
+    spooled: OnceLock<Box<Inputs>>,
+    /// An option needs the whole trace, whatever the work.
+    needs_spool: bool,
+    infers_threads: bool,
+    /// What a higher layer does to inputs once their classes are known.
+    pub(crate) prepare: fn(&mut Inputs),
+}
+
+impl Inputs {
+    fn of_live(source: Arc<dyn LiveSource>, inventory: Inventory, options: &OpenOptions) -> Self {
+        let live = Live {
+            source: source.clone(),
+            spooled: OnceLock::new(),
+            needs_spool: options.ctf.infers_threads || options.ctf.stream_intersection,
+            infers_threads: options.ctf.infers_threads,
+            prepare: |_| {},
+        };
+        Self { sources: vec![source], are_several: false, inventory, live: Some(live) }
+    }
+
+    /// Whether they are live, and even work that takes events as they come must read their spool.
+    pub(crate) fn must_spool(&self) -> bool {
+        self.live.as_ref().is_some_and(|live| live.needs_spool || live.spooled.get().is_some())
+    }
+
+    /// These inputs, or if they are live, a copy of all that comes until they end or `selection` can
+    /// choose no more. It is made once.
+    pub(crate) fn spooled(
+        &self,
+        selection: &Selection,
+        report: &mut dyn FnMut(&Notice),
+    ) -> Result<&Self> {
+        let Some(live) = &self.live else { return Ok(self) };
+        if let Some(spooled) = live.spooled.get() {
+            return Ok(spooled);
+        }
+        let folder = Temporary::private_directory();
+        let folder = folder.map_err(|cause| Error::output(&std::env::temp_dir(), cause))?;
+        // Losses and damage wait for the work, so that an export has their marks.
+        let mut missing = Vec::new();
+        let source =
+            live.source.spool(
+                &live.request(selection),
+                folder.path(),
+                &mut |notice| match notice.severity > Severity::Warning {
+                    true => missing.push(notice),
+                    false => report(&notice),
+                },
+            )?;
+        let mut sources = vec![source];
+        sources.extend((!missing.is_empty()).then(|| Arc::new(Unreadable::new(missing)) as _));
+        let inventory = Inventory { is_live: true, unpacked: vec![folder], ..Inventory::default() };
+        let mut spooled = Self { sources, are_several: false, inventory, live: None };
+        (live.prepare)(&mut spooled);
+        Ok(live.spooled.get_or_init(|| Box::new(spooled)))
+    }
+}
+
+impl Live {
+    /// The reading that tells when the spool has all that `selection` can choose.
+    fn request(&self, selection: &Selection) -> Request {
+        let mut selection = selection.clone();
+        let inferred = if self.infers_threads { &THREAD_FIELDS[..] } else { &[] };
+        // Only an analysis can count the events that pass these.
+        if !selection.take_filters_on(&[&["duration"], inferred].concat()).is_empty() {
+            selection.limit = None;
+        }
+        if selection.limit.is_none() {
+            selection.criteria = Default::default();
+        }
+        Request { selection, ..Request::new(Need::Count) }
+    }
+}
+
+/// Reads `partition` to its end, and gives `report` each notice.
+pub(crate) fn drain(partition: &mut impl Partition, mut report: impl FnMut(Notice)) -> Result<()> {
+    while let Some(Batch { notices, error, .. }) = partition.next_batch()? {
+        notices.into_iter().for_each(&mut report);
+        error.map_or(Ok(()), Err)?;
+    }
+    Ok(())
+}
+
+/// Refuses a request for a part of a live input.
+pub(crate) fn check_whole(request: &Request) -> Result<()> {
+    match request.partition.is_some() || request.selection.shard.is_some() {
+        true => Err(indivisible()),
+        false => Ok(()),
+    }
+}
+
+pub(crate) fn indivisible() -> Error {
+    Error::usage("a trace that is still being written has no shards or partitions")
+}
