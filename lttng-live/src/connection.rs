@@ -56,7 +56,9 @@ impl Read for TimedReader {
         let start = Instant::now();
         while !(self.options.is_interrupted)() {
             match self.transport.read(buffer) {
-                Err(cause) if matches!(cause.kind(), Interrupted | TimedOut | WouldBlock) => {}
+                // It may have been this process that was suspended, with the reply waiting.
+                Err(cause) if cause.kind() == Interrupted => continue,
+                Err(cause) if matches!(cause.kind(), TimedOut | WouldBlock) => {}
                 outcome => return outcome,
             }
             if start.elapsed() >= self.options.timeout {

@@ -84,6 +84,11 @@ impl Viewer {
         Ok(viewer)
     }
 
+    /// The relay's major and minor version.
+    pub fn relay_version(&self) -> (u32, u32) {
+        self.relay.version()
+    }
+
     /// How often the tracer flushes each stream, or else sends a beacon for it.
     pub fn timer(&self) -> Duration {
         self.sessions.iter().filter_map(|(session, _)| session.timer()).max().unwrap_or_default()

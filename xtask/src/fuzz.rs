@@ -29,6 +29,7 @@ const TARGETS: &[(&str, Seeds)] = &[
         Ok(vec![seed.into(), "name =~ \"k*\"".into()])
     }),
     ("fxt", fxt_files),
+    ("lttng_live", relay_replies),
     ("xray", |_| {
         read(
             &["basic", "ring", "threads"]
@@ -108,4 +109,42 @@ fn fxt_files(_: &Path) -> Result<Vec<Vec<u8>>> {
     let path = cache("fuzz")?.join("seed.fxt");
     output(&mut command(build_example("fuchsia-trace", "word_count")?, &[&path]))?;
     Ok(vec![fs::read(path)?])
+}
+
+/// What a relay of each layout says of a session with a packet, a beacon and longer metadata.
+fn relay_replies(_: &Path) -> Result<Vec<Vec<u8>>> {
+    const METADATA: [&str; 2] = [
+        "typealias integer { size = 8; } := u8; clock { name = c; }; trace { byte_order = le; };
+         stream { event.header := struct { u8 id; }; packet.context := struct { u8 packet_size;
+             u8 packet_seq_num; integer { size = 8; map = clock.c.value; } timestamp_end; }; };
+         event { id = 0; name = a; fields := struct { string text; }; };",
+        "event { id = 1; name = b; fields := struct { u8 length; u8 items[length]; }; };",
+    ];
+    let numbers = |long: &[u64], short: &[u32]| {
+        let long = long.iter().flat_map(|it| it.to_be_bytes());
+        Vec::from_iter(long.chain(short.iter().flat_map(|it| it.to_be_bytes())))
+    };
+    let padded = |text: &str, size| [text.as_bytes(), &vec![0; size - text.len()]].concat();
+    let stream = |id| [numbers(&[id, 1], &[u32::from(id == 1)]), padded("c", 4096 + 255)].concat();
+    let metadata =
+        |text: &str| [numbers(&[text.len() as u64], &[1]), text.into(), numbers(&[0], &[2])];
+    let index = |status, flags| numbers(&[0, 56, 56, 0, 9, 0, 0], &[status, flags]);
+    let packet = |bytes: &[u8; 7]| [numbers(&[], &[1, 7, 0]), bytes.into(), numbers(&[], &[1, 0])];
+    let session = [
+        vec![numbers(&[], &[1, 1, 2]), stream(1), stream(2)],
+        metadata(METADATA[0]).into(),
+        vec![numbers(&[], &[1, 0]), index(1, 0)],
+        packet(b"\x38\x00\x05\x00hi\x00").into(),
+        vec![index(5, 0), numbers(&[], &[2, 0]), index(1, 1)],
+        metadata(METADATA[1]).into(),
+        packet(b"\x38\x02\x09\x01\x02ab").into(),
+        vec![index(3, 0), numbers(&[0], &[2, 4, 0])],
+    ];
+    let names = [[padded("h", 64), padded("s", 255)], [numbers(&[], &[1, 1, 0]), "hs".into()]];
+    let seed = |(minor, names): (u32, [Vec<u8>; 2])| {
+        let start =
+            [numbers(&[0], &[2, minor, 1, 1]), numbers(&[5], &[1000, 0, 2]), names.concat()];
+        [start.concat(), session.concat().concat()].concat()
+    };
+    Ok([13, 15].into_iter().zip(names).map(seed).collect())
 }

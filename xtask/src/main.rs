@@ -9,6 +9,7 @@ mod footprint;
 mod fuzz;
 mod install_check;
 mod interop;
+mod lttng;
 mod no_std;
 mod project;
 mod release;

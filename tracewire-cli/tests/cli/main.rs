@@ -7,14 +7,20 @@ mod ctf;
 mod damage;
 mod exact;
 mod filters;
+mod follow;
 mod fxt;
 mod golden;
+mod live;
 mod made_up;
 mod manual;
+#[cfg(unix)]
+mod mock_relay;
 mod outputs;
 mod packets;
 mod producers;
 mod pull;
+#[cfg(unix)]
+mod running;
 mod sched;
 mod spans;
 mod support;

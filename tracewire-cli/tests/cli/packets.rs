@@ -13,7 +13,7 @@ pub(crate) const HEAD_BYTES: usize = 44;
 pub(crate) const EVENT_BYTES: usize = 13;
 pub(crate) const EVENTS_PER_PACKET: u64 = 6;
 /// The time of event 0. Each further one comes a microsecond later.
-const START: u64 = 1 << 40;
+pub(crate) const START: u64 = 1 << 40;
 
 pub(crate) const METADATA: &str = "/* CTF 1.8 */
 typealias integer { size = 8; } := u8;

@@ -1,4 +1,4 @@
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -20,11 +20,16 @@ impl Timing {
     /// Runs `command` once more, and notes its wall time and resident memory.
     pub(crate) fn add_run(&mut self, command: &mut Command) -> Result<()> {
         command.stdin(Stdio::null()).stdout(Stdio::null());
-        let start = Instant::now();
-        let done = command.spawn().with_context(|| format!("cannot run {command:?}"))?.wait4()?;
+        self.add_rest(|| Ok(command.spawn()?)).with_context(|| format!("cannot run {command:?}"))
+    }
+
+    /// The same for a process that `start` starts or lets go on.
+    pub(crate) fn add_rest(&mut self, start: impl FnOnce() -> Result<Child>) -> Result<()> {
+        let (start, mut child) = (Instant::now(), start()?);
+        let done = child.wait4()?;
         self.seconds.push(start.elapsed().as_secs_f64());
         self.processor_seconds.push((done.rusage.utime + done.rusage.stime).as_secs_f64());
-        ensure!(done.status.success(), "{command:?} ended with {}", done.status);
+        ensure!(done.status.success(), "it ended with {}", done.status);
         self.peak_bytes = self.peak_bytes.max(done.rusage.maxrss);
         Ok(())
     }
@@ -49,6 +54,11 @@ impl Timing {
 
     pub(crate) fn peak_megabytes(&self) -> f64 {
         self.peak_bytes as f64 / 1e6
+    }
+
+    /// How much of one core the runs have taken.
+    pub(crate) fn processor_share(&self) -> f64 {
+        self.processor_seconds.iter().sum::<f64>() / self.seconds.iter().sum::<f64>()
     }
 
     /// For runs on two cores, the share of the work during which the other core was idle.

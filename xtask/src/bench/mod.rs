@@ -8,6 +8,7 @@ mod exports;
 mod fxt;
 mod growth;
 mod kernel;
+mod live;
 mod measure;
 mod python;
 mod recorder;
@@ -32,6 +33,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("analyses", kernel::run_analyses),
     ("ctf-typed", ctf_typed::run),
     ("recorder", recorder::run),
+    ("live", live::run),
     ("writers", writers::run),
     ("fxt", fxt::run),
     ("xray", xray::run),

@@ -1,12 +1,11 @@
 //! `record!` against an LTTng-UST tracepoint, and the layer against `tracing-perfetto-file`.
 
-use std::path::{Path, PathBuf};
-
 use anyhow::Result;
 
 use super::contest::{Contest, Side, THREADS};
 use super::{Bench, Timing};
-use crate::project::{cargo, command, output, root, target};
+use crate::lttng::compile;
+use crate::project::{cargo, output, root, target};
 
 const PERFETTO: &str = "`tracing-perfetto-file`";
 
@@ -22,7 +21,8 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
     output(build.args(["--bin=speed", "--features=speed"]))?;
     let (scratch, speed) = (tempfile::tempdir()?, target().join("release/speed"));
     let session = root().join("xtask/lttng/session.sh");
-    let lttng = Side::ctf("LTTng-UST", &[&session, &tracepoint(scratch.path())?]);
+    let tracepoint = compile("main.c", &[], scratch.path().join("tracepoint"))?;
+    let lttng = Side::ctf("LTTng-UST", &[&session, &tracepoint]);
     let ours = |name, work: &str| Side::ctf(name, &[&speed, &work]);
     let perfetto = |work: &str| Side::other(PERFETTO, &[&speed, &work]);
     let contests = [
@@ -51,12 +51,4 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Compiles the program with the tracepoint in `folder`.
-fn tracepoint(folder: &Path) -> Result<PathBuf> {
-    let (source, program) = (root().join("xtask/lttng"), folder.join("tracepoint"));
-    let mut compile =
-        command("cc", &[&"-O2", &"-I", &source, &source.join("main.c"), &"-o", &program]);
-    output(compile.args(["-llttng-ust", "-ldl", "-lpthread"])).map(|_| program)
 }

@@ -7,6 +7,7 @@ mod exact;
 mod exports;
 mod firmware;
 mod fxt;
+mod live;
 mod perfetto;
 mod recorder;
 mod scale;
@@ -30,6 +31,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("exact", exact::run),
     ("firmware", firmware::run),
     ("recorder", recorder::run),
+    ("live", live::run),
     ("fxt", fxt::run),
     ("xray", xray::run),
     ("apitrace", apitrace::run),

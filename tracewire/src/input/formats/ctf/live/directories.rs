@@ -8,12 +8,11 @@ use std::time::{Duration, Instant};
 
 use ctf_reader::ChunkRest;
 
-use super::folders::{Folders, stamp};
+use super::folders::{Folders, Listing, stamp};
 use super::stream_file::{HEAD_BYTES, Next, Order, StreamFile, Terms};
 use super::{Feed, LiveTrace, Patience};
 use crate::input::formats::ctf::inputs::metadata_limits;
 use crate::input::live::{FileId, POLL_INTERVAL};
-use crate::input::survey::{Survey, is_metadata};
 use crate::model::parent;
 use crate::{Notice, OpenOptions, Result, Severity, Stop};
 
@@ -25,6 +24,8 @@ const MAX_PACKET_BYTES: u64 = 1 << 28;
 const MAX_OPEN_FILES: usize = 128;
 /// A scan misses the files of a directory that is being renamed. After so many, they are gone.
 const SCANS_UNTIL_GONE: u64 = 4;
+/// A file that has been read is remembered for so many, lest it come back and be read again.
+const SCANS_REMEMBERED: u64 = 200;
 /// While nothing is written, the pause is so many times as long as a scan takes.
 const IDLE_PAUSE_FACTOR: u32 = 200;
 /// The user is told when packets have waited so long for their metadata.
@@ -54,6 +55,8 @@ struct FollowedStream {
     recording: usize,
     /// Those of its files that have unread bytes.
     unread: BTreeSet<(Order, u64)>,
+    /// The file that was read last.
+    latest: Option<u64>,
     /// It has appeared while we were following, and none of it has been read.
     is_new: bool,
 }
@@ -84,26 +87,20 @@ impl Directories {
             MAX_OPEN_FILES - self.files.values().filter(|file| file.handle.is_some()).count();
         let (mut folders, mut has_changed) = (BTreeSet::new(), false);
         for root in self.roots.clone() {
-            let survey = Survey::of(&root);
-            if self.scans == 1 && survey.ctf.is_empty() {
+            let listing = Listing::of(&root);
+            if self.scans == 1 && listing.folders.is_empty() {
                 live.report(
                     Severity::Note,
                     &root,
                     "no CTF trace is in or below it; waiting for one",
                 );
             }
-            for failure in &survey.failures {
-                if failure.io_error().is_some_and(|it| it.kind() != io::ErrorKind::NotFound) {
-                    let path = failure.path().unwrap_or(&root);
-                    self.tell_once(live, Notice::new(Severity::Damage, path, failure));
-                }
+            for failure in &listing.failures {
+                let path = failure.path().unwrap_or(&root);
+                self.tell_once(live, Notice::new(Severity::Damage, path, failure));
             }
-            let paths = Vec::from_iter(survey.ctf.iter().map(|file| root.join(file)));
-            folders
-                .extend(paths.iter().filter(|it| is_metadata(it)).map(|it| parent(it).to_owned()));
-            for path in
-                paths.into_iter().filter(|it| !is_metadata(it) && folders.contains(parent(it)))
-            {
+            folders.extend(listing.folders);
+            for path in listing.files {
                 let Ok(status) = path.metadata() else { continue };
                 has_changed |= self.look_at(path, &status, &mut free_handles, live);
             }
@@ -167,10 +164,12 @@ impl Directories {
         {
             file.grow_to(status.len(), Instant::now());
         }
-        if missed_scans >= SCANS_UNTIL_GONE && (file.handle.is_none() || file.unread_bytes() == 0) {
+        let is_read = file.unread_bytes() == 0;
+        let kept_scans = if is_read { SCANS_REMEMBERED } else { SCANS_UNTIL_GONE };
+        if missed_scans >= kept_scans && file.handle.is_none() {
             return self.forget(number, "removed", live);
         }
-        if file.unread_bytes() == 0 {
+        if is_read {
             return;
         }
         if file.place.is_none() {
@@ -217,6 +216,7 @@ impl Directories {
         (self.streams.entry(index)).or_insert_with(|| FollowedStream {
             recording,
             unread: BTreeSet::new(),
+            latest: None,
             is_new,
         });
         file.place = Some((index, (head.begin_time(), head.sequence_number())));
@@ -256,7 +256,7 @@ fn give_up(file: &mut StreamFile, cause: &io::Error, live: &mut LiveTrace) {
     if cause.kind() != io::ErrorKind::NotFound {
         live.report(Severity::Damage, &file.path, format_args!("{cause}; the file is skipped"));
         file.advance(file.unread_bytes());
-        file.is_ignored = true;
+        (file.is_ignored, file.handle) = (true, None);
     }
 }
 
@@ -283,6 +283,13 @@ impl Feed for Directories {
         else {
             return Ok(());
         };
+        // A file that is being renamed may turn up again, with packets that come before these.
+        let latest = stream.latest.filter(|&it| it != number).and_then(|it| self.files.get(&it));
+        let may_return =
+            |it: &StreamFile| (1..SCANS_UNTIL_GONE).contains(&(self.scans - it.scans.1));
+        if latest.is_some_and(may_return) && !self.stop.is_requested() {
+            return Ok(());
+        }
         let Some(file) = self.files.get_mut(&number) else { return Ok(()) };
         let terms = Terms {
             recording: stream.recording,
@@ -299,7 +306,7 @@ impl Feed for Directories {
         let since = file.undescribed.take();
         match file.next(&live.trace, terms) {
             Ok(Next::Chunk(chunk, seen)) => {
-                file.stuck = None;
+                (file.stuck, stream.latest) = (None, Some(number));
                 let lost = chunk.sequence_number().filter(|&number| number > 0);
                 if let (true, Some(count)) = (std::mem::take(&mut stream.is_new), lost) {
                     let what =

@@ -1,6 +1,6 @@
-//! The metadata files of followed directories, and the recording that each directory is part of.
+//! Finds the traces below a followed directory, and the recording that each is part of.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -8,10 +8,50 @@ use std::time::SystemTime;
 
 use ctf_reader::Recording;
 use ctf_reader::metadata::{EnvValue, Metadata};
+use walkdir::{DirEntry, WalkDir};
 
 use super::LiveTrace;
 use crate::Result;
 use crate::input::live::{FileId, file_id};
+use crate::model::parent;
+
+/// `lttng rotate` moves a trace to these hidden directories while it writes its last packets.
+const CHUNKS_IN_TRANSIT: [&str; 2] = [".tmp_old_chunk", ".tmp_new_chunk"];
+
+/// What is in and below a directory now.
+#[derive(Default)]
+pub(super) struct Listing {
+    /// Those that have a file called `metadata`, and their other files.
+    pub(super) folders: BTreeSet<PathBuf>,
+    pub(super) files: Vec<PathBuf>,
+    pub(super) failures: Vec<walkdir::Error>,
+}
+
+impl Listing {
+    pub(super) fn of(root: &Path) -> Self {
+        let is_wanted = |entry: &DirEntry| {
+            let name = entry.file_name();
+            entry.depth() == 0
+                || !name.as_encoded_bytes().starts_with(b".")
+                || CHUNKS_IN_TRANSIT.iter().any(|it| name == *it)
+        };
+        let (mut listing, walk) = (Self::default(), WalkDir::new(root).follow_links(true));
+        for entry in walk.sort_by_file_name().into_iter().filter_entry(is_wanted) {
+            match entry {
+                Ok(entry) if !entry.file_type().is_file() => {}
+                Ok(entry) if entry.file_name() == "metadata" => {
+                    listing.folders.insert(parent(entry.path()).to_owned());
+                }
+                Ok(entry) => listing.files.push(entry.into_path()),
+                // Files come and go, and links may lead in a circle.
+                Err(it) if it.io_error().is_none_or(|it| it.kind() == io::ErrorKind::NotFound) => {}
+                Err(failure) => listing.failures.push(failure),
+            }
+        }
+        listing.files.retain(|file| listing.folders.contains(parent(file)));
+        listing
+    }
+}
 
 /// What changes when a file is written or replaced.
 pub(super) type Stamp = (FileId, u64, Option<SystemTime>);
@@ -66,17 +106,25 @@ impl Folders {
             |it: &Recording| is_from_lttng(&metadata) && it.metadata().uuid() == metadata.uuid();
         let is_longer =
             |it: &Recording| it.metadata().uuid() == metadata.uuid() && it.is_covered_by(&metadata);
+        // Each version is kept for good, so a file that was only renamed must not make one.
+        let is_same =
+            |it: &Recording| is_longer(it) && classes(it.metadata()) == classes(&metadata);
         let recordings = Vec::from_iter(live.trace.recordings());
-        let same = recordings.iter().position(|it| is_chunk(it));
-        folder.recording = match same.or(folder.recording) {
+        let chunk_of = recordings.iter().position(|it| is_chunk(it));
+        folder.recording = match chunk_of.or(folder.recording) {
+            Some(index) if is_same(recordings[index]) => Some(index),
             Some(index) if is_longer(recordings[index]) => {
                 Some(live.set_metadata(Some(index), path, (metadata, &bytes))?)
             }
-            _ if same.is_some() => same,
+            _ if chunk_of.is_some() => chunk_of,
             _ => Some(live.set_metadata(None, path, (metadata, &bytes))?),
         };
         Ok(())
     }
+}
+
+fn classes(metadata: &Metadata) -> usize {
+    metadata.streams().iter().map(|stream| 1 + stream.events().len()).sum()
 }
 
 /// LTTng may write a packet long before the metadata that describes it.

@@ -26,6 +26,9 @@ struct Session {
     streams: HashMap<u64, RemoteStream>,
     /// The relay's id of each open stream, by our index.
     ids: HashMap<usize, u64>,
+    /// The relay drops what a viewer has not yet fetched of a process that ends, and the user has
+    /// not been told.
+    drops_last_packets: bool,
 }
 
 #[derive(Default)]
@@ -56,6 +59,7 @@ impl Relays {
             Ok(Session {
                 url: url.into(),
                 name: name.into(),
+                drops_last_packets: matches!(viewer.relay_version(), (2, 12 | 13)),
                 viewer: Some(viewer),
                 traces,
                 streams,
@@ -176,6 +180,12 @@ impl Session {
             {
                 self.ids.remove(&stream.index);
                 live.end_stream(stream.index);
+                let is_of_process = stream.name.to_string_lossy().contains("/ust/pid/");
+                if is_of_process && std::mem::take(&mut self.drops_last_packets) {
+                    let what = "this relay serves no more packets of a process that has ended, so its \
+                                last events may be missing; per-user buffers or LTTng 2.14 avoid that";
+                    live.report(Severity::Note, &self.url, what);
+                }
                 if !is_complete {
                     let what = "the relay has failed to serve the rest of this stream";
                     live.report(Severity::Damage, &stream.name, what);
@@ -210,13 +220,19 @@ impl Session {
         let Some(stream) = self.streams.get_mut(&stream_id) else { return Ok(()) };
         let Some((class_id, ticks)) = stream.beacon else { return Ok(()) };
         let trace = self.traces.entry(stream.trace_id).or_default();
-        let time = |trace: &RemoteTrace, live: &LiveTrace| {
-            live.trace.time_of(trace.recording?, class_id, ticks)
-        };
-        if time(trace, live).is_none() {
+        if trace.recording.is_none() {
             trace.compile(live)?;
         }
-        if let Some(time) = time(trace, live) {
+        // Before a stream's first packet, a relay may know neither its class nor its metadata. All
+        // streams of a session have one clock, so any other will do.
+        let recording =
+            trace.recording.or_else(|| self.traces.values().find_map(|it| it.recording));
+        let time = recording.and_then(|index| {
+            let any_class = || live.trace.recordings().nth(index)?.metadata().streams().first();
+            let time_in = |class_id| live.trace.time_of(index, class_id, ticks);
+            time_in(class_id).or_else(|| time_in(any_class()?.id()))
+        });
+        if let Some(time) = time {
             stream.beacon = None;
             live.promise(stream.index, time);
         }
