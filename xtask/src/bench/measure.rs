@@ -25,7 +25,7 @@ impl Timing {
 
     /// The same for a process that `start` starts or lets go on.
     pub(crate) fn add_rest(&mut self, start: impl FnOnce() -> Result<Child>) -> Result<()> {
-        let (start, mut child) = (Instant::now(), start()?);
+        let (start, child) = (Instant::now(), start()?);
         let done = child.wait4()?;
         self.seconds.push(start.elapsed().as_secs_f64());
         self.processor_seconds.push((done.rusage.utime + done.rusage.stime).as_secs_f64());

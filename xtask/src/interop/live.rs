@@ -115,10 +115,10 @@ impl Trial {
         refused(SESSION, "has another viewer")?;
         let [ours, theirs] = [&self.tracewire, Path::new("babeltrace2")]
             .map(|it| text(&mut self.daemons.command(it, &format!("-i lttng-live {RELAY}"))));
-        let urls = |list: String| {
-            Vec::from_iter(list.lines().map(|it| it.split(' ').next().map(String::from)))
-        };
-        ensure!([urls(ours?), urls(theirs?)] == [[Some(SESSION.into())]; 2], "the lists differ");
+        for list in [ours?, theirs?] {
+            let urls = list.lines().filter_map(|line| line.split(' ').next());
+            ensure!(urls.eq([SESSION]), "the sessions are listed as:\n{list}");
+        }
         ensure!(viewer.interrupt()?.0 == "0\n", "it counts events where there are none");
         Ok(())
     }
