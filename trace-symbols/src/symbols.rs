@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use std::io;
 
 use object::read::elf::{ElfFile, FileHeader, SectionHeader, Sym};
-use object::{File, ReadRef, SectionIndex, elf};
+use object::{File, ReadRef, elf};
 
 use crate::damaged;
 

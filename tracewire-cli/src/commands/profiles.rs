@@ -117,7 +117,7 @@ pub(crate) fn diff(args: &DiffArgs, console: &Console) -> Result<()> {
     let mut output = args.rows.output.create(&b, &mut job)?;
     let draws = args.svg || is_svg(&args.rows.output.path);
     if draws {
-        let mut flame = |run: &Traces| {
+        let flame = |run: &Traces| {
             run.clone().flame(
                 &mut args.input.with_threads(args.selection.to_job(console)),
                 &options,

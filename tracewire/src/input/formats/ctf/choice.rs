@@ -41,14 +41,16 @@ impl Choice {
     pub(super) fn new(source: &CtfSource, criteria: &Criteria) -> Option<Self> {
         let symbols = source.debug_info.clone();
         let mut choice = Self { trees: Vec::new(), has_field_tests: false, symbols };
-        (!criteria.takes_all()).then(|| choice.add_classes(&source.trace, criteria)).map(|()| choice)
+        (!criteria.takes_all())
+            .then(|| choice.add_classes(&source.trace, criteria))
+            .map(|()| choice)
     }
 
     /// Compiles the criteria for the classes that `trace` has gained.
     pub(super) fn add_classes(&mut self, trace: &Trace, criteria: &Criteria) {
         let compile = |class: Class<'_>| {
             let symbols = self.symbols.as_ref().filter(|it| it.adds_debug_info(class.index()));
-let prepare = |test: &Test| prepare(class, test, symbols);
+            let prepare = |test: &Test| prepare(class, test, symbols);
             if criteria.wants_name(class.name()) {
                 see_fields(class, &criteria.misses, prepare);
             }

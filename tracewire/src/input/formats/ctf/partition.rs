@@ -57,7 +57,8 @@ impl Shared {
 
     /// Gets ready for the classes that `trace` has gained.
     pub(super) fn add_classes(&mut self, trace: &Trace, criteria: &Criteria) {
-        self.classes = Arc::new(Classes::new(trace.classes().count(), self.classes.debug_info.clone()));
+        self.classes =
+            Arc::new(Classes::new(trace.classes().count(), self.classes.debug_info.clone()));
         self.choice.iter_mut().for_each(|choice| choice.add_classes(trace, criteria));
     }
 

@@ -12,7 +12,7 @@ use super::{DRIVER, Fxt, FxtPartition};
 use crate::input::live::{self, Ending, LiveSource, Tail};
 use crate::input::search::TraceFile;
 use crate::input::{
-    Batch, FileSource, Input, Location, Outline, Partition, Reading, Request, Source,
+    Batch, FileSource, Input, Location, Outline, Part, Partition, Reading, Request, Source,
 };
 use crate::{Error, Format, Notice, OpenOptions, Result, Severity};
 
@@ -56,7 +56,7 @@ impl Source for FollowedFile {
         Ok(Reading { has_pipe: true, ..Reading::of(self.partition(request, None)?) })
     }
 
-    fn partitions(&self, _: u64) -> Result<Vec<(String, u64)>> {
+    fn partitions(&self, _: &Request, _: u64, _: &dyn Fn(usize) -> bool) -> Result<Vec<Part>> {
         Err(live::indivisible())
     }
 }

@@ -18,7 +18,7 @@ use std::time::Duration;
 use super::inputs::reader_options;
 use super::{CtfSource, Shared};
 use crate::input::live::{self, LiveSource};
-use crate::input::{Outline, Reading, Recorded, Request, Source};
+use crate::input::{Outline, Part, Reading, Recorded, Request, Source};
 use crate::{Error, Notice, OpenOptions, Result};
 use merge::LiveMerge;
 use spool::Spool;
@@ -127,7 +127,7 @@ impl Source for LiveCtf {
         Some(&self.empty)
     }
 
-    fn partitions(&self, _: u64) -> Result<Vec<(String, u64)>> {
+    fn partitions(&self, _: &Request, _: u64, _: &dyn Fn(usize) -> bool) -> Result<Vec<Part>> {
         Err(live::indivisible())
     }
 }

@@ -8,7 +8,7 @@ use trace_symbols::Binary;
 
 use super::{Symbols, function_field};
 use crate::input::formats::ctf::Ids;
-use crate::input::{Address, BinaryOptions, Symbolizer};
+use crate::input::{Address, BinaryOptions};
 use crate::model::schema::{Column, Shape};
 use crate::{Fields, Value};
 
