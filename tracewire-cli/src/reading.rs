@@ -191,6 +191,10 @@ impl SelectionArgs {
         Job::new(|notice| console.notice(notice)).with_selection(self.to_selection())
     }
 
+    pub(crate) fn to_silent_job<'a>(&self) -> Job<'a> {
+        Job::new(|_| {}).with_selection(self.to_selection())
+    }
+
     fn to_selection(&self) -> Selection {
         let (begin, end) = self.timerange.unzip();
         let mut selection = Selection::new().with_utc(self.clock_gmt);

@@ -11,6 +11,7 @@ mod install_check;
 mod interop;
 mod lttng;
 mod no_std;
+mod profiled;
 mod project;
 mod release;
 mod semver;

@@ -129,6 +129,10 @@ pub(crate) fn diff(args: &DiffArgs, console: &Console) -> Result<()> {
         after.write_differential_svg(&before, &mut output)?;
     }
     if !draws || args.max_regression.is_some() {
+        if draws {
+            // The drawing has given all notices.
+            job = args.input.with_threads(args.selection.to_silent_job());
+        }
         let diff = a.diff(b, &mut job, &options)?;
         console.stop_progress();
         if !draws {

@@ -1,6 +1,7 @@
 //! Runs the `tracewire` binary as a user would. One module per format or topic.
 
 mod apitrace;
+mod apitrace_diff;
 mod archives;
 mod cost;
 mod ctf;
@@ -18,12 +19,14 @@ mod mock_relay;
 mod outputs;
 mod packets;
 mod producers;
+mod profiles;
 mod pull;
 #[cfg(unix)]
 mod running;
 mod sched;
 mod spans;
 mod support;
+mod symbols;
 mod tables;
 mod threads;
 mod timeline;

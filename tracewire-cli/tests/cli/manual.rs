@@ -8,7 +8,9 @@ use std::{env, fs};
 use crate::made_up::{stdout, write};
 
 /// The names that examples use, and what stands in for each.
-const INPUTS: [(&str, &str); 10] = [
+const INPUTS: &[(&str, &str)] = &[
+    ("before", "examples/lttng"),
+    ("after", "examples/lttng"),
     ("app.trace", "apitrace-fmt/tests/fixtures/triangle.trace"),
     ("big", "examples/lttng"),
     ("ros2", "examples/lttng"),
@@ -31,7 +33,9 @@ fn every_command_succeeds() {
         for block in text.split("```sh\n").skip(1).filter_map(|it| it.split("```").next()) {
             let folder = tempfile::tempdir().unwrap();
             furnish(folder.path(), &top);
-            for line in block.lines().filter(|line| !line.starts_with("cargo ")) {
+            for line in
+                block.lines().filter(|line| !line.starts_with("cargo ") && !line.starts_with('#'))
+            {
                 let line = line.replace("/dev/ttyACM0", "capture.bin");
                 let program = format!("tracewire() {{ \"$0\" \"$@\"; }}; {line}");
                 let mut shell = Command::new("sh");

@@ -320,3 +320,16 @@ fn ros2_callbacks_are_named_by_node_and_trigger() {
     assert_eq!(cells(folder.path(), "stats trace --by span --ros2-names", "name").len(), 4);
     assert_eq!(cells(folder.path(), "stats trace --by span", "name count"), ["run 4"]);
 }
+
+#[test]
+fn a_process_has_one_row_however_many_threads_it_has() {
+    use fuchsia_trace::write::{Options, Writer};
+    let (folder, mut writer) =
+        (tempdir().unwrap(), Writer::new(Vec::new(), Options::new()).unwrap());
+    for tid in 1..=100_010 {
+        let thread = fuchsia_trace::Thread::new(7, tid);
+        writer.event(fuchsia_trace::EventKind::INSTANT, tid, thread, "", "tick", &[]).unwrap();
+    }
+    fs::write(folder.path().join("trace"), writer.finish().unwrap()).unwrap();
+    assert_eq!(cells(folder.path(), "stats trace --by process", "pid count"), ["7 100010"]);
+}

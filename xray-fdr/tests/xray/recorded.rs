@@ -1,10 +1,10 @@
 //! Logs that clang's runtime wrote; see `fixtures/record.sh`.
 
 use xray_fdr::analysis::{Account, AccountBuilder, Ending};
-use xray_fdr::read::Log;
+use xray_fdr::read::{Action, Item, Log};
 use xray_fdr::symbols::InstrumentationMap;
 
-use crate::support::{drain, fixture, fixture_bytes, read_whole};
+use crate::support::{Seen, drain, fixture, fixture_bytes, read_whole};
 
 fn account(name: &str) -> Account {
     let mut events = Log::open(fixture(name)).unwrap().events_by_thread();
@@ -59,4 +59,28 @@ fn a_file_that_shrinks_under_the_reader_is_an_error() {
     let log = Log::open(&file).unwrap();
     file.as_file().set_len(40).unwrap();
     assert!(log.events().next().unwrap_err().to_string().contains("shrank"));
+}
+
+#[test]
+fn runs_have_the_events_that_next_gives() {
+    for (name, max_events) in [("threads.xray", 1000), ("threads.xray", 2), ("ring.xray", 7)] {
+        let log = Log::open(fixture(name)).unwrap();
+        let (mut events, mut seen, mut in_runs) = (log.events(), Vec::new(), 0);
+        while let Some(Item::Event(event)) = events.next().unwrap() {
+            let latest = Seen::from(&event);
+            seen.push(latest.clone());
+            let count = events.next_run(max_events, |action, function_id, ticks| {
+                let verb = match action {
+                    Action::Exit => "exit",
+                    Action::TailExit => "tail",
+                    _ => "enter",
+                };
+                seen.push(Seen { ticks, what: format!("{verb} {function_id}"), ..latest.clone() });
+            });
+            assert!(count <= max_events);
+            in_runs += count;
+        }
+        assert_eq!(seen, read_whole(&fixture_bytes(name)));
+        assert!(in_runs > seen.len() / 4, "{name}: {in_runs} of {}", seen.len());
+    }
 }

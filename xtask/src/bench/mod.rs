@@ -10,6 +10,7 @@ mod growth;
 mod kernel;
 mod live;
 mod measure;
+mod profiles;
 mod python;
 mod recorder;
 mod versus;
@@ -38,6 +39,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("fxt", fxt::run),
     ("xray", xray::run),
     ("apitrace", apitrace::run),
+    ("profiles", profiles::run),
     ("exports", exports::run),
     ("python", python::run),
     ("growth", growth::run),

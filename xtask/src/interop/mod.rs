@@ -9,6 +9,7 @@ mod firmware;
 mod fxt;
 mod live;
 mod perfetto;
+mod profiles;
 mod recorder;
 mod scale;
 mod xray;
@@ -35,6 +36,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("fxt", fxt::run),
     ("xray", xray::run),
     ("apitrace", apitrace::run),
+    ("profiles", profiles::run),
     ("exports", exports::run),
     ("scheduling", exports::run_scheduling),
 ];

@@ -17,8 +17,8 @@ use crate::{Job, Notice, Severity};
 const MAX_ROWS: usize = 100_000;
 const OTHERS: &str = "(others)";
 
-/// What tells rows apart, beside their names. Threads are joined into processes only at the end,
-/// when most is known of them.
+/// What tells rows apart, beside their names. A thread whose process is not known yet is joined to it
+/// only at the end.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Group {
     thread: Option<usize>,
@@ -34,14 +34,16 @@ pub(super) struct Tally {
     places: HashMap<(usize, Group), usize>,
     /// The number of the name of each class, in the current input.
     class_names: Vec<Option<usize>>,
+    /// Where rows are of processes, the thread that stands for each process.
+    first_threads: HashMap<usize, usize>,
     /// By slot, the values that the begin of each open span has.
     values: Vec<Row>,
 }
 
 impl Tally {
     pub(super) fn new(groups: Groups) -> Self {
-        let (rows, names, places, class_names, values) = Default::default();
-        Self { groups, rows, names, places, class_names, values }
+        let (rows, names, places, class_names, first_threads, values) = Default::default();
+        Self { groups, rows, names, places, class_names, first_threads, values }
     }
 
     /// The place of the row of a name, if rows have no other keys.
@@ -57,8 +59,17 @@ impl Tally {
     }
 
     #[inline(never)]
-    fn grouped_row(&mut self, name: &str, thread: usize, cpu: Option<u64>, values: Row) -> usize {
+    fn grouped_row(
+        &mut self,
+        name: &str,
+        (threads, mut thread): (&Threads, usize),
+        cpu: Option<u64>,
+        values: Row,
+    ) -> usize {
         let Groups { by_name, by_thread, by_process, by_cpu, .. } = self.groups;
+        if by_process && !by_thread && threads[thread].pid.is_some() {
+            thread = *self.first_threads.entry(threads[thread].process).or_insert(thread);
+        }
         let group = Group {
             thread: (by_thread || by_process).then_some(thread),
             cpu: cpu.filter(|_| by_cpu),
@@ -106,6 +117,7 @@ impl Tally {
             }
             if let Some(earlier) = joined.get_mut(&key) {
                 earlier.count += row.count;
+                earlier.self_nanos += row.self_nanos;
                 earlier.durations.append(&mut row.durations);
                 // Not every thread of a process need have been seen with its id.
                 earlier.group = row.group.min(std::mem::take(&mut earlier.group));
@@ -132,7 +144,7 @@ impl Observer for Tally {
     }
 
     #[inline(always)]
-    fn event(&mut self, _: &Threads, at: &Moment<'_>) {
+    fn event(&mut self, threads: &Threads, at: &Moment<'_>) {
         if !at.is_chosen || self.groups.by_span {
             return;
         }
@@ -140,7 +152,7 @@ impl Observer for Tally {
         let place = if !self.groups.has_only_names() {
             let mut values = Row::new();
             self.groups.fill_values(event, &mut values);
-            self.grouped_row(event.title(), at.thread, event.cpu, values)
+            self.grouped_row(event.title(), (threads, at.thread), event.cpu, values)
         } else if let Some(&Some(place)) = self.class_names.get(class) {
             place
         } else {
@@ -161,7 +173,7 @@ impl Observer for Tally {
     }
 
     #[inline]
-    fn end(&mut self, _: &mut Threads, span: &Span, end: &End<'_>) {
+    fn end(&mut self, threads: &mut Threads, span: &Span, end: &End<'_>) {
         if !end.is_chosen || end.ending != Ending::Timed {
             return;
         }
@@ -174,7 +186,7 @@ impl Observer for Tally {
         } else {
             let mut values = self.values.get_mut(span.slot).map(std::mem::take).unwrap_or_default();
             end.at.inspect(|at| self.groups.fill_values(at.event, &mut values));
-            self.grouped_row(name, span.thread, span.cpu, values)
+            self.grouped_row(name, (threads, span.thread), span.cpu, values)
         };
         let row = &mut self.rows[place].0;
         row.count += u64::from(self.groups.by_span);

@@ -4,6 +4,7 @@
 //! values between.
 
 mod clock;
+mod debug_info;
 mod heading;
 mod template;
 mod values;
@@ -17,12 +18,13 @@ use ctf_reader::metadata::{EventClass, FieldPath, Scope, Type, Version};
 use ctf_reader::{Class, Event};
 
 use crate::input::Batch;
-use crate::input::formats::ctf::{CtfEvents, CtfSource};
+use crate::input::formats::ctf::{CtfEvents, CtfSource, Symbols};
 use crate::model::pool::Pool;
 use crate::model::slot;
 use crate::model::text::{LineBuffer, Page, Snippet};
 use crate::{PrintOptions, Result};
 use clock::Clock;
+use debug_info::DebugInfoPrinter;
 use template::{Members, Template};
 
 /// The time and the ticks of an event.
@@ -36,7 +38,7 @@ pub(super) fn printer(
     source: &CtfSource,
     options: &PrintOptions,
 ) -> impl FnMut(&Batch) -> Result<Work> {
-    let shared = Arc::new((source.searched.clone(), options.clone()));
+    let shared = Arc::new((source.searched.clone(), options.clone(), source.debug_info.clone()));
     let (printers, mut latest) = (Pool::<Option<Printer>>::default(), None);
     move |batch| {
         let (shared, printers, previous) = (shared.clone(), printers.clone(), latest);
@@ -48,7 +50,8 @@ pub(super) fn printer(
         Ok(Box::new(move |batch: &Batch, out: &mut Vec<u8>| {
             let Some(events) = batch.events_of::<CtfEvents>() else { return Ok(()) };
             let mut printer = printers.take();
-            let printer = printer.get_or_insert_with(|| Printer::new(&shared.0, &shared.1));
+            let printer =
+                printer.get_or_insert_with(|| Printer::new(&shared.0, &shared.1, shared.2.clone()));
             printer.clock.previous = previous;
             events.iter().for_each(|event| printer.event(&event, out));
             Ok(())
@@ -68,6 +71,10 @@ impl Style {
     /// Whether `--names` asks for those of a kind, which goes by any of `words`.
     fn names(&self, words: &[&str], by_default: bool) -> bool {
         wants(self.options.ctf.names.as_deref(), words, by_default)
+    }
+
+    fn shows_context_names(&self) -> bool {
+        self.names(&["context", "ctx"], true)
     }
 
     fn field(&self, word: &str, by_default: bool) -> bool {
@@ -93,6 +100,7 @@ struct Printer {
     classes: Vec<Option<Box<Line>>>,
     /// For each stream, the contexts of its latest event.
     contexts: Vec<Contexts>,
+    debug_info: Option<DebugInfoPrinter>,
     /// By the address of each stream class, the fields that some length or tag refers to.
     stream_references: HashMap<usize, HashSet<FieldPath>>,
 }
@@ -104,19 +112,22 @@ struct Line {
     shared: ([Members; 2], Snippet),
     /// The same for the specific context and the payload.
     own: ([Members; 2], Snippet),
+    /// Whether `debug_info` follows the shared contexts, which are then left open.
+    has_debug_info: bool,
 }
 
 /// The contexts seldom change from one event of a stream to the next, so their text is kept.
 #[derive(Default)]
 struct Contexts {
-    packet_number: Option<u64>,
+    /// The number of the packet, and whether the text is left open for `debug_info`.
+    key: Option<(u64, bool)>,
     /// The common context as stored.
     bytes: Vec<u8>,
     text: Snippet,
 }
 
 impl Printer {
-    fn new(searched: &[PathBuf], options: &PrintOptions) -> Self {
+    fn new(searched: &[PathBuf], options: &PrintOptions, symbols: Option<Arc<Symbols>>) -> Self {
         let style = Style {
             searched: searched.to_vec(),
             options: options.clone(),
@@ -125,6 +136,7 @@ impl Printer {
         Self {
             clock: Clock::new(&style),
             page: Box::new([0; _]),
+            debug_info: symbols.map(|it| DebugInfoPrinter::new(it, &style)),
             style,
             classes: Vec::new(),
             contexts: Vec::new(),
@@ -135,12 +147,17 @@ impl Printer {
     #[inline(always)]
     fn event(&mut self, event: &Event<'_>, out: &mut Vec<u8>) {
         let (class, packet) = (event.class(), event.packet());
-        let line = slot(&mut self.classes, class.index())
-            .get_or_insert_with(|| Line::new(class, &self.style, &mut self.stream_references));
+        let line = slot(&mut self.classes, class.index()).get_or_insert_with(|| {
+            let has_debug_info = self
+                .debug_info
+                .as_ref()
+                .is_some_and(|it| it.symbols.adds_debug_info(class.index()));
+            Line::new(class, &self.style, has_debug_info, &mut self.stream_references)
+        });
         let kept = slot(&mut self.contexts, packet.stream_index());
         let bytes =
             if line.shared.0[1].is_empty() { Some(&[][..]) } else { event.common_context_bytes() };
-        if kept.packet_number != Some(packet.number())
+        if kept.key != Some((packet.number(), line.has_debug_info))
             || !bytes.is_some_and(|it| are_equal(it, &kept.bytes))
         {
             kept.renew(line, event, bytes, &mut self.page, out);
@@ -151,6 +168,11 @@ impl Printer {
         }
         line.heading.push_to(out);
         kept.text.push_to(out);
+        if line.has_debug_info
+            && let Some(debug_info) = &mut self.debug_info
+        {
+            out.lend(|out| debug_info.push(event, out));
+        }
         let ([specific, payload], end) = &line.own;
         if !specific.is_empty() {
             out.lend(|out| values::push_scope(specific, event.specific_context(), out));
@@ -173,7 +195,7 @@ impl Contexts {
         spare: &mut Vec<u8>,
     ) {
         let ([packet, common], end) = &line.shared;
-        self.packet_number = Some(event.packet().number());
+        self.key = Some((event.packet().number(), line.has_debug_info));
         bytes.unwrap_or_default().clone_into(&mut self.bytes);
         let start = spare.len();
         let out = &mut LineBuffer::new(page, spare);
@@ -190,6 +212,7 @@ impl Line {
     fn new<'a>(
         class: Class<'a>,
         style: &Style,
+        has_debug_info: bool,
         stream_references: &mut HashMap<usize, HashSet<FieldPath>>,
     ) -> Box<Self> {
         let (stream, event) = (class.stream_class(), class.event_class());
@@ -207,6 +230,10 @@ impl Line {
             let members = scopes.map(|(scope, ty)| {
                 let members = ty.and_then(|ty| template.scope(scope, ty, follows));
                 follows |= members.is_some();
+                if has_debug_info && scope == Scope::CommonContext {
+                    template.leave_open(scope, members.as_ref(), follows);
+                    follows = true;
+                }
                 members.unwrap_or_default()
             });
             template.push(end);
@@ -214,6 +241,7 @@ impl Line {
         };
         let of_event = references(own_types(event));
         Box::new(Self {
+            has_debug_info,
             heading: Snippet::new(heading::heading(class, style).as_bytes()),
             shared: prepare(
                 of_stream,

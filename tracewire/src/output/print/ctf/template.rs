@@ -109,17 +109,37 @@ impl<'a> Template<'a> {
 
     /// `None` if nothing of the scope is shown. `follows` says whether another was.
     pub(super) fn scope(&mut self, scope: Scope, ty: &Type, follows: bool) -> Option<Members> {
-        let words: &[_] =
-            if scope == Scope::Payload { &["payload", "args", "arg"] } else { &["context", "ctx"] };
-        (self.scope, self.shows_names) = (scope, self.style.names(words, true));
+        self.scope = scope;
+        self.shows_names = match scope {
+            Scope::Payload => self.style.names(&["payload", "args", "arg"], true),
+            _ => self.style.shows_context_names(),
+        };
         if self.is_hidden(ty) {
             return None;
         }
+        self.begin_scope(scope, follows);
+        Some(self.members(ty))
+    }
+
+    /// Gets ready for one more member of a scope, of which `shown` is what was prepared.
+    pub(super) fn leave_open(&mut self, scope: Scope, shown: Option<&Members>, follows: bool) {
+        match shown {
+            Some(members) => {
+                self.text.truncate(self.text.len() - " }".len());
+                self.push(if members.is_empty() { " " } else { ", " });
+            }
+            None => {
+                self.begin_scope(scope, follows);
+                self.push("{ ");
+            }
+        }
+    }
+
+    fn begin_scope(&mut self, scope: Scope, follows: bool) {
         self.push(if follows { ", " } else { "" });
         if self.style.names(&["scope"], false) {
             self.push(&format!("{} = ", scope.tsdl_name()));
         }
-        Some(self.members(ty))
     }
 
     /// Fields that only steer the reader are hidden, unless another refers to them.

@@ -82,7 +82,7 @@ impl Symbols {
         if let Some(kept) = self.kept.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
             return Some(kept.clone());
         }
-        let found = Arc::new(self.describe(key).unwrap_or_default());
+        let found = Arc::new(self.describe(key));
         let mut kept = self.kept.write().unwrap_or_else(PoisonError::into_inner);
         if kept.len() == MAX_KEPT {
             kept.clear();
@@ -90,7 +90,12 @@ impl Symbols {
         Some(kept.entry(key).or_insert(found).clone())
     }
 
-    fn describe(&self, (file, address): (usize, u64)) -> Option<DebugInfo> {
+    /// The `debug_info` of the events that have `key`.
+    pub(crate) fn describe(&self, key: (usize, u64)) -> DebugInfo {
+        self.look_up(key).unwrap_or_default()
+    }
+
+    fn look_up(&self, (file, address): (usize, u64)) -> Option<DebugInfo> {
         let (path, is_pic, binary) = match self.given.get(file) {
             Some(given) => (given.path.clone(), false, Some(&*given.binary)),
             None if file == usize::MAX => return self.note_unnamed(),

@@ -16,7 +16,7 @@ enum Step {
     StateDump,
     /// With whether it is a part of the state dump.
     Load(bool),
-    BuildId(bool),
+    BuildId,
     Unload,
     PerfMap,
     PerfFork,
@@ -30,8 +30,9 @@ impl Step {
             "lttng_ust_dl:dlopen" | "lttng_ust_dl:dlmopen" | "lttng_ust_lib:load" => {
                 Self::Load(false)
             }
-            "lttng_ust_statedump:build_id" => Self::BuildId(true),
-            "lttng_ust_dl:build_id" | "lttng_ust_lib:build_id" => Self::BuildId(false),
+            "lttng_ust_statedump:build_id" | "lttng_ust_dl:build_id" | "lttng_ust_lib:build_id" => {
+                Self::BuildId
+            }
             "lttng_ust_lib:unload" => Self::Unload,
             "perf_mmap" | "perf_mmap2" => Self::PerfMap,
             "perf_fork" => Self::PerfFork,
@@ -173,7 +174,7 @@ impl Mappings {
                 }
                 memory.add(mapping(object, base, start, size, dump_time));
             }
-            Step::BuildId(_) => {
+            Step::BuildId => {
                 let Value::Array(bytes) = event.field("build_id")?.value() else { return None };
                 let build_id = bytes.iter().map(|it| it.as_u64()?.try_into().ok()).collect();
                 let mapping = &mut memory.all[*memory.live.get(&number("baddr")?)?];
