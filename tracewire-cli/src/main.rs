@@ -2,7 +2,7 @@
 
 mod commands;
 mod console;
-mod examples;
+mod help;
 mod live;
 mod reading;
 #[cfg(unix)]
@@ -38,7 +38,7 @@ Exit codes:
 
 /// All commands and options, with their examples.
 fn command() -> clap::Command {
-    examples::add_to(Cli::command(), "")
+    help::arrange(Cli::command(), "")
 }
 
 fn main() -> ExitCode {

@@ -10,23 +10,24 @@ use tracewire::{
 
 use crate::commands::apitrace::SubsetArgs;
 use crate::console::Console;
+use crate::help;
 use crate::live::LiveArgs;
 
 #[derive(Debug, Args)]
 pub(crate) struct ReadArgs {
     /// Trace files, directories and archives to search for traces, `-` for standard input, or the
     /// URL of a live session.
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(required = true, value_name = "PATH", help_heading = None)]
     pub(crate) paths: Vec<PathBuf>,
-    #[command(flatten)]
-    pub(crate) input: InputArgs,
-    #[command(flatten)]
-    pub(crate) live: LiveArgs,
     #[command(flatten)]
     pub(crate) selection: SelectionArgs,
     /// Take share I of N of the events, split by input, stream and packet.
     #[arg(long, value_name = "I/N", conflicts_with = "limit")]
     pub(crate) shard: Option<Shard>,
+    #[command(flatten)]
+    pub(crate) input: InputArgs,
+    #[command(flatten)]
+    pub(crate) live: LiveArgs,
 }
 
 #[derive(Debug, Args)]
@@ -44,55 +45,65 @@ pub(crate) struct InputArgs {
     /// Add a time such as -1.5s or 20us to one input, to line it up with the others.
     #[arg(long, value_name = "PATH=TIME", value_parser = parse_offset)]
     offset: Vec<(PathBuf, i128)>,
-    /// CTF: the metadata of bare stream files, or of a pipe.
+    #[command(flatten)]
+    symbols: SymbolArgs,
+    #[command(flatten)]
+    ctf: CtfArgs,
+    /// Read async and flow events as the 2018 specification numbers them.
+    #[arg(long, help_heading = help::FXT)]
+    fxt_2018: bool,
+    #[command(flatten)]
+    pub(crate) subset: SubsetArgs,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = help::SYMBOLS)]
+struct SymbolArgs {
+    /// A program, library or firmware image that names functions, for all inputs or for one.
+    /// Repeatable. XRay takes the program first, and llvm-xray's YAML maps too.
+    #[arg(long, value_name = "[INPUT=]FILE")]
+    binary: Vec<PathBuf>,
+    /// CTF: give each event the binary, function and line of its context `ip`, and name function spans.
+    #[arg(long)]
+    debug_info: bool,
+    /// CTF: where separate debug files are [default: /usr/lib/debug]. It implies --debug-info.
+    #[arg(long, value_name = "DIR")]
+    debug_info_dir: Option<PathBuf>,
+    /// CTF: the directory that stands for the root of the traced system. It implies --debug-info.
+    #[arg(long, value_name = "DIR")]
+    debug_info_target_prefix: Option<PathBuf>,
+    /// CTF: show the whole paths of binaries and sources. It implies --debug-info.
+    #[arg(long)]
+    debug_info_full_path: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = help::CTF)]
+struct CtfArgs {
+    /// The metadata of bare stream files, or of a pipe.
     #[arg(long, value_name = "FILE")]
     metadata: Option<PathBuf>,
-    /// CTF: in a stream without packets, guess where the events go on after damage.
+    /// In a stream without packets, guess where the events go on after damage.
     #[arg(long)]
     resync: bool,
-    /// CTF: each stream file is a raw dump of a ring of packets; read the oldest first.
+    /// Each stream file is a raw dump of a ring of packets; read the oldest first.
     #[arg(long)]
     ring: bool,
     /// CTF 1.6: the AES key of encrypted packets, in hexadecimal.
     #[arg(long, value_name = "FILE")]
     key_file: Option<PathBuf>,
-    /// CTF: add this many seconds to every time.
+    /// Add this many seconds to every time.
     #[arg(long, value_name = "SECONDS", default_value_t = 0, allow_negative_numbers = true)]
     clock_offset: i64,
-    /// CTF: add this many nanoseconds to every time.
+    /// Add this many nanoseconds to every time.
     #[arg(long, value_name = "NANOS", default_value_t = 0, allow_negative_numbers = true)]
     clock_offset_ns: i64,
-    /// CTF: keep only the time during which all streams of a trace were active.
+    /// Keep only the time during which all streams of a trace were active.
     #[arg(long)]
     stream_intersection: bool,
-    /// CTF: give a kernel's events the `pid`, `tid` and `procname` of the thread on their CPU.
+    /// Give a kernel's events the `pid`, `tid` and `procname` of the thread on their CPU.
     #[arg(long)]
     infer_threads: bool,
-    /// FXT: read async and flow events as the 2018 specification numbers them.
-    #[arg(long)]
-    fxt_2018: bool,
-    #[command(flatten)]
-    pub(crate) subset: SubsetArgs,
-    /// A program, library or firmware image that names functions, for all inputs or for one.
-    /// Repeatable. XRay takes the program first, and llvm-xray's YAML maps too.
-    #[arg(long, value_name = "[INPUT=]FILE")]
-    binary: Vec<PathBuf>,
-
-    /// CTF: give each event the binary, function and line of its context `ip`, and name function spans.
-    #[arg(long)]
-    debug_info: bool,
-
-    /// CTF: where separate debug files are [default: /usr/lib/debug]. It implies --debug-info.
-    #[arg(long, value_name = "DIR")]
-    debug_info_dir: Option<PathBuf>,
-
-    /// CTF: the directory that stands for the root of the traced system. It implies --debug-info.
-    #[arg(long, value_name = "DIR")]
-    debug_info_target_prefix: Option<PathBuf>,
-
-    /// CTF: show the whole paths of binaries and sources. It implies --debug-info.
-    #[arg(long)]
-    debug_info_full_path: bool,
 }
 
 #[derive(Debug, Args)]
@@ -156,33 +167,45 @@ impl InputArgs {
     }
 
     fn options_of(&self, is_ours: impl Fn(&Path) -> bool) -> Result<OpenOptions> {
-        let (directory, prefix) = (&self.debug_info_dir, &self.debug_info_target_prefix);
-        let has_companion = directory.is_some() || prefix.is_some() || self.debug_info_full_path;
-        let offset =
-            i128::from(self.clock_offset) * 1_000_000_000 + i128::from(self.clock_offset_ns);
-        let mut options = OpenOptions::new()
-            .with_fxt_2018(self.fxt_2018)
-            .with_ctf_resync(self.resync)
-            .with_ctf_ring(self.ring)
-            .with_ctf_infer_threads(self.infer_threads)
-            .with_ctf_debug_info(self.debug_info || has_companion)
-            .with_ctf_debug_info_full_paths(self.debug_info_full_path)
-            .with_ctf_clock_offset(offset)
-            .with_ctf_stream_intersection(self.stream_intersection);
+        let options = self.ctf.apply(OpenOptions::new().with_fxt_2018(self.fxt_2018));
+        let mut options = self.symbols.apply(options, &is_ours);
         options = apply(options, self.from, OpenOptions::with_format);
-        options = apply(options, &self.binary, |options, path| match split_binary(path) {
-            Some((input, file)) if is_ours(input.as_ref()) => options.with_binary_for(input, file),
-            Some(_) => options,
-            None => options.with_binary(path),
-        });
-        options = apply(options, directory, OpenOptions::with_ctf_debug_info_directory);
-        options = apply(options, prefix, OpenOptions::with_ctf_debug_info_target_prefix);
-        options = apply(options, &self.key_file, OpenOptions::with_ctf_key_file);
-        options = apply(options, &self.metadata, OpenOptions::with_ctf_metadata);
         let offsets = self.offset.iter().filter(|(path, _)| is_ours(path));
         options = apply(options, offsets, |it, (path, nanos)| it.with_offset(path, *nanos));
         let mut limits = self.set_limit.iter();
         limits.try_fold(self.subset.apply(options), |it, (name, value)| it.with_limit(name, *value))
+    }
+}
+
+impl SymbolArgs {
+    fn apply(&self, options: OpenOptions, is_ours: impl Fn(&Path) -> bool) -> OpenOptions {
+        let (directory, prefix) = (&self.debug_info_dir, &self.debug_info_target_prefix);
+        let has_companion = directory.is_some() || prefix.is_some() || self.debug_info_full_path;
+        let mut options = options
+            .with_ctf_debug_info(self.debug_info || has_companion)
+            .with_ctf_debug_info_full_paths(self.debug_info_full_path);
+        options = apply(options, directory, OpenOptions::with_ctf_debug_info_directory);
+        options = apply(options, prefix, OpenOptions::with_ctf_debug_info_target_prefix);
+        apply(options, &self.binary, |options, path| match split_binary(path) {
+            Some((input, file)) if is_ours(input.as_ref()) => options.with_binary_for(input, file),
+            Some(_) => options,
+            None => options.with_binary(path),
+        })
+    }
+}
+
+impl CtfArgs {
+    fn apply(&self, options: OpenOptions) -> OpenOptions {
+        let offset =
+            i128::from(self.clock_offset) * 1_000_000_000 + i128::from(self.clock_offset_ns);
+        let options = options
+            .with_ctf_resync(self.resync)
+            .with_ctf_ring(self.ring)
+            .with_ctf_infer_threads(self.infer_threads)
+            .with_ctf_clock_offset(offset)
+            .with_ctf_stream_intersection(self.stream_intersection);
+        let options = apply(options, &self.key_file, OpenOptions::with_ctf_key_file);
+        apply(options, &self.metadata, OpenOptions::with_ctf_metadata)
     }
 }
 

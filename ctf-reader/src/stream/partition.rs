@@ -219,7 +219,8 @@ impl Partition {
     pub fn read(&mut self, block: &mut Block) -> Result<bool, Error> {
         // Thousands of streams cannot each afford a buffer beside their block.
         let is_one_of_many = self.reading.buffer_bytes <= SMALL_BUFFER_BYTES;
-        let size_bytes = self.reading.buffer_bytes / if is_one_of_many { 1 } else { 2 };
+        // Their block must be full before the buffer is empty, or it would take a second read.
+        let size_bytes = self.reading.buffer_bytes / 8 * if is_one_of_many { 7 } else { 4 };
         let max_events = size_bytes / MIN_EVENT_BYTES;
         let has_read = self.fill(block, |cursor, block, is_outlier| {
             cursor.event().inspect(|event| block.events.push(event));

@@ -8,6 +8,7 @@ use tracewire::{Job, OpenOptions, PrintOptions, Progress, Result};
 
 use super::existing;
 use crate::console::Console;
+use crate::help;
 use crate::reading::{InputArgs, ReadArgs, SelectionArgs, apply};
 
 #[derive(Debug, Subcommand)]
@@ -49,12 +50,12 @@ pub(crate) struct TraceArgs {
     #[arg(help_heading = None)]
     file: PathBuf,
     /// Keep only the calls of this thread. It may be repeated.
-    #[arg(long, value_name = "N", help_heading = "Choosing events")]
+    #[arg(long, value_name = "N", help_heading = help::APITRACE)]
     thread: Vec<u64>,
     #[command(flatten)]
-    input: InputArgs,
-    #[command(flatten)]
     selection: SelectionArgs,
+    #[command(flatten)]
+    input: InputArgs,
 }
 
 #[derive(Debug, Args)]
@@ -128,17 +129,17 @@ pub(crate) enum StatsFormat {
 /// Part of the arguments of every command that reads events.
 #[derive(Debug, Args)]
 pub(crate) struct SubsetArgs {
-    /// apitrace: keep these calls, such as 0-99,500-/draw or @FILE.
-    #[arg(long, value_name = "SET", help_heading = "Choosing events")]
+    /// Keep these calls, such as 0-99,500-/draw or @FILE.
+    #[arg(long, value_name = "SET", help_heading = help::APITRACE)]
     calls: Vec<CallSet>,
-    /// apitrace: keep these frames, counted from 0, as well as any --calls.
-    #[arg(long, value_name = "SET", help_heading = "Choosing events")]
+    /// Keep these frames, counted from 0, as well as any --calls.
+    #[arg(long, value_name = "SET", help_heading = help::APITRACE)]
     frames: Vec<CallSet>,
 }
 
 /// Part of the arguments of `print`.
 #[derive(Debug, Args)]
-#[command(next_help_heading = "apitrace text")]
+#[command(next_help_heading = help::APITRACE_TEXT)]
 pub(crate) struct DumpArgs {
     /// Also show the queries that have no effect.
     #[arg(short, long)]
@@ -187,9 +188,14 @@ impl ApitraceCommand {
                 let options = PrintOptions::new()
                     .with_color(console.colors(&io::stdout()))
                     .with_apitrace_verbose(*verbose);
-                let (first, job) = trace.open(console, !io::stdout().is_terminal())?;
-                let (second, mut job) =
-                    (Trace::open(other, &trace.options()?)?, trace.input.with_threads(job));
+                let progress = Progress::default();
+                if !io::stdout().is_terminal() {
+                    console.watch(progress.clone());
+                }
+                let opening = trace.options()?.with_progress(progress);
+                let (first, second) =
+                    (Trace::open(&trace.file, &opening)?, Trace::open(other, &opening)?);
+                let mut job = trace.input.with_threads(trace.selection.to_job(console));
                 let calls =
                     first.write_diff(second, &mut job, &options, &mut io::stdout().lock())?;
                 if *exit_code && calls > 0 {

@@ -10,6 +10,7 @@ mod summaries;
 mod xray;
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 use clap::Subcommand;
 use tracewire::Result;
@@ -52,6 +53,11 @@ pub(crate) enum Command {
         /// The shell that will run it.
         shell: clap_complete::Shell,
     },
+    /// Write a manual page for each command.
+    Man {
+        /// The directory for the pages. Earlier ones are replaced.
+        directory: PathBuf,
+    },
 }
 
 impl Command {
@@ -76,6 +82,7 @@ impl Command {
                 clap_complete::generate(*shell, &mut crate::command(), "tracewire", &mut script);
                 Ok(io::stdout().write_all(&script)?)
             }
+            Self::Man { directory } => Ok(crate::help::write_manual_pages(directory)?),
         }
     }
 }

@@ -5,21 +5,21 @@ use tracewire::{ClockStyle, PrintOptions, Result};
 
 use super::apitrace::DumpArgs;
 use crate::console::Console;
-use crate::live;
 use crate::reading::ReadArgs;
+use crate::{help, live};
 
 #[derive(Debug, Args)]
 pub(crate) struct PrintArgs {
     #[command(flatten)]
     read: ReadArgs,
     #[command(flatten)]
-    dump: DumpArgs,
-    #[command(flatten)]
     ctf: CtfTextArgs,
+    #[command(flatten)]
+    dump: DumpArgs,
 }
 
 #[derive(Debug, Args)]
-#[command(next_help_heading = "CTF text, as in babeltrace2")]
+#[command(next_help_heading = help::CTF_TEXT)]
 struct CtfTextArgs {
     /// Show dates as well as times of day.
     #[arg(long)]

@@ -56,10 +56,9 @@ pub(crate) struct DiffArgs {
     rows: RowArgs,
 
     #[command(flatten)]
-    input: InputArgs,
-
-    #[command(flatten)]
     selection: SelectionArgs,
+    #[command(flatten)]
+    input: InputArgs,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

@@ -51,9 +51,9 @@ pub(crate) struct LogArgs {
     /// The log, or `-` for standard input.
     file: PathBuf,
     #[command(flatten)]
-    input: InputArgs,
-    #[command(flatten)]
     selection: SelectionArgs,
+    #[command(flatten)]
+    input: InputArgs,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]

@@ -41,3 +41,27 @@ fn a_closed_pipe_ends_the_run_quietly() {
         assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
     }
 }
+
+#[test]
+fn help_leads_with_an_example_and_ends_with_the_options_of_single_formats() {
+    let help = run(&["stats", "--help"]).stdout;
+    let parts =
+        ["tracewire stats kernel/", "Usage:", "--by <", "--where <", "--jobs <", "--resync"];
+    let places = parts.map(|part| help.find(part).unwrap_or_else(|| panic!("{part} in {help}")));
+    assert!(places.is_sorted(), "{help}");
+    for args in [&["stats", "-h"][..], &["xray", "account", "--help"]] {
+        let help = run(args).stdout;
+        assert!(help.contains("--binary") && !help.contains("--resync"), "{help}");
+    }
+}
+
+#[test]
+fn each_command_has_a_manual_page() {
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(run(&["man", folder.path().join("man1").to_str().unwrap()]).code, 0);
+    let page = |name| std::fs::read_to_string(folder.path().join("man1").join(name)).unwrap();
+    assert!(page("tracewire.1").contains("Exit codes"));
+    let flame = page("tracewire-flame.1");
+    assert!(flame.contains(r"\-\-weight") && flame.contains("tracewire flame ust/"), "{flame}");
+    assert!(page("tracewire-xray-account.1").contains(r"\-\-top"));
+}

@@ -1,4 +1,18 @@
-//! The examples that end each command's help.
+//! The examples and the layout of each command's help, and the manual pages that are made of it.
+
+use std::path::Path;
+use std::{fs, io};
+
+// The headings of the options that only some formats use.
+pub(crate) const SYMBOLS: &str = "Function names";
+pub(crate) const CTF: &str = "Reading CTF";
+pub(crate) const CTF_TEXT: &str = "Printing CTF, as babeltrace2 does";
+pub(crate) const FXT: &str = "Reading FXT";
+pub(crate) const APITRACE: &str = "Choosing calls of apitrace";
+pub(crate) const APITRACE_TEXT: &str = "Printing apitrace";
+
+/// clap's own layout, with the examples before the options.
+const LAYOUT: &str = "{about}{after-help}\n\n{usage-heading} {usage}\n\n{all-args}";
 
 /// The command, and for each example what it does and its arguments.
 const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
@@ -103,21 +117,43 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
     ),
     ("xray stacks", &[("A flame graph, on standard output", "run.xray --binary ./app --svg")]),
     ("xray map", &[("The instrumented functions", "./app")]),
+    ("man", &[("For your own account, where `man` finds them", "~/.local/share/man/man1")]),
     ("completions", &[("For bash, to save where it looks for completions", "bash")]),
 ];
 
 /// `path` names `command`, and is empty at the top.
-pub(crate) fn add_to(command: clap::Command, path: &str) -> clap::Command {
+pub(crate) fn arrange(command: clap::Command, path: &str) -> clap::Command {
     let command = command.mut_subcommands(|inner| {
         let path = format!("{path} {}", inner.get_name());
-        add_to(inner, path.trim_start())
+        arrange(inner, path.trim_start())
     });
     let Some((_, examples)) = EXAMPLES.iter().find(|(known, _)| *known == path) else {
         return command;
     };
     let lines =
         examples.iter().map(|(what, args)| format!("\n  # {what}\n  tracewire {path} {args}"));
-    command.after_help(format!("Examples:{}", lines.collect::<String>()))
+    let examples = format!("Examples:{}", lines.collect::<String>());
+    command.after_help(examples).help_template(LAYOUT).mut_args(|option| hide(option, path))
+}
+
+/// `-h` leaves out the options of single formats, and the commands of one format those of the others.
+fn hide(option: clap::Arg, path: &str) -> clap::Arg {
+    let heading = option.get_help_heading().unwrap_or_default();
+    let is_special = [CTF, CTF_TEXT, FXT, APITRACE, APITRACE_TEXT].contains(&heading)
+        || option.get_id().as_str().starts_with("debug_info");
+    let (is_for_apitrace, is_for_symbols) = (heading == APITRACE, heading == SYMBOLS);
+    match path.split(' ').next() {
+        Some("xray") => option.hide(is_special),
+        Some("apitrace") => option.hide(is_special && !is_for_apitrace || is_for_symbols),
+        Some("metadata") => option.hide(is_for_apitrace || is_for_symbols),
+        _ => option.hide_short_help(is_special),
+    }
+}
+
+pub(crate) fn write_manual_pages(directory: &Path) -> io::Result<()> {
+    let outcome = fs::create_dir_all(directory)
+        .and_then(|()| clap_mangen::generate_to(crate::command(), directory));
+    outcome.map_err(|it| io::Error::new(it.kind(), format!("{}: {it}", directory.display())))
 }
 
 #[cfg(test)]
