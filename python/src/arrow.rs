@@ -11,6 +11,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use tracewire::{Error, Result, TableReader, Tables};
 
+use crate::live::LiveInput;
 use crate::reading::{Reading, Sink};
 
 /// A rare event has few rows in each batch, and Python pays more for a batch than for such rows.
@@ -109,9 +110,10 @@ pub(crate) struct BatchIterator(Reading<Batches>);
 
 impl BatchIterator {
     pub(crate) fn start(
+        live: Option<LiveInput>,
         open: impl FnOnce(&Sink<Batches>) -> Result<TableReader> + Send + 'static,
     ) -> PyResult<Self> {
-        let reading = Reading::start(|sink| {
+        let reading = Reading::start(live, |sink| {
             let mut table = open(sink)?;
             let mut next = Some(Batches::new(table.schema(), Vec::new()));
             while next.is_some_and(|batches| sink.send(batches)) {

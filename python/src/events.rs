@@ -1,12 +1,13 @@
 //! Events one by one. A field becomes a Python value only when it is asked for.
 
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyIterator, PyList, PyString};
+use pyo3::types::{PyDict, PyInt, PyIterator, PyList, PyString};
 use tracewire::{OwnedEvent, Query, Result, printable};
 
+use crate::live::LiveInput;
 use crate::messages;
 use crate::reading::{Reading, Sink};
-use crate::values::{to_dict, to_name, to_python};
+use crate::values::{to_dict, to_int, to_name, to_python};
 
 const USUAL_BATCH_EVENTS: usize = 1024;
 
@@ -28,8 +29,8 @@ impl Event {
 
     /// Exact nanoseconds from the clock's origin.
     #[getter]
-    fn time(&self) -> Option<i128> {
-        self.0.as_event().time()
+    fn time<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyInt>> {
+        self.0.as_event().time().map(|time| to_int(py, time))
     }
 
     /// The length of a complete span, in nanoseconds.
@@ -137,7 +138,7 @@ impl Event {
     }
 
     fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
-        let time = self.time().map(|time| format!(" at {time}")).unwrap_or_default();
+        let time = self.time(py).map(|time| format!(" at {time}")).unwrap_or_default();
         Ok(format!(
             "<Event {}{time} {}>",
             printable(self.name(py).to_str()?),
@@ -175,9 +176,14 @@ pub(crate) struct EventIterator {
 impl EventIterator {
     pub(crate) fn start(
         py: Python<'_>,
+        live: Option<LiveInput>,
         query: impl FnOnce(&Sink<Vec<OwnedEvent>>) -> Query + Send + 'static,
     ) -> PyResult<Self> {
-        let mut reading = Reading::start(|sink| {
+        let is_live = live.is_some();
+        let mut reading = Reading::start(live, move |sink| {
+            if is_live {
+                sink.warn_of_all();
+            }
             let (mut events, mut batch) = (query(sink).events_by_time()?, Vec::new());
             // The first batch is empty, so that the call fails if the query is wrong, and not the loop.
             while sink.send(batch) {

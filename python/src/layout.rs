@@ -1,7 +1,7 @@
 //! The columns of a table, which Spark's driver sends to its tasks.
 
 use pyo3::prelude::*;
-use tracewire::TableLayout;
+use tracewire::binding::TableLayout;
 
 use crate::arrow::Batches;
 use crate::messages;

@@ -7,6 +7,7 @@ compile_error!("a panic must unwind into a Python exception, and not abort the i
 mod arrow;
 mod events;
 mod layout;
+mod live;
 mod messages;
 mod options;
 mod reading;
@@ -43,6 +44,6 @@ mod _native {
     /// No input is known to cause a panic, so the tests need this to see what one does.
     #[pyfunction]
     fn panic_while_reading(py: Python<'_>) -> PyResult<()> {
-        crate::reading::run(py, |_| panic!("on purpose"))
+        crate::reading::run(py, None, |_| panic!("on purpose"))
     }
 }

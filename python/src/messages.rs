@@ -32,6 +32,7 @@ impl Warning {
 pub(crate) struct Tally {
     counts: BTreeMap<Severity, Counts>,
     pub(crate) leaves_out_losses: bool,
+    pub(crate) warns_of_all: bool,
 }
 
 #[derive(Default)]
@@ -47,7 +48,7 @@ impl Tally {
             return None;
         }
         let counts = self.counts.entry(notice.severity()).or_default();
-        counts.notices += 1;
+        counts.notices += u64::from(!self.warns_of_all);
         if counts.notices > MAX_WARNINGS {
             let sum =
                 |a: Option<u64>, b: Option<u64>| a.into_iter().chain(b).reduce(u64::saturating_add);

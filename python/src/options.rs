@@ -1,8 +1,10 @@
-//! The dictionaries of `tracewire._options` as the library's options.
+//! The dictionaries of `tracewire._open` and `tracewire._trace` as the library's options.
 
+use std::fmt::Display;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::Duration;
 
 use pyo3::prelude::*;
 use tracewire::{
@@ -35,6 +37,10 @@ pub(crate) struct InputArguments {
     calls: Vec<String>,
     frames: Vec<String>,
     limits: Vec<(String, u64)>,
+    follow: bool,
+    follow_delay: Option<String>,
+    from_start: bool,
+    timeout: Option<String>,
 }
 
 impl InputArguments {
@@ -49,7 +55,13 @@ impl InputArguments {
             .with_ctf_ring(self.ring)
             .with_ctf_stream_intersection(self.stream_intersection)
             .with_ctf_infer_threads(self.infer_threads)
-            .with_fxt_2018(self.fxt_2018);
+            .with_fxt_2018(self.fxt_2018)
+            .with_follow(self.follow)
+            .with_live_from_start(self.from_start);
+        let delay = duration(py, "follow_delay", self.follow_delay, 0)?;
+        options = apply(options, delay, OpenOptions::with_follow_delay);
+        let timeout = duration(py, "timeout", self.timeout, 1)?;
+        options = apply(options, timeout, OpenOptions::with_live_timeout);
         options = apply(options, parse(py, "format", self.format)?, OpenOptions::with_format);
         options = apply(options, self.metadata, OpenOptions::with_ctf_metadata);
         options = apply(options, self.key_file, OpenOptions::with_ctf_key_file);
@@ -171,6 +183,20 @@ fn parse<T: FromStr<Err = Error>>(
     texts.into_iter().map(parse).collect()
 }
 
-fn refusal(py: Python<'_>, keyword: &str, text: &str, cause: &Error) -> PyErr {
+fn duration(
+    py: Python<'_>,
+    keyword: &str,
+    text: Option<String>,
+    least_nanos: u64,
+) -> PyResult<Option<Duration>> {
+    let Some(text) = text else { return Ok(None) };
+    let nanos = parse_offset(&text).ok().and_then(|nanos| u64::try_from(nanos).ok());
+    match nanos.filter(|&nanos| nanos >= least_nanos) {
+        Some(nanos) => Ok(Some(Duration::from_nanos(nanos))),
+        None => Err(refusal(py, keyword, &text, "expected a positive time such as 2.5s or 100ms")),
+    }
+}
+
+fn refusal(py: Python<'_>, keyword: &str, text: &str, cause: impl Display) -> PyErr {
     messages::raise(py, "UsageError", (format!("{keyword}=`{}`: {cause}", printable(text)),))
 }

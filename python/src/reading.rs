@@ -14,6 +14,7 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use tracewire::{Error, Notice, Result};
 
+use crate::live::LiveInput;
 use crate::messages::{self, Tally, Warning};
 
 /// How often a waiting thread looks for signals.
@@ -57,6 +58,11 @@ impl<T: Send + 'static> Sink<T> {
         self.tally.lock().unwrap_or_else(PoisonError::into_inner).leaves_out_losses = true;
     }
 
+    /// Gives a warning for every notice, for a reading that may never come to its summary.
+    pub(crate) fn warn_of_all(&self) {
+        self.tally.lock().unwrap_or_else(PoisonError::into_inner).warns_of_all = true;
+    }
+
     fn finish(self, outcome: Result<()>) {
         let summaries = self.tally.lock().unwrap_or_else(PoisonError::into_inner).summaries();
         let failure = outcome.err().map(Message::Failure);
@@ -72,17 +78,21 @@ pub(crate) struct Reading<T> {
     receiver: Mutex<Receiver<Message<T>>>,
     thread: Option<JoinHandle<()>>,
     cancel_flag: Arc<AtomicBool>,
+    live: Option<LiveInput>,
     process: u32,
 }
 
 impl<T: Send + 'static> Reading<T> {
     pub(crate) fn start(
+        live: Option<LiveInput>,
         work: impl FnOnce(&Sink<T>) -> Result<()> + Send + 'static,
     ) -> PyResult<Self> {
         let ((sender, receiver), cancel_flag) = (sync_channel(QUEUED_MESSAGES), Arc::default());
         let sink = Sink { sender, tally: Arc::default(), cancel_flag: Arc::clone(&cancel_flag) };
         let builder = thread::Builder::new().name("tracewire".into()).stack_size(STACK_BYTES);
+        let abandoned = live.as_ref().map(LiveInput::take_abandoned).unwrap_or_default();
         let thread = builder.spawn(move || {
+            abandoned.into_iter().for_each(|thread| _ = thread.join());
             let outcome = work(&sink);
             sink.finish(outcome);
         })?;
@@ -90,6 +100,7 @@ impl<T: Send + 'static> Reading<T> {
             receiver: receiver.into(),
             thread: Some(thread),
             cancel_flag,
+            live,
             process: process::id(),
         })
     }
@@ -106,7 +117,11 @@ impl<T: Send + 'static> Reading<T> {
             match py.detach(move || (*receiver).recv_timeout(SIGNAL_INTERVAL)) {
                 Ok(Message::Item(item)) => return Ok(Some(item)),
                 Ok(Message::Warning(warning)) => warning.issue(py)?,
-                Ok(Message::Failure(error)) => return Err(messages::exception(py, &error)),
+                Ok(Message::Failure(error)) => {
+                    // The work is over, so a mistyped argument does not end a live input.
+                    self.thread = None;
+                    return Err(messages::exception(py, &error));
+                }
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {
                     let panic = self.thread.take().and_then(|thread| thread.join().err());
@@ -126,15 +141,19 @@ impl<T> Drop for Reading<T> {
     /// The thread is not waited for, as it may itself be waiting for a pipe.
     fn drop(&mut self) {
         self.cancel_flag.store(true, Relaxed);
+        if let Some((live, thread)) = self.live.take().zip(self.thread.take()) {
+            live.abandon(thread);
+        }
     }
 }
 
 /// Runs `work` to its end.
 pub(crate) fn run<T: Send + 'static>(
     py: Python<'_>,
+    live: Option<LiveInput>,
     work: impl FnOnce(&Sink<T>) -> Result<T> + Send + 'static,
 ) -> PyResult<T> {
-    let mut reading = Reading::start(|sink| work(sink).map(|result| _ = sink.send(result)))?;
+    let mut reading = Reading::start(live, |sink| work(sink).map(|result| _ = sink.send(result)))?;
     let result = reading.expect(py)?;
     reading.next(py).map(|_| result)
 }

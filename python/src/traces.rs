@@ -5,11 +5,13 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
+use tracewire::binding::{self, partition_groups, span_batches, table_layout, table_with_layout};
 use tracewire::{Job, Progress, ReportOptions, Result, TimelineOptions};
 
 use crate::arrow::{BatchIterator, Batches};
 use crate::events::EventIterator;
 use crate::layout::Layout;
+use crate::live::LiveInput;
 use crate::options::{Choice, InputArguments, ReportArguments};
 use crate::reading::{Sink, run};
 
@@ -20,6 +22,7 @@ pub(crate) struct Traces {
     traces: tracewire::Traces,
     #[pyo3(get)]
     size_bytes: u64,
+    live: Option<LiveInput>,
 }
 
 #[derive(IntoPyObject)]
@@ -43,16 +46,29 @@ impl Traces {
     ) -> PyResult<Self> {
         drop(choice);
         let (options, progress) = (input.options(py)?, Progress::default());
-        run(py, move |sink| {
-            let options =
-                options.with_progress(progress.clone()).with_cancel_flag(sink.cancel_flag.clone());
+        let live = LiveInput::default();
+        run(py, Some(live.clone()), move |sink| {
+            let options = options.with_progress(progress.clone()).with_stop(live.stop.clone());
+            let options = options.with_cancel_flag(sink.cancel_flag.clone());
             let traces = tracewire::Traces::open(&paths, &options)?;
-            Ok(Self { traces, size_bytes: progress.total_bytes() })
+            let live = traces.is_live().then_some(live);
+            Ok(Self { traces, size_bytes: progress.total_bytes(), live })
         })
     }
 
+    #[getter]
+    fn is_live(&self) -> bool {
+        self.live.is_some()
+    }
+
+    fn stop(&self) {
+        self.live.iter().for_each(|live| live.stop.request());
+    }
+
     fn paths_and_formats(&self) -> Vec<(OsString, &'static str)> {
-        self.traces.list().map(|(path, format)| (path.into(), format.name())).collect()
+        binding::paths_and_formats(&self.traces)
+            .map(|(path, format)| (path.into(), format.name()))
+            .collect()
     }
 
     /// A summary of each trace, as JSON.
@@ -87,7 +103,9 @@ impl Traces {
 
     fn batches(&self, choice: Choice, name: String, columns: Columns) -> PyResult<BatchIterator> {
         let traces = self.traces.clone();
-        BatchIterator::start(move |sink| choice.query(&traces, columns, sink).table(&name))
+        BatchIterator::start(self.live.clone(), move |sink| {
+            choice.query(&traces, columns, sink).table(&name)
+        })
     }
 
     fn losses(&self, py: Python<'_>, choice: Choice) -> PyResult<Batches> {
@@ -99,12 +117,12 @@ impl Traces {
 
     fn events(&self, py: Python<'_>, choice: Choice) -> PyResult<EventIterator> {
         let traces = self.traces.clone();
-        EventIterator::start(py, move |sink| choice.query(&traces, None, sink))
+        EventIterator::start(py, self.live.clone(), move |sink| choice.query(&traces, None, sink))
     }
 
     fn spans(&self, py: Python<'_>, choice: Choice, report: ReportArguments) -> PyResult<Batches> {
         self.report(py, choice, report, |traces, job, spans, rows| {
-            traces.spans_to_arrow(job, spans, rows).map(Batches::of)
+            span_batches(traces, job, spans, rows).map(Batches::of)
         })
     }
 
@@ -122,7 +140,7 @@ impl Traces {
 
     fn layout(&self, py: Python<'_>, choice: Choice, name: String) -> PyResult<Layout> {
         self.run(py, move |traces, sink| {
-            choice.query(&traces, None, sink).layout(&name).map(Layout)
+            table_layout(choice.query(&traces, None, sink), &name).map(Layout)
         })
     }
 
@@ -133,23 +151,20 @@ impl Traces {
         size_bytes: u64,
         event: Option<String>,
     ) -> PyResult<Vec<PartitionGroup>> {
-        let group = |group: tracewire::PartitionGroup| PartitionGroup {
-            trace: group.trace().map(|path| path.to_string_lossy().into_owned()),
-            paths: group.paths().iter().map(OsString::from).collect(),
-            is_packed: group.is_packed(),
+        let group = |group: binding::PartitionGroup| PartitionGroup {
+            trace: group.trace.map(|path| path.to_string_lossy().into_owned()),
+            paths: group.paths.into_iter().map(OsString::from).collect(),
+            is_packed: group.is_packed,
             partitions: group
-                .partitions()
+                .partitions
                 .iter()
                 .map(|it| (it.to_string(), it.size_bytes()))
                 .collect(),
         };
         self.run(py, move |traces, sink| {
             let query = choice.query(&traces, None, sink);
-            Ok(query
-                .partitions_by_trace(size_bytes, event.as_deref())?
-                .into_iter()
-                .map(group)
-                .collect())
+            let groups = partition_groups(query, size_bytes, event.as_deref())?;
+            Ok(groups.into_iter().map(group).collect())
         })
     }
 
@@ -160,11 +175,11 @@ impl Traces {
         columns: Columns,
     ) -> PyResult<BatchIterator> {
         let (traces, layout) = (self.traces.clone(), layout.0.clone());
-        BatchIterator::start(move |sink| {
+        BatchIterator::start(self.live.clone(), move |sink| {
             if layout.event().is_none() {
                 sink.leave_out_losses();
             }
-            choice.query(&traces, columns, sink).table_with_layout(&layout)
+            table_with_layout(choice.query(&traces, columns, sink), &layout)
         })
     }
 }
@@ -176,7 +191,7 @@ impl Traces {
         work: impl FnOnce(tracewire::Traces, &Sink<T>) -> Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let traces = self.traces.clone();
-        run(py, |sink| work(traces, sink))
+        run(py, self.live.clone(), |sink| work(traces, sink))
     }
 
     fn report(

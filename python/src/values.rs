@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBytes, PyDict, PyList, PyString, PyTuple, PyType};
+use pyo3::types::{PyBytes, PyDict, PyInt, PyList, PyString, PyTuple, PyType};
 use tracewire::{Fields, Value};
 
 /// Formats that declare no classes may have new names in each event.
@@ -27,7 +27,8 @@ pub(crate) fn to_python<'py>(py: Python<'py>, value: Value<'_>) -> PyResult<Boun
             static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
             let mut names = Vec::new();
             labels.for_each(&mut |label| names.push(to_name(py, label)));
-            let value = CLASS.import(py, "tracewire._values", "EnumValue")?.call1((number,))?;
+            let value =
+                CLASS.import(py, "tracewire._values", "EnumValue")?.call1((to_int(py, number),))?;
             value.setattr(pyo3::intern!(py, "labels"), PyTuple::new(py, names)?)?;
             Ok(value)
         }
@@ -41,6 +42,11 @@ pub(crate) fn to_python<'py>(py: Python<'py>, value: Value<'_>) -> PyResult<Boun
         Value::Absent => Ok(py.None().into_bound(py)),
         other => unreachable!("the binding has no form for {other:?}"),
     }
+}
+
+/// Python's stable ABI makes an integer of 128 bits from several others, which is slow.
+pub(crate) fn to_int(py: Python<'_>, number: i128) -> Bound<'_, PyInt> {
+    i64::try_from(number).map_or_else(|_| PyInt::new(py, number), |small| PyInt::new(py, small))
 }
 
 pub(crate) fn to_dict<'py>(

@@ -24,6 +24,9 @@ KERNEL = CORPUS / "ctf/tracecompass/pass/many-threads"
 TYPES = CORPUS / "ctf/recorded/lttng-types"
 DAMAGED = CORPUS / "cases/damaged"
 
+# It only ends a test that would otherwise hang.
+TIMEOUT_SECONDS = 120
+
 
 def corpus():
     """The path of each trace that the corpus says can be read, and of each damaged one."""

@@ -84,6 +84,11 @@ def test_tables_equal_the_parquet_export(path, tmp_path):
             ["--binary", XRAY / "workload.bin"],
             {"binary": XRAY / "workload.bin"},
         ),
+        (
+            [XRAY / "trace.xray", SCENE],
+            [f"--binary={XRAY / 'trace.xray'}={XRAY / 'workload.bin'}"],
+            {"binary": {XRAY / "trace.xray": XRAY / "workload.bin"}},
+        ),
         ([SCENE], ["--calls=5-20", "--frames=2"], {"calls": "5-20", "frames": "2"}),
         ([SCENE], ["--from=apitrace"], {"format": "apitrace"}),
         (
@@ -96,6 +101,23 @@ def test_tables_equal_the_parquet_export(path, tmp_path):
 )
 def test_keywords_are_the_options_of_the_command(paths, words, keywords, tmp_path):
     assert check_against_export(tmp_path, paths, words, **keywords)
+
+
+@pytest.mark.parametrize(
+    ("words", "keywords"),
+    [
+        (["--debug-info"], {"debug_info": True}),
+        (["--debug-info-full-path"], {"debug_info_full_path": True}),
+        ([f"--debug-info-target-prefix={CORPUS}"], {"debug_info_target_prefix": CORPUS}),
+    ],
+)
+def test_debug_info_reaches_tables_and_events(words, keywords, tmp_path):
+    path = CORPUS / "ctf/tracecompass/pass/debuginfo-test-app4"
+    tables = check_against_export(tmp_path, [path], words, **keywords)
+    assert any("debug_info" in table.column_names for table in tables.values())
+    wanted = [it["context"].get("debug_info") for it in json_lines(path, *words)]
+    assert [it.get("debug_info") for it in tracewire.open(path, **keywords).events()] == wanted
+    assert any(it and it["bin"] for it in wanted)
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,9 @@ def test_what_is_unknown_suggests_the_nearest(tmp_path):
         ({"limits": {"dept": 1}}, tracewire.UsageError, "no limit `dept`"),
         ({"limits": {"fields": 1}}, tracewire.InputError, "limit `fields`"),
         ({"offset": {"other": 5}}, tracewire.UsageError, "no such input"),
+        ({"timeout": "0s"}, tracewire.UsageError, "timeout=`0s`: expected a positive time"),
+        ({"follow_delay": "-1s"}, tracewire.UsageError, "follow_delay=`-1s`"),
+        ({"timeout": 5}, TypeError, "timeout=5: expected a timedelta"),
         ({"shard": "1/2", "limit": 5}, tracewire.UsageError, "shard"),
     ],
 )

@@ -10,7 +10,7 @@ from support import CORPUS, ROOT, ROS2, json_lines
 pytestmark = pytest.mark.filterwarnings("ignore::tracewire.TraceWarning")
 
 PAGES = (ROOT / "docs/python.md").read_text() + (ROOT / "python/README.md").read_text()
-PLOT, LOOP, QUERY, FRONT_PAGE = re.findall("```python\n(.*?)```", PAGES, re.S)
+PLOT, LOOP, LIVE, QUERY, FRONT_PAGE = re.findall("```python\n(.*?)```", PAGES, re.S)
 
 
 @pytest.fixture
@@ -41,6 +41,13 @@ def test_callback_durations(folder):
     assert (folder / "callbacks.png").read_bytes().startswith(b"\x89PNG")
     assert run(LOOP)["duration"] == durations[-1]
     assert set(run(FRONT_PAGE)["slowest"]["duration"].to_pylist()) <= set(durations)
+
+
+def test_a_followed_trace(folder, capsys):
+    run(LIVE)
+    wanted = json_lines(ROS2, "--event=ros2:callback_start", "--limit=100")
+    lines = [f"{it['time']} {it['fields']['callback']}" for it in wanted]
+    assert capsys.readouterr().out.splitlines() == lines
 
 
 def test_a_query_over_many_traces(spark, tmp_path):

@@ -8,12 +8,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import ROS2, same, write_ctf
+from support import ROS2, TIMEOUT_SECONDS, same, write_ctf
 
 import tracewire
 
-# It only ends a test that would otherwise hang.
-TIMEOUT_SECONDS = 120
 METADATA = """/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; };
 event { name = tick; fields := struct { integer { size = 64; } index; }; };"""
 

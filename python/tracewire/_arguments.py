@@ -65,6 +65,13 @@ def length(given: Length) -> str:
     return given if isinstance(given, str) else f"{_nanos(given)}ns"
 
 
+def wait(keyword: str, given: str | timedelta | None) -> str | None:
+    """A bare number is refused: it would be seconds elsewhere in Python, but nanoseconds here."""
+    if not isinstance(given, str | timedelta | None):
+        raise TypeError(f"{keyword}={given}: expected a timedelta, or text such as '2.5s'")
+    return None if given is None else length(given)
+
+
 def _nanos(given: SupportsIndex | timedelta) -> int:
     if isinstance(given, timedelta):
         # A `Timedelta` of pandas also has nanoseconds.

@@ -19,7 +19,9 @@ def line(traces: _native.Traces, paths: list[str], choice: dict[str, Any]) -> st
     """Reads nothing, since debuggers and logs ask for it at any time."""
     formats = Counter(format for _, format in traces.paths_and_formats())
     facts = [f"{count} {format} trace{'s' * (count > 1)}" for format, count in formats.items()]
-    if traces.size_bytes:
+    if traces.is_live:
+        facts.append("live")
+    elif traces.size_bytes:
         facts.append(_size(traces.size_bytes))
     for keyword in ("event", "where", "begin", "end", "limit", "shard"):
         values = choice[keyword] if isinstance(choice[keyword], list) else [choice[keyword]]

@@ -84,9 +84,9 @@ class NoteWarning(TraceWarning):
 warning_handler: ContextVar[Callable[[TraceWarning], None]] = ContextVar("warning_handler")
 
 _OPTION = re.compile(
-    r"(?<!\S)--(begin|binary|calls|clock-offset|debug-info[a-z-]*|end|event|frames|from|fxt-2018"
-    r"|infer-threads|key-file|metadata|offset|resync|ring|ros2-names|set-limit|span-key|span"
-    r"|stream-intersection|where)(?![\w/-])"
+    r"(?<!\S)--(begin|binary|calls|clock-offset|debug-info[a-z-]*|end|event|follow-delay|follow"
+    r"|frames|from-start|from|fxt-2018|infer-threads|key-file|metadata|offset|resync|ring"
+    r"|ros2-names|set-limit|span-key|span|stream-intersection|timeout|where)(?![\w/-])"
 )
 _KEYWORDS = {"from": "format", "set-limit": "limits"}
 

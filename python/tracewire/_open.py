@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Any, Literal
 
 from . import _arguments as arguments
@@ -41,11 +42,16 @@ def open(
     fxt_2018: bool = False,
     calls: Texts | None = None,
     frames: Texts | None = None,
+    follow: bool = False,
+    follow_delay: str | timedelta | None = None,
+    from_start: bool = False,
+    timeout: str | timedelta | None = None,
 ) -> Trace:
     """Opens traces of any formats. The keywords are the options of the `tracewire` command.
 
     Args:
-        path: A file, a folder or an archive; a list of those; or `-` for standard input.
+        path: A file, a folder or an archive; a list of those; `-` for standard input; or the
+            `net://` URL of an LTTng live session.
         event: Keeps the events whose name matches one of these globs.
         where: Keeps the events that pass all of these filters, such as `fd == 3`.
         begin: Leaves out earlier events. An `int` is nanoseconds, as in the column `time`, and a
@@ -77,6 +83,12 @@ def open(
         fxt_2018: FXT: reads async and flow events as the 2018 specification numbers them.
         calls: apitrace: keeps these calls, such as `0-99,500-/draw`.
         frames: apitrace: keeps these frames, counted from 0.
+        follow: Keeps reading folders of CTF, or one FXT file, while they are written. It waits for
+            a path or a live session that is not there yet.
+        follow_delay: CTF: holds followed events back for so long, such as `250ms`, to put them in
+            time order. The default is one second.
+        from_start: Reads a live session from its start, and not from now on.
+        timeout: Gives up on a relay that is silent for so long. The default is ten seconds.
 
     Raises:
         InputError: A path does not exist, or none holds a trace that can be read.
@@ -117,10 +129,15 @@ def open(
         "fxt_2018": fxt_2018,
         "calls": arguments.texts(calls),
         "frames": arguments.texts(frames),
+        "follow": follow,
+        "follow_delay": arguments.wait("follow_delay", follow_delay),
+        "from_start": from_start,
+        "timeout": arguments.wait("timeout", timeout),
     }
     try:
         return Trace(_native.Traces(paths, options, choice), paths, choice)
     except InputError as error:
-        if error.path is not None and error.path in paths and not os.path.exists(error.path):
+        files = [it for it in paths if it != "-" and "://" not in it]
+        if error.path in files and not os.path.exists(error.path):
             raise make_error("PathNotFoundError", str(error), error.path, None) from None
         raise

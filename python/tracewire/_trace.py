@@ -24,6 +24,10 @@ class Trace:
     Each method reads them anew, without the GIL, so several threads can share one `Trace`. Only a
     pipe cannot be read twice. A method warns of damage and of lost events, and raises an `Error` if
     it cannot go on. Times and durations are in nanoseconds.
+
+    Of a live input, `events` gives each event as it comes, and only once. All else waits until the
+    input ends, and then reads a copy of it, which later calls read too. It ends at `limit`, `end`,
+    `stop` or Ctrl-C, or with its session.
     """
 
     __module__ = "tracewire"
@@ -132,8 +136,14 @@ class Trace:
         """
         return import_table(self._opened.losses(self._choice))
 
+    def stop(self) -> None:
+        """Ends a live input, from any thread. Its readings finish with what has come so far."""
+        if traces := self._traces:
+            traces.stop()
+
     def close(self) -> None:
-        """Removes what was unpacked, once the readings that have started are over."""
+        """Ends a live input. Temporary files go once the readings that have started are over."""
+        self.stop()
         self._traces = None
 
     def __enter__(self) -> "Trace":
@@ -151,7 +161,9 @@ class Trace:
         if self._traces is None:
             return None
         has_pipe = not all(os.path.isfile(it) or os.path.isdir(it) for it in self._paths)
-        is_quick = not has_pipe and self._traces.size_bytes <= _MAX_SHOWN_BYTES
+        is_quick = (
+            not (has_pipe or self._traces.is_live) and self._traces.size_bytes <= _MAX_SHOWN_BYTES
+        )
         counts = self._counts if is_quick or "_counts" in vars(self) else None
         return _display.html(self._traces, self._paths, self._choice, counts)
 

@@ -94,12 +94,13 @@ pub use analysis::report::{GroupKey, Report, ReportOptions};
 pub use analysis::stats::{Grouping, Stats, StatsRow};
 #[cfg(feature = "arrow-60")]
 pub use api::arrow::{TableReader, Tables};
-pub use api::partition::{Partition, PartitionGroup};
+#[cfg(feature = "arrow-60")]
+#[doc(hidden)]
+pub use api::binding;
+pub use api::partition::Partition;
 pub use api::query::{Events, Query};
 pub use api::traces::Traces;
 pub use engine::Job;
-#[cfg(feature = "arrow-60")]
-pub use engine::tables::TableLayout;
 #[cfg(feature = "ctf")]
 pub use input::live::LiveSession;
 pub use input::live::Stop;

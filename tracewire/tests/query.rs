@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
-use tracewire::{ErrorKind, Job, OpenOptions, Query, Selection, TableLayout, TableReader, Traces};
+use tracewire::binding::{TableLayout, partition_groups, table_layout, table_with_layout};
+use tracewire::{ErrorKind, Job, OpenOptions, Query, Selection, Stop, TableReader, Traces};
 
 /// A trace whose events `tick` have these times, and one field that is declared so.
 fn write(folder: &Path, name: &str, field: &str, times: &[u8]) -> PathBuf {
@@ -41,23 +42,26 @@ fn a_partition_is_read_with_only_its_own_trace_open() {
         [write(folder.path(), "a", "old", &[10, 30]), write(folder.path(), "b", "new", &[20, 40])];
     let late = Selection::new().with_begin("+15ns".parse().unwrap());
     let planned = || query(&[folder.path()]).with_selection(late.clone());
-    let layout: TableLayout = planned().layout("tick").unwrap().to_string().parse().unwrap();
+    let layout: TableLayout = table_layout(planned(), "tick").unwrap().to_string().parse().unwrap();
     assert!(
         layout.schema().fields().iter().map(|it| it.name()).eq(["time", "source", "old", "new"])
     );
     assert_eq!(layout.filter_name("new").as_deref(), Some("fields.`new`"));
 
-    let groups = planned().partitions_by_trace(1 << 20, Some("tick")).unwrap();
+    let groups = partition_groups(planned(), 1 << 20, Some("tick")).unwrap();
     assert_eq!(groups.len(), 2);
     for ((group, path), time) in groups.iter().zip(&paths).zip([30, 40]) {
-        assert_eq!((group.trace(), group.paths()), (Some(&**path), std::slice::from_ref(path)));
-        let partition = group.partitions()[0].to_string().parse().unwrap();
-        let part = query(group.paths()).with_selection(late.clone()).with_partition(&partition);
-        let rows = &batches(part.table_with_layout(&layout))[0];
+        assert_eq!(
+            (group.trace.as_ref(), &group.paths[..]),
+            (Some(path), std::slice::from_ref(path))
+        );
+        let partition = group.partitions[0].to_string().parse().unwrap();
+        let part = query(&group.paths).with_selection(late.clone()).with_partition(&partition);
+        let rows = &batches(table_with_layout(part, &layout))[0];
         assert_eq!(rows.schema(), layout.schema());
         assert_eq!(rows.column(0).as_primitive::<Int64Type>().values(), &[time]);
     }
-    let stray = query(&paths[..1]).with_partition(&groups[1].partitions()[0]);
+    let stray = query(&paths[..1]).with_partition(&groups[1].partitions[0]);
     assert_eq!(stray.events().unwrap_err().kind(), ErrorKind::Usage);
 }
 
@@ -67,9 +71,9 @@ fn a_trace_that_cannot_be_opened_is_one_loss_among_the_partitions() {
     write(folder.path(), "good", "value", &[1]);
     write(folder.path(), "bad", "}", &[1]);
     let mut losses = Vec::new();
-    for group in query(&[folder.path()]).partitions_by_trace(1 << 20, None).unwrap() {
-        for partition in group.partitions() {
-            losses.extend(batches(query(group.paths()).with_partition(partition).losses()));
+    for group in partition_groups(query(&[folder.path()]), 1 << 20, None).unwrap() {
+        for partition in &group.partitions {
+            losses.extend(batches(query(&group.paths).with_partition(partition).losses()));
         }
     }
     assert_eq!(losses, batches(query(&[folder.path()]).losses()));
@@ -86,6 +90,18 @@ fn events_by_time_interleave_the_inputs() {
     let events =
         traces.query(|_| {}).with_selection(Selection::new().with_limit(3)).events_by_time();
     assert!(events.unwrap().map(|it| it.unwrap().as_event().time()).eq([10, 15, 30].map(Some)));
+}
+
+#[test]
+fn a_live_input_gives_one_table_and_its_losses() {
+    let (path, stop) = (concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/lttng"), Stop::new());
+    stop.request();
+    let options = OpenOptions::new().with_follow(true).with_stop(stop);
+    let open = || Traces::open(&[path], &options).unwrap();
+    let ticks = batches(open().query(|_| {}).table("sample:tick"));
+    assert_eq!(ticks, batches(query(&[path]).table("sample:tick")));
+    assert_eq!(batches(open().query(|_| {}).losses()), []);
+    assert_eq!(open().partitions(1).unwrap_err().kind(), ErrorKind::Usage);
 }
 
 #[test]

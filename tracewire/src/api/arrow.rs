@@ -3,17 +3,12 @@ use std::fmt;
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 
-use crate::analysis::report::to_batch;
-use crate::analysis::spans;
 use crate::engine::Input;
 use crate::engine::tables::names::LOSSES;
-use crate::engine::tables::{Catalog, LOSS_TABLE, TableOptions, TableScan};
+use crate::engine::tables::{Catalog, LOSS_TABLE, TableLayout, TableOptions, TableScan};
 use crate::model::filter::nearest_hint;
 use crate::output::costs;
-use crate::{Error, Job, Query, ReportOptions, Result, TableLayout, TimelineOptions, Traces};
-
-/// The text of one column of a batch must stay under 2 GiB.
-const SORTED_BATCH_ROWS: usize = 1 << 14;
+use crate::{Error, Query, Result};
 
 impl Query {
     /// Fills only the columns with these names, in this order. [`tables`](Self::tables) gives each
@@ -65,28 +60,7 @@ impl Query {
         self.read_layout(TableLayout::of_losses(), false)
     }
 
-    /// The columns that [`table`](Self::table) would give, and always one called `source`. For CTF,
-    /// only the metadata is read.
-    ///
-    /// # Errors
-    ///
-    /// If there is no such event, or an input cannot be read.
-    pub fn layout(mut self, name: &str) -> Result<TableLayout> {
-        self.find_layout(name, true)
-    }
-
-    /// The rows of a table whose layout is known, so that a process that has opened only some of the
-    /// inputs gives the columns of all. The selection is not checked again, and an input that cannot
-    /// be read is damage, as it is among others.
-    ///
-    /// # Errors
-    ///
-    /// If there is no such column.
-    pub fn table_with_layout(self, layout: &TableLayout) -> Result<TableReader> {
-        self.read_layout(layout.clone(), true)
-    }
-
-    fn find_layout(&mut self, name: &str, names_sources: bool) -> Result<TableLayout> {
+    pub(super) fn find_layout(&mut self, name: &str, names_sources: bool) -> Result<TableLayout> {
         let (ours, limit) =
             (self.scan.begin(&self.inputs, &mut self.report)?, self.scan.selection.limit);
         let only = TableOptions { only: Some(name.to_owned()), names_sources, ..options() };
@@ -97,7 +71,7 @@ impl Query {
         for options in [only, options()] {
             if tables.catalog().find(name).is_none() {
                 let wanted = std::mem::take(&mut self.scan.selection);
-                let ours = self.scan.ours(&self.inputs)?;
+                let ours = self.whole_inputs()?;
                 tables = self.scan_tables(ours, options)?;
                 self.scan.selection = wanted;
             }
@@ -110,16 +84,20 @@ impl Query {
         Ok(TableLayout::of(catalog, table))
     }
 
-    fn read_layout(mut self, layout: TableLayout, is_a_part: bool) -> Result<TableReader> {
+    pub(super) fn read_layout(
+        mut self,
+        layout: TableLayout,
+        is_a_part: bool,
+    ) -> Result<TableReader> {
         if let Some(unknown) = self.unknown_column([layout.schema()]) {
             let name = layout.event().unwrap_or(LOSSES);
             return Err(Error::usage(format!("`{name}` has no column {unknown}")));
         }
+        let mut ours = self.whole_inputs()?;
         if layout.event().is_none() {
             self.scan.selection.criteria = Default::default();
             self.scan.selection.limit = None;
         }
-        let mut ours = self.scan.ours(&self.inputs)?;
         // That is the order of the export's losses.
         ours.sort_by_key(|input| input.outline().classes.is_none());
         ours.iter_mut()
@@ -177,40 +155,17 @@ impl Query {
         Some(format!("`{unknown}`{}", nearest_hint(unknown, names())))
     }
 
+    /// The inputs of a later pass. For a live input, that is the copy which the selection has ended.
+    fn whole_inputs(&mut self) -> Result<Vec<Input>> {
+        self.scan.ours(self.inputs.spooled(&self.scan.selection, &mut self.report)?)
+    }
+
     fn scan_tables(
         &mut self,
         ours: Vec<Input>,
         options: TableOptions,
     ) -> Result<TableScan<RecordBatch>> {
         TableScan::new((&self.inputs, ours), options, |rows| rows, &mut self.scan, &mut self.report)
-    }
-}
-
-impl Traces {
-    /// The rows of [`spans`](Self::spans) as Arrow, in at least one batch. Unless they must be sorted,
-    /// that takes a fraction of the memory of a [`Report`](crate::Report).
-    ///
-    /// # Errors
-    ///
-    /// If an input cannot be read, or a time does not fit 64 bits.
-    pub fn spans_to_arrow(
-        self,
-        job: &mut Job<'_>,
-        options: &TimelineOptions,
-        rows: &ReportOptions,
-    ) -> Result<Vec<RecordBatch>> {
-        let mut batches = Vec::new();
-        let rest = job.run(&self.inputs, |job, inputs| {
-            spans::gather(&inputs, job, options, rows, |columns, rows| {
-                to_batch(columns, &rows).map(|batch| batches.push(batch))
-            })
-        })?;
-        for rows in
-            rest.rows.chunks(SORTED_BATCH_ROWS).chain(rest.rows.is_empty().then_some(&[][..]))
-        {
-            batches.push(to_batch(&rest.columns, rows)?);
-        }
-        Ok(batches)
     }
 }
 

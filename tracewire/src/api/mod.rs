@@ -4,6 +4,8 @@
 pub(crate) mod apitrace;
 #[cfg(feature = "arrow-60")]
 pub(crate) mod arrow;
+#[cfg(feature = "arrow-60")]
+pub mod binding;
 mod by_time;
 pub(crate) mod partition;
 pub(crate) mod query;

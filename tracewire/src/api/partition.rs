@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use crate::input::{Inputs, Need, Part, Request};
@@ -9,8 +9,7 @@ use crate::{Error, Query, Result, Traces};
 /// A part of some [`Traces`], which can be read without the others.
 ///
 /// It goes to another process as text, through `Display` and `FromStr`. That process must open its
-/// trace under the same path and with the same options, but [need not open](PartitionGroup::paths)
-/// the other traces.
+/// trace under the same path and with the same options, but need not open the other traces.
 ///
 /// ```
 /// # #[cfg(feature = "ctf")] {
@@ -67,36 +66,19 @@ impl FromStr for Partition {
 
 /// The partitions of one trace, and what a process must open to read them.
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "arrow-60"), allow(unreachable_pub, dead_code, reason = "for `binding`"))]
 pub struct PartitionGroup {
-    trace: Option<PathBuf>,
-    paths: Vec<PathBuf>,
-    is_packed: bool,
-    partitions: Vec<Partition>,
-}
-
-impl PartitionGroup {
     /// The trace's path, as the column `source` has it. It is `None` for the report of what could not
     /// be opened, and for traces whose threads are inferred together.
-    pub fn trace(&self) -> Option<&Path> {
-        self.trace.as_deref()
-    }
-
+    pub trace: Option<PathBuf>,
     /// What [`Traces::open`] needs for these partitions: the trace's own folders or files, or the
     /// archives that hold them.
-    pub fn paths(&self) -> &[PathBuf] {
-        &self.paths
-    }
-
-    /// Whether those are unpacked each time that they are opened, so that one process should read
-    /// all of their partitions.
-    pub fn is_packed(&self) -> bool {
-        self.is_packed
-    }
-
+    pub paths: Vec<PathBuf>,
+    /// Those are unpacked each time that they are opened, so one process should read all of their
+    /// partitions.
+    pub is_packed: bool,
     /// The partitions, stream by stream.
-    pub fn partitions(&self) -> &[Partition] {
-        &self.partitions
-    }
+    pub partitions: Vec<Partition>,
 }
 
 impl Traces {
@@ -106,52 +88,52 @@ impl Traces {
     ///
     /// # Errors
     ///
-    /// If an input is a pipe.
+    /// If an input is a pipe, or is live.
     pub fn partitions(&self, size_bytes: u64) -> Result<Vec<Partition>> {
-        let groups = self.query(|_| {}).partitions_by_trace(size_bytes, None)?;
+        let groups = partition_groups(self.query(|_| {}), size_bytes, None)?;
         Ok(groups.into_iter().flat_map(|group| group.partitions).collect())
     }
 }
 
-impl Query {
-    /// The [partitions](Traces::partitions) of each trace. Those of CTF cover only the time range, so
-    /// they must be read with the same one. With an `event`, the traces whose metadata does not
-    /// declare one of that name are left out.
-    ///
-    /// # Errors
-    ///
-    /// If an input is a pipe, or the time range does not suit it.
-    pub fn partitions_by_trace(
-        mut self,
-        size_bytes: u64,
-        event: Option<&str>,
-    ) -> Result<Vec<PartitionGroup>> {
-        let mut groups = Vec::new();
-        for input in self.scan.ours(&self.inputs)? {
-            self.scan.cancel.check()?;
-            let (outline, mut request) = (input.outline(), Request::new(Need::Count));
-            if outline.has_pipe {
-                return Err(Error::input(&outline.path, "a pipe cannot be divided"));
-            }
-            // A file of another format finds its own start.
-            if outline.classes.is_some() {
-                request.selection = self.scan.selection_for(&input, &mut self.report)?;
-            }
-            let declaring = event.zip(outline.classes.as_ref()).map(|(event, classes)| {
-                BTreeSet::from_iter(classes.iter().filter(|it| it.0 == event).map(|it| it.1))
-            });
-            let is_wanted = |recording| declaring.as_ref().is_none_or(|it| it.contains(&recording));
-            let mut by_recording = BTreeMap::<_, Vec<_>>::new();
-            for part in input.source.partitions(&request, size_bytes, &is_wanted)? {
-                by_recording.entry(part.recording).or_default().push(part);
-            }
-            for (recording, parts) in by_recording {
-                let trace = recording.map(|place| outline.recordings[place].path.clone());
-                groups.push(group(&self.inputs, trace, parts, request.selection.start));
-            }
+/// The [partitions](Traces::partitions) of each trace. Those of CTF cover only the time range, so they
+/// must be read with the same one. With an `event`, the traces whose metadata does not declare one of
+/// that name are left out.
+///
+/// # Errors
+///
+/// If an input is a pipe, or the time range does not suit it.
+#[cfg_attr(not(feature = "arrow-60"), allow(unreachable_pub, reason = "for `binding`"))]
+pub fn partition_groups(
+    mut query: Query,
+    size_bytes: u64,
+    event: Option<&str>,
+) -> Result<Vec<PartitionGroup>> {
+    let mut groups = Vec::new();
+    for input in query.scan.ours(&query.inputs)? {
+        query.scan.cancel.check()?;
+        let (outline, mut request) = (input.outline(), Request::new(Need::Count));
+        // A live input gives its own refusal.
+        if outline.has_pipe && query.inputs.live.is_none() {
+            return Err(Error::input(&outline.path, "a pipe cannot be divided"));
         }
-        Ok(groups)
+        // A file of another format finds its own start.
+        if outline.classes.is_some() {
+            request.selection = query.scan.selection_for(&input, &mut query.report)?;
+        }
+        let declaring = event.zip(outline.classes.as_ref()).map(|(event, classes)| {
+            BTreeSet::from_iter(classes.iter().filter(|it| it.0 == event).map(|it| it.1))
+        });
+        let is_wanted = |recording| declaring.as_ref().is_none_or(|it| it.contains(&recording));
+        let mut by_recording = BTreeMap::<_, Vec<_>>::new();
+        for part in input.source.partitions(&request, size_bytes, &is_wanted)? {
+            by_recording.entry(part.recording).or_default().push(part);
+        }
+        for (recording, parts) in by_recording {
+            let trace = recording.map(|place| outline.recordings[place].path.clone());
+            groups.push(group(&query.inputs, trace, parts, request.selection.start));
+        }
     }
+    Ok(groups)
 }
 
 fn group(

@@ -75,12 +75,6 @@ impl Traces {
         Query::new(self.inputs.clone(), Box::new(report))
     }
 
-    /// The path and the format of each trace that was found. Nothing is read for it.
-    pub fn list(&self) -> impl Iterator<Item = (&Path, Format)> {
-        let outlines = self.inputs.traces();
-        outlines.flat_map(|it| it.recordings.iter().map(|trace| (trace.path.as_path(), it.format)))
-    }
-
     /// Starts a file for the `write_` methods, which replaces nothing that this run reads: no file
     /// of a trace, and none that an option names. `job` is warned if it lies inside an input.
     ///
@@ -346,7 +340,10 @@ impl Traces {
     }
 
     /// Tries a report on no inputs, so that wrong usage does not show only when a live one has ended.
-    fn check_early(&self, report: impl FnOnce(&mut Job<'_>) -> Result<Report>) -> Result<()> {
+    pub(super) fn check_early(
+        &self,
+        report: impl FnOnce(&mut Job<'_>) -> Result<Report>,
+    ) -> Result<()> {
         if self.is_live() { report(&mut Job::new(|_| {})).map(drop) } else { Ok(()) }
     }
 

@@ -13,7 +13,7 @@ use super::{Catalog, LOSS_TABLE, TableOptions};
 use crate::model::schema::{Column, Shape};
 use crate::{Error, Result};
 
-/// The columns that one table has over all inputs, from [`Query::layout`](crate::Query::layout).
+/// The columns that one table has over all inputs.
 ///
 /// It goes to another process as text, through `Display` and `FromStr`, so that all partitions get
 /// the same columns. Both processes must run the same release.
