@@ -44,6 +44,7 @@ impl<'a> Call<'a> {
     /// About how much memory a reader needs for its values. It is 0 for an [`OwnedCall`].
     #[inline]
     #[must_use]
+    #[doc(hidden)]
     pub fn stored_bytes(self) -> u64 {
         match self.parts {
             Parts::Stored(Stored { store, .. }) => store.cost.bytes + 16 * store.cost.elements,

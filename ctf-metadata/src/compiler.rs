@@ -159,18 +159,3 @@ impl Metadata {
         Compiler::new().compile(content).map(Compiled::into_metadata)
     }
 }
-
-/// Returns printed metadata if it compiles. That catches what no single field shows, such as two
-/// names that have become one, and the mistakes in a model that was put together by hand.
-pub(crate) fn verified(text: String, language: &str) -> Result<String, Error> {
-    let limits = Limits::default()
-        .with_max_depth(u64::MAX)
-        .with_max_fields(u64::MAX)
-        .with_max_metadata_bytes(u64::MAX);
-    match Compiler::new().with_limits(limits).with_file_name("<printed>").compile(&text) {
-        Ok(_) => Ok(text),
-        Err(error) => {
-            Err(Error::inexpressible(format!("{language} cannot express this metadata: {error}")))
-        }
-    }
-}

@@ -39,6 +39,7 @@ mod declared;
 mod diagnostic;
 mod limits;
 mod model;
+mod print;
 mod source;
 mod tsdl;
 

@@ -4,8 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::fmt;
 
-use crate::select::ALL_TIME;
-use crate::stream::{Advance, Cursor};
+use crate::stream::{ALL_TIME, Advance, Cursor};
 use crate::{Error, Event, Notice};
 
 /// What reading comes upon.

@@ -30,15 +30,13 @@
 //! - An [`Event`] has [`Field`]s, whose [`Value`]s may hold more fields.
 //! - [`Trace::bind`] reads events as your own structs, which derive [`CtfEvent`](macro@CtfEvent).
 //! - [`OwnedEvent`] and [`Batch`] keep events, and can go to other threads.
-//! - For several threads, [`Select::partitions`] divides the streams. Each [`Partition`] frames
-//!   [`Block`]s, a [`Merge`] orders them, and [`Rows`] reads them a [`Column`] at a time.
-//! - A [`LiveStream`] takes a trace that is still being written, a [`Chunk`] at a time.
 //! - [`OpenOptions`] reads bare streams, pipes and memory, and sets the [`Limits`].
+//!
+//! To read on all cores, as Arrow tables or from a live session, use the crate `tracewire`.
 //!
 //! Packets that are compressed, encrypted or summed need the feature of that algorithm:
 //! `bzip2`, `gzip`, `xz`, `aes`, `md5`, `sha1`, `crc32`, or `transforms` for all.
 
-mod batch;
 mod bind;
 mod block;
 mod class;
@@ -49,20 +47,22 @@ mod events;
 mod frame;
 mod items;
 mod limits;
+mod live;
 mod merge;
 mod notice;
 mod open;
+mod packet;
 mod plan;
+mod recording;
 mod select;
+mod settings;
+mod source;
 mod stream;
 mod trace;
 mod value;
 
-pub use batch::{Batch, OwnedEvent};
 pub use bind::{Binding, ContextBinding};
-pub use block::Block;
 pub use class::{Class, FieldHandle};
-pub use columns::{Column, Rows};
 #[doc(hidden)]
 pub use ctf_core::__private;
 pub use ctf_core::transform::Key;
@@ -72,16 +72,27 @@ pub use ctf_core::{
 pub use ctf_derive::{ReaderEvent as CtfEvent, ReaderStream as CtfStream, ReaderType as CtfType};
 pub use ctf_metadata as metadata;
 pub use error::{Error, ErrorKind};
-pub use event::Event;
+pub use event::{Batch, Event, OwnedEvent};
 pub use events::Events;
 pub use items::{Item, Items};
 pub use limits::Limits;
-pub use merge::{Merge, MergeStop, Merged};
 pub use notice::{Notice, NoticeKind};
 pub use open::OpenOptions;
+pub use packet::Packet;
+pub use recording::Recording;
 pub use select::Select;
-pub use stream::{
-    Chunk, ChunkRest, LiveStream, Packet, Partition, Partitions, Stream, StreamSource,
-};
-pub use trace::{Recording, Trace};
+pub use source::StreamSource;
+pub use stream::Stream;
+pub use trace::Trace;
 pub use value::{Array, Field, Struct, Text, Value, Wide};
+
+// These are for the crate `tracewire`, which requires exactly this release. They let it read on
+// several threads, a column at a time, and while a trace is written.
+#[doc(hidden)]
+pub use {
+    block::Block,
+    columns::{Column, Rows},
+    live::{Chunk, ChunkRest, LiveStream},
+    merge::{Merge, MergeStop, Merged},
+    stream::{Partition, Partitions},
+};

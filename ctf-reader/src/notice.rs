@@ -105,6 +105,7 @@ impl Notice {
 
     /// Set for a warning that a stream gives only once. Each [`Partition`](crate::Partition) of the
     /// stream may give it again, under the same topic.
+    #[doc(hidden)]
     pub fn topic(&self) -> Option<&'static str> {
         self.topic
     }

@@ -5,8 +5,8 @@ use std::num::NonZeroU64;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use crate::stream::{Reading, Shard};
-use crate::{Error, Events, Items, Notice, Partition, Partitions, Stream, Trace};
+use crate::stream::{ALL_TIME, Reading, Shard};
+use crate::{Error, Events, Items, Notice, Partition, Partitions, Stream};
 
 /// The buffers of all streams together stay near this.
 const BUFFER_BUDGET_BYTES: usize = 32 << 20;
@@ -15,9 +15,7 @@ const BUFFER_BYTES: RangeInclusive<usize> = 4 << 10..=128 << 10;
 /// With more streams than this, none keeps its file open between reads.
 const MAX_OPEN_FILES: usize = 32;
 
-pub(crate) const ALL_TIME: RangeInclusive<i128> = i128::MIN..=i128::MAX;
-
-/// A choice of streams and times in a [`Trace`].
+/// A choice of streams and times in a [`Trace`](crate::Trace).
 #[derive(Clone, Debug)]
 pub struct Select<'a> {
     /// Each with the times wanted of it.
@@ -27,10 +25,10 @@ pub struct Select<'a> {
 }
 
 impl<'a> Select<'a> {
-    pub(crate) fn new(trace: &'a Trace) -> Self {
+    pub(crate) fn new(streams: &'a [Stream], notices: &'a [Notice]) -> Self {
         Self {
-            streams: trace.streams.iter().map(|stream| (stream, ALL_TIME)).collect(),
-            notices: &trace.notices,
+            streams: streams.iter().map(|stream| (stream, ALL_TIME)).collect(),
+            notices,
             shard: Shard::WHOLE,
         }
     }
@@ -81,7 +79,7 @@ impl<'a> Select<'a> {
     }
 
     /// Each stream as a choice of its own, for work that needs no order between streams. None of
-    /// them delivers the [notices of opening](Trace::notices).
+    /// them delivers the [notices of opening](crate::Trace::notices).
     pub fn each_stream(&self) -> impl ExactSizeIterator<Item = Self> {
         self.streams.iter().map(|stream| Self {
             streams: vec![stream.clone()],
@@ -98,12 +96,14 @@ impl<'a> Select<'a> {
 
     /// Divides each stream into partitions of about `size_bytes`, which threads can read side by
     /// side. A [`Merge`](crate::Merge) puts their blocks in the order of [`items`](Self::items).
-    /// None of them delivers the [notices of opening](Trace::notices).
+    /// None of them delivers the [notices of opening](crate::Trace::notices).
+    #[doc(hidden)]
     pub fn partitions(&self, size_bytes: u64) -> impl ExactSizeIterator<Item = Partitions> {
         self.partition_readings().map(move |reading| Partitions::new(reading, size_bytes))
     }
 
     /// The partition that is displayed as `name`, if that is a name and its stream is chosen.
+    #[doc(hidden)]
     pub fn partition(&self, name: &str) -> Option<Partition> {
         let number = |text: &str| (!text.is_empty()).then(|| text.parse()).transpose().ok();
         let numbers: Vec<Option<u64>> = name.split('.').map(number).collect::<Option<_>>()?;

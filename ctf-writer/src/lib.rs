@@ -58,6 +58,7 @@ mod files;
 mod framer;
 mod metadata;
 mod options;
+mod outcome;
 #[cfg(feature = "pin")]
 mod pin;
 #[cfg(feature = "recorder")]
@@ -69,6 +70,7 @@ mod sink;
 mod trace;
 #[cfg(feature = "std")]
 mod transforms;
+mod version;
 mod writer;
 
 #[cfg(feature = "std")]
@@ -84,7 +86,8 @@ pub use ctf_core::{
 };
 pub use ctf_derive::{WriterEvent as CtfEvent, WriterStream as CtfStream, WriterType as CtfType};
 pub use error::{Error, ErrorKind};
-pub use options::{EnvValue, Header, Options, Version};
+pub use options::{EnvValue, Header, Options};
+pub use outcome::Outcome;
 #[cfg(feature = "recorder")]
 #[doc(hidden)]
 pub use recorder::private as __recorder;
@@ -97,4 +100,5 @@ pub use sink::IoSink;
 pub use sink::{Padded, PartialSink, Ring, Sink};
 #[cfg(feature = "std")]
 pub use trace::{StreamWriter, TraceWriter};
-pub use writer::{Outcome, PacketWriter};
+pub use version::Version;
+pub use writer::PacketWriter;

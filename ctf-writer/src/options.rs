@@ -1,26 +1,11 @@
-use core::fmt;
-
 use ctf_core::__private::{EventClass, Exact, Fingerprint};
 use ctf_core::{ByteOrder, CtfStream, Uuid};
 
 use crate::clock::{ClockClass, NANOS_PER_SECOND};
 use crate::framer::{HeaderKind, Wire};
-use crate::{Error, ErrorKind, metadata};
+use crate::{Error, ErrorKind, Version};
 #[cfg(feature = "std")]
 use crate::{Key, transforms::Transforms};
-
-/// A version of the Common Trace Format.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Version {
-    /// The proposal of January 2011. Its times are nanoseconds, and it has no variants.
-    V1_6,
-    /// CTF 1.8, with metadata in TSDL, which every reader of today takes.
-    #[default]
-    V1_8,
-    /// CTF 2, with metadata in JSON. Its streams are byte for byte those of 1.8.
-    V2,
-}
 
 /// What stands before each event. An id or a step in time that does not fit extends it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -172,21 +157,6 @@ impl<'a> Options<'a> {
     pub const fn with_environment(mut self, entries: &'a [(&'a str, EnvValue<'a>)]) -> Self {
         self.environment = entries;
         self
-    }
-
-    /// Writes the content of the trace's file `metadata`, for streams of type `S`.
-    ///
-    /// # Errors
-    ///
-    /// If `out` fails, or the version cannot express a field, which the error names. An exact
-    /// stream is refused, since its metadata is the file that it was generated from.
-    pub fn write_metadata<S: CtfStream>(&self, out: &mut dyn fmt::Write) -> Result<(), Error> {
-        if S::EXACT.is_some() {
-            let what = "an exact stream has the metadata that it was generated from: write it with \
-                        `PacketWriter`, and put that file beside it";
-            return Err(Error::new(ErrorKind::Inexpressible, what));
-        }
-        metadata::write(out, self, &self.wire_of::<S>()?, &metadata::Schema::of::<S>())
     }
 
     /// It is inlined so that, with constant options, firmware links none of the checks.

@@ -7,22 +7,7 @@ use ctf_core::{CtfStream, CtfType, InStream};
 use crate::body::{Body, ContextOf, encode};
 use crate::clock::Timer;
 use crate::framer::{Framer, MAX_PACKET_BYTES, PacketFields, Stamp, State, Wire, exact};
-use crate::{Clock, Error, ErrorKind, Options, PartialSink};
-
-/// What became of an event.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Outcome {
-    /// It is in the packet.
-    Written,
-    /// The sink and the buffer are full. The event is counted, and readers will report the loss.
-    Discarded,
-    /// Its class is switched off.
-    Disabled,
-    /// It is in the packet, but it ends a pause that is longer than the timestamps of this exact
-    /// stream can hold. Readers will show it, and the events after it, whole periods too early.
-    TimeWrapped,
-}
+use crate::{Clock, Error, ErrorKind, Options, Outcome, PartialSink};
 
 /// Writes one stream of type `S`, with neither `std` nor an allocator.
 ///

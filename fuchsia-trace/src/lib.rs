@@ -49,6 +49,7 @@ extern crate std;
 mod argument;
 mod body;
 mod codes;
+mod encode;
 mod error;
 mod event_kind;
 mod layout;

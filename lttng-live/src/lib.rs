@@ -40,8 +40,8 @@ mod url;
 mod viewer;
 
 pub use error::{Error, ErrorKind};
-pub use options::Options;
-pub use relay::{Relay, Start};
+pub use options::{Options, Start};
+pub use relay::Relay;
 pub use session::Session;
 pub use update::{Packet, Stream, Update};
 pub use url::Url;

@@ -2,6 +2,16 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+/// Where a viewer starts in the streams that a session already has. Later ones come whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Start {
+    /// At the oldest packet that the relay still has.
+    Beginning,
+    /// At the next packet that the relay receives.
+    Now,
+}
+
 /// How long to wait for a relay, and how much to believe of it.
 #[derive(Clone)]
 pub struct Options {

@@ -2,20 +2,10 @@ use std::fmt;
 use std::io::{Read, Write};
 
 use crate::connection::{self, Connection};
-use crate::{Error, ErrorKind, Options, Session, Url, Viewer};
+use crate::{Error, ErrorKind, Options, Session, Url};
 
 /// So many sessions are named when the wanted one is not among them.
 const SESSIONS_NAMED: usize = 10;
-
-/// Where a viewer starts in the streams that a session already has. Later ones come whole.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Start {
-    /// At the oldest packet that the relay still has.
-    Beginning,
-    /// At the next packet that the relay receives.
-    Now,
-}
 
 /// A connection to `lttng-relayd`.
 pub struct Relay {
@@ -64,25 +54,9 @@ impl Relay {
     pub fn sessions(&mut self) -> Result<Vec<Session>, Error> {
         self.connection.list_sessions(self.minor)
     }
-
-    /// Attaches to every session of the host `target` that is called `name`, until the viewer is
-    /// dropped.
-    ///
-    /// # Errors
-    ///
-    /// If there is no such session, it is not live, or another viewer holds it.
-    pub fn attach(mut self, target: &str, name: &str, start: Start) -> Result<Viewer, Error> {
-        let (ours, others): (Vec<_>, Vec<_>) =
-            self.sessions()?.into_iter().partition(|it| it.is_called(target, name));
-        if ours.is_empty() {
-            return Err(unknown_session(target, name, &others));
-        }
-        self.connection.create_viewer_session()?;
-        Viewer::attach(self, ours, start)
-    }
 }
 
-fn unknown_session(target: &str, name: &str, others: &[Session]) -> Error {
+pub(crate) fn unknown_session(target: &str, name: &str, others: &[Session]) -> Error {
     let mut names = Vec::from_iter(others.iter().map(|it| format!("{}/{}", it.target, it.name)));
     names.sort();
     names.dedup();

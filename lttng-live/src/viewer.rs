@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
 use crate::protocol::{Announced, Attach, Extent, Flags, Index, NewStreams, PacketReply};
+use crate::relay::unknown_session;
 use crate::{Error, ErrorKind, Packet, Relay, Session, Start, Update};
 
 /// How often the viewer looks for more sessions of its name, and tidies up after ended traces.
@@ -57,12 +58,26 @@ struct OpenStream {
     latest_beacon: Option<u64>,
 }
 
+impl Relay {
+    /// Attaches to every session of the host `target` that is called `name`, until the viewer is
+    /// dropped.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such session, it is not live, or another viewer holds it.
+    pub fn attach(mut self, target: &str, name: &str, start: Start) -> Result<Viewer, Error> {
+        let (ours, others): (Vec<_>, Vec<_>) =
+            self.sessions()?.into_iter().partition(|it| it.is_called(target, name));
+        if ours.is_empty() {
+            return Err(unknown_session(target, name, &others));
+        }
+        self.connection.create_viewer_session()?;
+        Viewer::attach(self, ours, start)
+    }
+}
+
 impl Viewer {
-    pub(crate) fn attach(
-        relay: Relay,
-        sessions: Vec<Session>,
-        start: Start,
-    ) -> Result<Self, Error> {
+    fn attach(relay: Relay, sessions: Vec<Session>, start: Start) -> Result<Self, Error> {
         let mut viewer = Self {
             relay,
             sessions: Vec::new(),

@@ -16,6 +16,7 @@ mod reader;
 mod snappy;
 mod unpack;
 
+#[doc(hidden)]
 pub use batch::Batch;
 pub use probe::detect;
 pub use reader::{Event, Item, Reader};

@@ -127,6 +127,7 @@ impl<R: Read> Reader<R> {
     /// Moves the call that [`next`](Self::next) has just delivered to the end of `batch`, which must
     /// hold no calls of another reader.
     #[inline]
+    #[doc(hidden)]
     pub fn keep_call(&mut self, batch: &mut Batch) {
         if let Some(store) = self.finished.take() {
             self.finished = batch.exchange((store, self.ended), &self.decoder.signatures);

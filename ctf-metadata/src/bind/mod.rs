@@ -15,6 +15,9 @@ use crate::{
 };
 pub(crate) use roles::ClockUse;
 
+/// What the model puts before the name of each field of a CTF 1.6 extended header.
+pub(crate) const EXTENDED_PREFIX: &str = "extended_";
+
 /// Binds the scopes of a trace one after the other, each seeing those before it.
 pub(crate) struct Binder<'a> {
     version: Version,

@@ -92,7 +92,7 @@ impl Binder<'_> {
         let name = open.options.last().unwrap_or(&open.current);
         // CTF 1.6's extended header repeats the names of the short one.
         let name = match self.version {
-            Version::V1_6 => name.strip_prefix(crate::tsdl::EXTENDED_PREFIX).unwrap_or(name),
+            Version::V1_6 => name.strip_prefix(super::EXTENDED_PREFIX).unwrap_or(name),
             _ => name,
         };
         Role::named(self.version, Some(self.scope), name)

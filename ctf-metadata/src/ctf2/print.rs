@@ -16,16 +16,7 @@ use crate::{
 type Result<T = Value> = std::result::Result<T, Error>;
 
 impl Metadata {
-    /// The metadata as CTF 2 JSON that describes the same bytes.
-    ///
-    /// What does not bear on the events is left out: callsites, the encoding of single characters,
-    /// variant options that no label chooses, and log levels beyond LTTng's.
-    ///
-    /// # Errors
-    ///
-    /// If CTF 2 cannot express a field, which the error names. That is so for all of CTF 1.6, whose
-    /// packet sizes count bytes.
-    pub fn to_ctf2(&self) -> Result<String> {
+    pub(crate) fn print_ctf2(&self) -> Result<String> {
         let mut printer = Printer {
             trace: self,
             aliases: Aliases::of(self),
@@ -50,7 +41,7 @@ impl Metadata {
         let text = fragments
             .into_iter()
             .map(|fragment| format!("{RECORD_SEPARATOR}{:#}\n", without_nulls(fragment)));
-        crate::compiler::verified(text.collect(), "CTF 2")
+        Ok(text.collect())
     }
 }
 

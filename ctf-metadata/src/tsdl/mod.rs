@@ -35,9 +35,6 @@ use split::Split;
 pub(crate) use split::end_before_cut;
 use syntax::{Node, Rule};
 
-/// What the model puts before the name of each field of a CTF 1.6 extended header.
-pub(crate) const EXTENDED_PREFIX: &str = "extended_";
-
 const MAX_ERRORS: usize = 5;
 
 /// Turns syntax into declared types and blocks. Its methods are spread over this module's files.

@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
+use super::Resolver;
 use super::attributes::{Attributes, Known};
 use super::syntax::Node;
-use super::{EXTENDED_PREFIX, Resolver};
+use crate::bind::EXTENDED_PREFIX;
 use crate::declared::{Count, Declared, Part, Reference, Shape, Start};
 use crate::diagnostic::{Fault, Result, Span};
 use crate::{Bits, Float, Integer, Ranges, Version};

@@ -9,9 +9,8 @@ use std::sync::Arc;
 use super::Settings;
 use crate::Stream;
 use crate::plan::TracePlan;
-use crate::stream::{
-    Head, HeadReader, Index, Segment, StreamKey, last_packet_before, move_to, skip_zeros,
-};
+use crate::source::{Segment, move_to, skip_zeros};
+use crate::stream::{Head, HeadReader, Index, StreamKey, last_packet_before};
 
 /// How many packets of a file are looked at for a second stream. A capture of one link is mostly
 /// the only file of its trace, and gets the longer look. A cursor copes with what both miss.

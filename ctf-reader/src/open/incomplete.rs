@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::StreamSource;
-use crate::stream::{Index, MAGIC};
+use crate::plan::MAGIC;
+use crate::stream::Index;
 
 /// A folder of streams has little else in it.
 const SAMPLED_FILES: usize = 8;

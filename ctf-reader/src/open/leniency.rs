@@ -6,7 +6,8 @@
 use ctf_metadata::Version;
 
 use crate::plan::TracePlan;
-use crate::stream::{HeadReader, Segment};
+use crate::source::Segment;
+use crate::stream::HeadReader;
 use crate::{Limits, Notice, NoticeKind};
 
 /// Relaxes what `plan` asks of packets, if that makes `files` readable, and warns of it.

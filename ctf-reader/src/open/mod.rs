@@ -12,12 +12,12 @@ use std::sync::Arc;
 use ctf_metadata::{ClockOrigin, Metadata};
 
 use crate::plan::TracePlan;
-use crate::stream::Segment;
+use crate::settings::Settings;
+use crate::source::Segment;
 use crate::{
     Error, ErrorKind, Key, Limits, Notice, NoticeKind, Recording, Stream, StreamSource, Trace,
 };
 use discover::{METADATA, Search};
-pub(crate) use recordings::covers;
 use recordings::{Loader, Part};
 
 /// How to open a [`Trace`].
@@ -26,24 +26,14 @@ pub struct OpenOptions {
     settings: Settings,
 }
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Settings {
-    pub(crate) limits: Limits,
-    pub(crate) resync: bool,
-    pub(crate) is_ring: bool,
-    pub(crate) shift_nanos: i128,
-    pub(crate) key: Option<Key>,
-    /// Paths, each with the name that it goes by.
-    aliases: Vec<(PathBuf, PathBuf)>,
-}
-
-impl Settings {
-    /// What to call the file or directory at `path`.
-    fn name_of(&self, path: &Path) -> PathBuf {
-        let aliased = self.aliases.iter().find_map(|(real, name)| {
-            Some(name.components().chain(path.strip_prefix(real).ok()?.components()).collect())
-        });
-        aliased.unwrap_or_else(|| path.to_owned())
+impl Trace {
+    /// Opens every trace in and below the directory at `path`. [`OpenOptions`] has more ways.
+    ///
+    /// # Errors
+    ///
+    /// If there is no trace, or none with valid metadata.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        OpenOptions::new().open([path])
     }
 }
 
@@ -91,6 +81,7 @@ impl OpenOptions {
 
     /// Calls the file or directory at `path` by `name`, in messages and in every path that the trace
     /// gives out. It is for a temporary copy, such as an archive that was unpacked.
+    #[doc(hidden)]
     #[must_use]
     pub fn with_alias(mut self, path: impl Into<PathBuf>, name: impl Into<PathBuf>) -> Self {
         self.settings.aliases.push((path.into(), name.into()));

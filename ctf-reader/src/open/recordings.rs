@@ -6,10 +6,11 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use ctf_metadata::{ByteOrder, Compiler, Metadata, StreamClass, Version};
+use ctf_metadata::{ByteOrder, Compiler, Metadata, Version};
 
-use super::Settings;
-use crate::stream::MAGIC;
+use crate::plan::MAGIC;
+use crate::recording::covers;
+use crate::settings::Settings;
 use crate::{Error, ErrorKind, Notice, NoticeKind, Recording, StreamSource};
 
 /// A recording, and its stream files.
@@ -109,29 +110,4 @@ pub(super) fn join(mut parts: Vec<Part>, settings: &Settings) -> Vec<Part> {
         }
     }
     joined
-}
-
-/// Whether `full` describes the streams of `part` as `part` does. Firmware may give every build
-/// the same UUID.
-pub(crate) fn covers(full: &Metadata, part: &Metadata) -> bool {
-    let covers_stream = |stream: &StreamClass| {
-        full.streams().iter().find(|other| other.id() == stream.id()).is_some_and(|other| {
-            let events: HashMap<_, _> =
-                other.events().iter().map(|event| (event.id(), event)).collect();
-            (
-                other.packet_context(),
-                other.event_header(),
-                other.common_context(),
-                full.clock_of(other),
-            ) == (
-                stream.packet_context(),
-                stream.event_header(),
-                stream.common_context(),
-                part.clock_of(stream),
-            ) && stream.events().iter().all(|event| events.get(&event.id()) == Some(&event))
-        })
-    };
-    std::ptr::eq(full, part)
-        || ((full.version(), full.packet_header()) == (part.version(), part.packet_header())
-            && part.streams().iter().all(covers_stream))
 }

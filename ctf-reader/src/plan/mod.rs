@@ -25,6 +25,9 @@ pub(crate) use header::ShortHeader;
 pub(crate) use node::{Access, Extent, Node, QuickInteger};
 pub(crate) use step::{ABSENT, Case, IntegerLayout, Op, Program, RareOp, Step, Target, UNSET};
 
+/// What every packet starts with, if it has a magic number.
+pub(crate) const MAGIC: u32 = 0xC1FC_1FC1;
+
 /// Ids up to this many times the number of classes are looked up in a vector.
 const DENSE_IDS_PER_CLASS: usize = 64;
 
@@ -109,8 +112,8 @@ impl TracePlan {
             streams: streams.collect(),
             magic: magic
                 .filter(|bits| !bits.is_reversed())
-                .map(|it| it.byte_order().u32_bytes(crate::stream::MAGIC)),
-            magic_value: crate::stream::MAGIC,
+                .map(|it| it.byte_order().u32_bytes(MAGIC)),
+            magic_value: MAGIC,
             uuid: metadata.uuid(),
             packet_header,
             recording,

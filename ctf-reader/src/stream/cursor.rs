@@ -12,10 +12,10 @@ use super::decoder::Decoder;
 use super::head::grow;
 use super::open_packet::OpenPacket;
 use super::packets::PacketSource;
-use super::source::skip_zeros;
 use super::times::Warned;
 use super::{Shard, Stream};
 use crate::frame::{Cause, Framed, Input, Stopped};
+use crate::source::skip_zeros;
 use crate::{Error, Event, Notice, NoticeKind};
 
 /// What a cursor has come to.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Packet;
+use crate::Packet;
 use crate::frame::{Framed, Framer, Input, quick_event};
 use crate::plan::StreamPlan;
 use crate::value::View;

@@ -6,16 +6,16 @@ use std::sync::Arc;
 use ctf_metadata::{Role, Uuid, Version};
 use trace_bits::{Window, mask};
 
-use super::source::{Feed, move_to};
 use crate::Limits;
 use crate::frame::{Cause, Framer, Input, Special, advance_clock};
 use crate::plan::{Program, StreamPlan, TracePlan};
+use crate::source::{Feed, move_to};
 
 /// The id of a stream's class, and its own if it has one.
 pub(crate) type StreamKey = (u64, Option<u64>);
 
 /// How the problem with a packet of an undeclared class starts.
-pub(super) const NO_STREAM_CLASS: &str = "no stream class has the id";
+pub(crate) const NO_STREAM_CLASS: &str = "no stream class has the id";
 
 /// What the start of a packet says.
 #[derive(Debug)]

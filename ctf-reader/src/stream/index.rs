@@ -6,7 +6,7 @@ use std::path::Path;
 
 use trace_bits::{ByteOrder, Cursor};
 
-use super::source::Segment;
+use crate::source::Segment;
 
 const MAGIC: u32 = 0xC1F1_DCC1;
 const HEADER_BYTES: u64 = 16;

@@ -1,21 +1,17 @@
 //! Streams: their bytes, their packets, and the cursor that walks their events.
 
-mod chunk;
 mod cursor;
 mod decoder;
 mod head;
 mod index;
-mod live;
 mod losses;
 mod open_packet;
-mod packet;
 mod packets;
 mod partition;
 mod quirks;
 mod resync;
 mod seek;
 mod shard;
-mod source;
 mod times;
 mod transform;
 mod zeros;
@@ -27,25 +23,22 @@ use std::sync::Arc;
 
 use ctf_metadata::Uuid;
 
-use crate::open::Settings;
+use crate::frame::Cause;
 use crate::plan::TracePlan;
+use crate::settings::Settings;
+use crate::source::Segment;
 use crate::{Error, ErrorKind, Recording};
-pub use chunk::{Chunk, ChunkRest};
 pub(crate) use cursor::{Advance, Cursor};
-pub(crate) use head::{Head, HeadReader, StreamKey};
+pub(crate) use head::{Head, HeadReader, NO_STREAM_CLASS, StreamKey};
 pub(crate) use index::Index;
-pub use live::LiveStream;
-pub use packet::Packet;
 pub(crate) use partition::Reading;
 pub use partition::{Partition, Partitions};
 use quirks::Quirks;
 pub(crate) use seek::last_packet_before;
 pub(crate) use shard::Shard;
-pub use source::StreamSource;
-pub(crate) use source::{Segment, move_to, skip_zeros};
 
-/// What every packet starts with, if it has a magic number.
-pub(crate) const MAGIC: u32 = 0xC1FC_1FC1;
+pub(crate) const ALL_TIME: RangeInclusive<i128> = i128::MIN..=i128::MAX;
+const SCAN_BUFFER_BYTES: usize = 64 << 10;
 
 /// The events of one CPU, thread or channel, in one file or in several.
 #[derive(Clone)]
@@ -138,12 +131,27 @@ impl Stream {
         }
         let mut end =
             last.as_ref().and_then(|head| head.end_time().or(head.begin_time())).unwrap_or(begin);
-        let mut cursor = Cursor::new(self, &(i128::MAX..=i128::MAX), 64 * 1024, true, Shard::WHOLE);
+        let mut cursor =
+            Cursor::new(self, &(i128::MAX..=i128::MAX), SCAN_BUFFER_BYTES, true, Shard::WHOLE);
         loop {
             match cursor.advance() {
                 Advance::Event => end = end.max(cursor.time()),
                 Advance::Outlier | Advance::Notice | Advance::Waiting => cursor.notices.clear(),
                 Advance::Failed | Advance::End => return Ok(begin..=end),
+            }
+        }
+    }
+
+    pub(crate) fn has_undeclared_event(&self) -> bool {
+        let mut cursor = Cursor::new(self, &ALL_TIME, SCAN_BUFFER_BYTES, true, Shard::WHOLE);
+        loop {
+            match cursor.advance() {
+                Advance::Event => _ = cursor.decoder.count(cursor.source.window.data()),
+                _ if matches!(cursor.decoder.framer.fault.cause, Cause::UnknownId(_)) => {
+                    return true;
+                }
+                Advance::Outlier | Advance::Notice | Advance::Waiting => cursor.notices.clear(),
+                Advance::Failed | Advance::End => return false,
             }
         }
     }
@@ -156,7 +164,7 @@ impl Stream {
         finished.map(|it| it.bytes.end - it.bytes.start).sum::<u64>() + current
     }
 
-    fn heads(&self) -> HeadReader<'_> {
+    pub(crate) fn heads(&self) -> HeadReader<'_> {
         HeadReader { plan: &self.plan, limits: &self.settings.limits }
     }
 }

@@ -8,12 +8,12 @@ use std::sync::Arc;
 use ctf_metadata::Version;
 use trace_bits::Window;
 
-use super::Packet;
 use super::cursor::Cursor;
 use super::head::Head;
 use super::packets::{Found, FoundPacket};
-use super::source::{Feed, move_to};
+use crate::Packet;
 use crate::frame::Cause;
+use crate::source::{Feed, move_to};
 use crate::{Notice, NoticeKind};
 
 /// The packet that a cursor is in.

@@ -7,10 +7,10 @@ use trace_bits::Window;
 use super::head::{Head, StreamKey};
 use super::losses::Losses;
 use super::seek::last_packet_before;
-use super::source::{Feed, Segment, move_to, skip_zeros};
 use super::{Shard, Stream};
 use crate::Notice;
 use crate::frame::Framer;
+use crate::source::{Feed, Segment, move_to, skip_zeros};
 
 /// So much padding is searched for packets even if nothing speaks against the packet's size.
 const SEARCHED_PADDING_BYTES: u64 = 64 * 1024;

@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 
 use super::packets::{Found, FoundPacket, PacketSource, Position};
 use super::{Advance, Cursor, Shard, Stream};
-use crate::batch::PADDING;
 use crate::block::Key;
+use crate::event::PADDING;
 use crate::frame::Framer;
 use crate::{Block, Error, ErrorKind};
 
@@ -154,12 +154,12 @@ impl Partition {
         Self { reading, after, end, cursor: None, has_ended: false, is_growing: false, key }
     }
 
-    pub(super) fn growing(reading: Reading) -> Self {
+    pub(crate) fn growing(reading: Reading) -> Self {
         Self { is_growing: true, ..Self::new(reading, None, None) }
     }
 
     /// Takes the packets of `stream` for the next ones of its own.
-    pub(super) fn go_on_with(&mut self, stream: Stream) {
+    pub(crate) fn go_on_with(&mut self, stream: Stream) {
         self.cursor.iter_mut().for_each(|cursor| cursor.source.go_on_with(stream.clone()));
         self.reading.stream = stream;
     }
@@ -200,15 +200,6 @@ impl Partition {
 
     fn start_bytes(&self) -> u64 {
         self.after.map_or(0, |(position, _)| self.reading.stream.bytes_before(position))
-    }
-
-    /// Reads the packets that it has not yet entered under the metadata that its stream now has in
-    /// `trace`, after [`Trace::extend_metadata`](crate::Trace::extend_metadata).
-    pub fn follow(&mut self, trace: &crate::Trace) {
-        if let Some(stream) = trace.streams.get(self.reading.stream.index) {
-            self.reading.stream.plan = stream.plan.clone();
-            self.cursor.iter_mut().for_each(|it| it.source.stream.plan = stream.plan.clone());
-        }
     }
 
     /// Frames the next events into `block`, and returns whether there was anything left to read.
@@ -252,7 +243,7 @@ impl Partition {
     ///
     /// Those of [`read`](Self::read).
     pub fn count(&mut self, block: &mut Block) -> Result<Option<u64>, Error> {
-        if self.reading.times != (i128::MIN..=i128::MAX) {
+        if self.reading.times != super::ALL_TIME {
             return Ok(self.read(block)?.then(|| block.events.len() as u64));
         }
         let mut count = 0;

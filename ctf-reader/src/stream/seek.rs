@@ -9,7 +9,7 @@ use trace_bits::Window;
 
 use super::head::{Head, HeadReader};
 use super::index::Index;
-use super::source::{Feed, Segment};
+use crate::source::{Feed, Segment};
 
 /// The last packet of `segment` that begins before `time`, or else its first. `None` if packets
 /// cannot be read without those before them.

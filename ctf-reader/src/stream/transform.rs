@@ -7,10 +7,10 @@ use ctf_metadata::Version;
 
 use super::cursor::Cursor;
 use super::head::Head;
-use super::source::Segment;
-use super::{Packet, StreamSource};
-use crate::open::Settings;
+use crate::settings::Settings;
+use crate::source::Segment;
 use crate::{Error, ErrorKind, Field, Value};
+use crate::{Packet, StreamSource};
 
 /// They go by name and not by role, since readers of CTF 1.8 show them as plain fields.
 const SCHEMES: [&str; 3] = ["checksum_scheme", "encryption_scheme", "compression_scheme"];

@@ -6,9 +6,9 @@
 use std::io;
 
 use super::cursor::Cursor;
-use super::source::{move_to, skip_zeros};
 use crate::NoticeKind;
 use crate::frame::Framed;
+use crate::source::{move_to, skip_zeros};
 
 /// Without a clock, fewer zeros than this are as likely to be real events.
 const SUSPECT_BYTES: u64 = 16;

@@ -75,6 +75,7 @@ impl<'a> Array<'a> {
 
     /// The quick way to the elements, as [`Column::integers`](crate::Column::integers) is to a column.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn integers(&self) -> Option<impl ExactSizeIterator<Item = u64> + use<'a>> {
         let (quick, slot) = (self.element.quick?, self.element.slot);
         Some(self.iter().map(

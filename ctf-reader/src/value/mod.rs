@@ -254,6 +254,7 @@ impl<'a> Field<'a> {
     }
 
     /// All bytes of a string that has a length, with those after the zero that ends its text.
+    #[doc(hidden)]
     pub fn as_padded_text(&self) -> Option<&'a [u8]> {
         match self.node.access {
             Access::Padded(_, extent) if !self.is_missing() => Some(self.bytes(extent)),

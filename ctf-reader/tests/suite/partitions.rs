@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use ctf_reader::metadata::{Metadata, Scope};
 use ctf_reader::{
-    Block, Event, Item, Merge, MergeStop, OpenOptions, Partition, Rows, Select, StreamSource, Trace,
+    Block, Event, Item, LiveStream, Merge, MergeStop, OpenOptions, Partition, Rows, Select,
+    StreamSource, Trace,
 };
 use proptest::prelude::*;
 
@@ -122,9 +123,9 @@ fn metadata_grows_and_streams_appear_in_the_middle_of_a_merge() {
         (0..5).for_each(|event| bytes[crate::packets::HEAD_BYTES + 10 * event] = 2);
         bytes
     };
-    let pipe = std::io::Cursor::new([packet(0, 0, 0), of_new_class(1), of_new_class(2)].concat());
-    let mut trace: Trace = open(OpenOptions::new(), [StreamSource::reader("pipe", pipe)]);
-    let mut streams = vec![Vec::from_iter(trace.select().partitions(1).flatten())];
+    let mut trace: Trace = open(OpenOptions::new(), []);
+    let mut packets = [vec![of_new_class(2), of_new_class(1), packet(0, 0, 0)], Vec::new()];
+    let mut streams = [0, 1].map(LiveStream::new);
     let (mut merge, mut seen) = (Merge::<Rc<Block>>::new(), Vec::new());
     merge.add_stream(0);
     let mut is_idle = false;
@@ -134,25 +135,27 @@ fn metadata_grows_and_streams_appear_in_the_middle_of_a_merge() {
             |it: Event<'_>| (it.packet().stream_index(), it.class().index(), it.name().to_owned());
         seen.extend(merge.take().iter().map(describe));
         match stop {
-            MergeStop::Finished(block) if seen.len() == 5 && streams.len() == 1 => {
-                assert!(block.may_wait());
+            MergeStop::Finished(_) if seen.len() == 5 && trace.classes().count() == 1 => {
                 let more =
                     "event { name = late; id = 2; fields := struct { u32 other; string note; }; };";
                 trace.extend_metadata(0, Metadata::parse(format!("{METADATA}{more}")).unwrap());
-                streams[0][0].follow(&trace);
-                trace.add_stream(0, StreamSource::bytes("new", stream(1, 2..3)));
-                streams.push(trace.select().partitions(1).nth(1).unwrap().collect());
+                packets[1].push(stream(1, 2..3));
                 merge.add_stream(1);
                 is_idle = true;
             }
             MergeStop::Needs(1) if std::mem::take(&mut is_idle) => {
                 merge.give(Some(Rc::new(Block::idle_until(1, time_of(10).into()))));
             }
-            MergeStop::Needs(1) => {
-                assert!(seen.len() >= 10, "an idle stream holds no earlier event back");
-                merge.give(next_block(&mut streams[1]));
+            MergeStop::Needs(index) => {
+                assert!(index == 0 || seen.len() >= 10, "an idle stream holds no event back");
+                let (stream, mut block) = (&mut streams[index], Block::new());
+                let has_read = stream.read(&mut block).unwrap()
+                    || packets[index].pop().is_some_and(|bytes| {
+                        stream.push(&trace, &trace.chunk(0, "live".into(), 0, bytes));
+                        stream.read(&mut block).unwrap()
+                    });
+                merge.give(has_read.then(|| Rc::new(block)));
             }
-            MergeStop::Needs(index) => merge.give(next_block(&mut streams[index])),
             MergeStop::End => break,
             _ => {}
         }

@@ -19,6 +19,23 @@ pub(crate) use {place::is_companion_name, text::are_alike};
 
 type Printed = Result<(), Error>;
 
+impl Options<'_> {
+    /// Writes the content of the trace's file `metadata`, for streams of type `S`.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails, or the version cannot express a field, which the error names. An exact
+    /// stream is refused, since its metadata is the file that it was generated from.
+    pub fn write_metadata<S: CtfStream>(&self, out: &mut dyn Write) -> Result<(), Error> {
+        if S::EXACT.is_some() {
+            let what = "an exact stream has the metadata that it was generated from: write it with \
+                        `PacketWriter`, and put that file beside it";
+            return Err(Error::new(ErrorKind::Inexpressible, what));
+        }
+        write(out, self, &self.wire_of::<S>()?, &Schema::of::<S>())
+    }
+}
+
 /// The types of a stream.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Schema<'a> {

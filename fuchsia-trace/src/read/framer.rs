@@ -4,9 +4,9 @@ use super::damage::{Damage, Fault};
 use super::input::Bytes;
 use super::probe::{self, RUN_BYTES};
 use super::{Item, Options, RawRecord};
+use crate::encode::Dialect;
 use crate::error::Cause;
 use crate::layout::{WORD_BYTES, large, record};
-use crate::write::encode::Dialect;
 use crate::{ByteOrder, Error, MAX_RECORD_BYTES};
 
 /// One garbage word in 16 looks like a large record's header, so an unknown type gets little trust.

@@ -3,8 +3,8 @@
 use super::RawRecord;
 use super::damage::{Damage, Fault};
 use super::raw::Contents;
+use crate::encode::{Dialect, Encoder};
 use crate::layout::{MAGIC_RECORD, WORD_BYTES, large, record};
-use crate::write::encode::{Dialect, Encoder};
 use crate::{ByteOrder, MAX_RECORD_BYTES, Numbering};
 
 /// So many sound records in a row are no accident.

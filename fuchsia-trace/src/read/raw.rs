@@ -8,8 +8,8 @@ use super::decode;
 use super::framer::Framer;
 use super::words::Words;
 use super::{Input, Item, Options, RawArguments, Slice, Stream};
+use crate::encode::Dialect;
 use crate::layout::{Word, record};
-use crate::write::encode::Dialect;
 use crate::{Body, ByteOrder, Error};
 
 /// Splits a trace into records, and keeps no tables.

@@ -10,8 +10,8 @@ use super::resolve::{self, Reported};
 use super::skip::leading_events;
 use super::tables::{Provider, Tables};
 use super::{Input, Item, Labels, Options, Record, Slice, Stream, probe};
+use crate::encode::Dialect;
 use crate::layout::record;
-use crate::write::encode::Dialect;
 use crate::{Body, ByteOrder, Error, Text};
 
 /// Reads a trace in file order, with strings, threads and times resolved.

@@ -3,9 +3,9 @@
 use super::framer::{Frame, event_frame};
 use super::tables::Provider;
 use super::{Labels, RawRecord, resolve};
+use crate::encode::Dialect;
 use crate::event_kind::COMPLETE;
 use crate::layout::{WORD_BYTES, event, record};
-use crate::write::encode::Dialect;
 use crate::{Body, EventKind};
 
 /// The bits of an event's header for its record type, size, argument count and inline strings.

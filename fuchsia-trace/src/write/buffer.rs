@@ -1,7 +1,7 @@
 use core::num::NonZeroU8;
 
-use super::encode::Dialect;
 use super::sink::{Sink, Storage, buffer_full};
+use crate::encode::Dialect;
 use crate::layout::{MAX_STRING_INDEX, WORD_BYTES, Word, string};
 use crate::{Body, Error, StringIndex, Text, Thread, ThreadIndex};
 

@@ -22,7 +22,6 @@
 #[cfg(feature = "std")]
 mod archive;
 mod buffer;
-pub(crate) mod encode;
 mod options;
 mod raw;
 mod records;

@@ -1,4 +1,4 @@
-use super::encode::Dialect;
+use crate::encode::Dialect;
 use crate::layout::NANOSECONDS_PER_SECOND;
 use crate::{ByteOrder, Numbering};
 

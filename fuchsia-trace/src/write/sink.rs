@@ -1,4 +1,4 @@
-use super::encode::{Dialect, Encoder};
+use crate::encode::{Dialect, Encoder};
 use crate::error::Cause;
 use crate::layout::{MAX_RECORD_WORDS, WORD_BYTES, Word};
 use crate::{Argument, Body, Error, StringIndex, Text, Thread, ThreadIndex};

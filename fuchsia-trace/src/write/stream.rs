@@ -6,8 +6,8 @@ use std::vec::Vec;
 
 use foldhash::HashMap;
 
-use super::encode::{Dialect, Encoder};
 use super::sink::{Sink, Storage};
+use crate::encode::{Dialect, Encoder};
 use crate::error::Cause;
 use crate::layout::{MAX_STRING_INDEX, WORD_BYTES, Word};
 use crate::{Body, Error, StringIndex, Text, Thread, ThreadIndex};

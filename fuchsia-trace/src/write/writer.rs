@@ -3,8 +3,8 @@ use std::io::Write;
 
 #[cfg(feature = "std")]
 use super::Stream;
-use super::encode::check_length;
 use super::{Buffer, Options, Sink};
+use crate::encode::check_length;
 use crate::error::Cause;
 use crate::{Argument, Body, Error, MAX_ARGUMENTS, StringIndex, StringRef, Text, ThreadRef};
 

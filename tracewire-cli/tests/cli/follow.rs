@@ -15,12 +15,13 @@ use crate::running::{Running, numbers, wait_until};
 const PRINT: &str = "print . --follow --follow-delay=0";
 
 fn append(path: &Path, bytes: &[u8]) {
-    File::options().create(true).append(true).open(path).unwrap().write_all(bytes).unwrap();
+    let file = File::options().create(true).append(true).open(path);
+    file.and_then(|mut file| file.write_all(bytes)).expect("the folder can be written");
 }
 
 /// A folder with the first packet of a lone stream, and a run that has printed it.
 fn started(metadata: &str) -> (tempfile::TempDir, Running) {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = tempfile::tempdir().expect("there is a temporary folder");
     put(folder.path(), &[("metadata", metadata.as_bytes()), ("a", &packet(0, 1, 0, 0))]);
     let running = Running::start(folder.path(), PRINT);
     assert!(running.numbers(6).into_iter().eq(0..6));

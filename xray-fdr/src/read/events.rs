@@ -83,6 +83,7 @@ impl<'a> Events<'a> {
     ///
     /// This is several times as fast as [`next`](Self::next), and may stop at any event.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn next_run(&mut self, max_events: usize, visit: impl FnMut(Action, u32, u64)) -> usize {
         let end_ticks = self.waiting.peek().map_or(u64::MAX, |Reverse((ticks, _))| *ticks);
         let current = self.current.map(|current| &mut self.decoders[current]);

@@ -109,6 +109,7 @@ impl<'a> Log<'a> {
 
     /// The events of [`events_by_thread`](Self::events_by_thread), divided into runs of one thread's
     /// buffers of about `size_bytes`, which threads can read side by side.
+    #[doc(hidden)]
     pub fn partitions(&self, size_bytes: u64) -> impl Iterator<Item = Events<'a>> + use<'a> {
         let (log, mut place) = (self.clone(), (0, 0));
         std::iter::from_fn(move || {

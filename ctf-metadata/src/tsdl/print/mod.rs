@@ -6,8 +6,8 @@ use std::fmt::{Display, Write};
 
 use trace_bits::ByteOrder;
 
-use super::EXTENDED_PREFIX;
 use crate::aliases::Aliases;
+use crate::bind::EXTENDED_PREFIX;
 use crate::{
     Callsite, Clock, ClockOrigin, EnvValue, Error, EventClass, Member, Metadata, Role, Scope,
     StreamClass, Struct, Type, TypeKind, Version,
@@ -17,16 +17,7 @@ use fields::Place;
 type Result<T = ()> = std::result::Result<T, Error>;
 
 impl Metadata {
-    /// The metadata as TSDL that describes the same bytes: CTF 1.6 if that is its version, or else
-    /// CTF 1.8. Compiling it gives an equal model, if the model came from TSDL.
-    ///
-    /// Fields that CTF 2 gives a role get the name that TSDL has for it. CTF 2's namespaces,
-    /// unique ids and clock accuracy are left out.
-    ///
-    /// # Errors
-    ///
-    /// If TSDL cannot express a field, which the error names.
-    pub fn to_tsdl(&self) -> Result<String> {
+    pub(crate) fn print_tsdl(&self) -> Result<String> {
         let mut printer = Printer {
             trace: self,
             version: self.version.min(Version::V1_8),
@@ -37,7 +28,7 @@ impl Metadata {
             aliases: Aliases::of(self),
         };
         printer.trace()?;
-        crate::compiler::verified(printer.out, "TSDL")
+        Ok(printer.out)
     }
 }
 

@@ -18,6 +18,9 @@ const MAX_ADDRESS: u64 = -4096_i64 as u64;
 /// A profile may have a new address in each sample.
 const MAX_KEPT_NAMES: usize = 1 << 16;
 
+/// The index of a mapped file, and an address in that file.
+type FileAddress = (usize, u64);
+
 #[derive(Default)]
 pub(super) struct Samples {
     weighs_time: bool,
@@ -25,7 +28,7 @@ pub(super) struct Samples {
     /// Those of the events that were sampled.
     event_names: BTreeSet<String>,
     /// By the machine, the file and the address in it.
-    names: HashMap<(usize, (usize, u64)), Option<Box<str>>>,
+    names: HashMap<(usize, FileAddress), Option<Box<str>>>,
     /// From the innermost frame on, each with whether it is the address that a call returns to.
     chain: Vec<(u64, bool)>,
 }

@@ -130,8 +130,8 @@ fn parse(path: &Path) -> Result<Url> {
 fn relay_options(options: &OpenOptions) -> Options {
     let stop = options.live.stop.clone();
     let relay = Options::new().with_timeout(options.live.timeout());
-    let limits: [(_, fn(Options, u64) -> Options); 3] = [
-        ("packet-bytes", Options::with_max_packet_bytes),
+    let limits = [
+        ("packet-bytes", Options::with_max_packet_bytes as fn(Options, u64) -> Options),
         ("metadata-bytes", Options::with_max_metadata_bytes),
         ("streams", Options::with_max_streams),
     ];

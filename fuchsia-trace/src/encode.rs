@@ -41,7 +41,7 @@ fn pack(field: Field, value: impl Into<u64>) -> Packed {
 }
 
 #[inline(always)]
-pub(super) fn check_length(text: Text<'_>) -> Result<(), Cause> {
+pub(crate) fn check_length(text: Text<'_>) -> Result<(), Cause> {
     match text.0.len() {
         0..=MAX_STRING_BYTES => Ok(()),
         length => Err(Cause::StringTooLong(length)),

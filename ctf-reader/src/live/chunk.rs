@@ -5,13 +5,10 @@ use std::path::{Path, PathBuf};
 
 use ctf_metadata::Role;
 
-use super::head::NO_STREAM_CLASS;
-use super::{Advance, Cursor, Head, Segment, Shard, Stream, StreamSource, move_to};
-use crate::Trace;
 use crate::frame::{Cause, Framer};
-use crate::select::ALL_TIME;
-
-const BUFFER_BYTES: usize = 128 << 10;
+use crate::source::{Segment, move_to};
+use crate::stream::{Head, NO_STREAM_CLASS};
+use crate::{Stream, StreamSource, Trace};
 
 /// Bytes of a stream that is still being written, for a [`LiveStream`](crate::LiveStream) to read.
 #[derive(Debug)]
@@ -47,6 +44,7 @@ impl Trace {
     /// # Panics
     ///
     /// If there is no such recording.
+    #[doc(hidden)]
     pub fn chunk(&self, index: usize, name: PathBuf, offset_bytes: u64, bytes: Vec<u8>) -> Chunk {
         // Positions are counted in bits.
         let offset_bytes = if offset_bytes < 1 << 60 { offset_bytes } else { 0 };
@@ -158,17 +156,6 @@ impl Chunk {
 
     /// Frames its events, and returns whether one has an id that `trace` does not yet declare.
     pub fn has_undeclared_event(&self, trace: &Trace) -> bool {
-        let mut cursor =
-            Cursor::new(&self.stream(trace), &ALL_TIME, BUFFER_BYTES, true, Shard::WHOLE);
-        loop {
-            match cursor.advance() {
-                Advance::Event => _ = cursor.decoder.count(cursor.source.window.data()),
-                _ if matches!(cursor.decoder.framer.fault.cause, Cause::UnknownId(_)) => {
-                    return true;
-                }
-                Advance::Outlier | Advance::Notice | Advance::Waiting => cursor.notices.clear(),
-                Advance::Failed | Advance::End => return false,
-            }
-        }
+        self.stream(trace).has_undeclared_event()
     }
 }

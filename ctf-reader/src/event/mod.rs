@@ -1,3 +1,5 @@
+mod batch;
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -6,7 +8,9 @@ use ctf_metadata::Scope;
 use crate::frame::Framed;
 use crate::plan::{ClassPlan, Node};
 use crate::value::View;
-use crate::{Class, Field, FieldHandle, OwnedEvent, Packet, Struct};
+use crate::{Class, Field, FieldHandle, Packet, Struct};
+pub(crate) use batch::PADDING;
+pub use batch::{Batch, OwnedEvent};
 
 /// An event, borrowed from its reader.
 #[derive(Clone, Copy)]

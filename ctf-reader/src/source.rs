@@ -51,11 +51,11 @@ impl StreamSource {
     }
 
     /// The part of a file from `offset_bytes` on.
-    pub(super) fn bytes_at(path: PathBuf, offset_bytes: u64, bytes: Vec<u8>) -> Self {
+    pub(crate) fn bytes_at(path: PathBuf, offset_bytes: u64, bytes: Vec<u8>) -> Self {
         Self { path, origin: Origin::Memory(offset_bytes, bytes) }
     }
 
-    pub(super) fn memory(&self) -> &[u8] {
+    pub(crate) fn memory(&self) -> &[u8] {
         if let Origin::Memory(_, bytes) = &self.origin { bytes } else { &[] }
     }
 
@@ -157,7 +157,7 @@ impl Segment {
 /// Reads one segment.
 pub(crate) struct Feed {
     pub(crate) segment: Segment,
-    pub(super) offset: u64,
+    pub(crate) offset: u64,
     keeps_file: bool,
     file: Option<File>,
     pipe: Option<Pipe>,

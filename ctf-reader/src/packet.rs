@@ -2,24 +2,23 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::StreamSource;
-use crate::Struct;
 use crate::plan::StreamPlan;
 use crate::value::View;
+use crate::{StreamSource, Struct};
 
 /// A packet: its place, its time and its context.
 pub struct Packet {
     pub(crate) plan: Arc<StreamPlan>,
-    pub(super) source: Arc<StreamSource>,
-    pub(super) stream_index: usize,
-    pub(super) stream_id: Option<u64>,
-    pub(super) number: u64,
-    pub(super) offset_bytes: u64,
-    pub(super) begin_time: Option<i128>,
-    pub(super) end_time: Option<i128>,
+    pub(crate) source: Arc<StreamSource>,
+    pub(crate) stream_index: usize,
+    pub(crate) stream_id: Option<u64>,
+    pub(crate) number: u64,
+    pub(crate) offset_bytes: u64,
+    pub(crate) begin_time: Option<i128>,
+    pub(crate) end_time: Option<i128>,
     /// The header and the context.
-    pub(super) data: Vec<u8>,
-    pub(super) tape: Vec<u64>,
+    pub(crate) data: Vec<u8>,
+    pub(crate) tape: Vec<u64>,
 }
 
 impl Packet {

@@ -1,8 +1,8 @@
 //! A stream whose packets are handed over as they are written.
 
-use super::{Chunk, Partition, Reading, Shard};
-use crate::select::ALL_TIME;
-use crate::{Block, Error, Trace};
+use super::Chunk;
+use crate::stream::{ALL_TIME, Reading, Shard};
+use crate::{Block, Error, Partition, Trace};
 
 const BUFFER_BYTES: usize = 128 << 10;
 
