@@ -182,7 +182,7 @@ fn a_file_of_fxt_is_followed_through_its_replacements() {
     let folder = tempfile::tempdir().unwrap();
     let (path, instant) =
         (folder.path().join("t.fxt"), |time, name| (EventKind::Instant(None), time, name));
-    let (one, two) = (fxt([instant(1, "one")]), fxt([instant(1, "one"), instant(2, "two")]));
+    let two = fxt([instant(1, "one"), instant(2, "two")]);
     fs::write(&path, &two[..two.len() - 3]).unwrap();
     let print = Running::start(folder.path(), "print t.fxt --follow");
     let copy = Running::start(folder.path(), "convert t.fxt --follow -o copy.fxt");
@@ -190,7 +190,8 @@ fn a_file_of_fxt_is_followed_through_its_replacements() {
     append(&path, &two[two.len() - 3..]);
     assert!(print.line().contains("two"));
     wait_until(|| fs::read_dir(&folder).unwrap().count() == 2);
-    append(&path, &two[one.len()..two.len() - 3]);
+    // This is the last event again, cut short.
+    append(&path, &two[two.len() - 16..two.len() - 3]);
     let end = copy.interrupt();
     assert_eq!((end.code, &end.stderr[..]), (0, ""));
     fs::write(folder.path().join("whole.fxt"), &two).unwrap();

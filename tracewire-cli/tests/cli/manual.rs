@@ -23,6 +23,11 @@ const INPUTS: &[(&str, &str)] = &[
     ("server", "xray-fdr/tests/fixtures/pie.elf"),
 ];
 
+const EVENTS: &str = "1 0 syscall_exit_read ret=-4
+    2000000 0 net:rx length=1500
+    2000001 0 app:request id=1
+    2000002 0 app:reply id=1";
+
 #[test]
 fn every_command_succeeds() {
     let top = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
@@ -54,7 +59,7 @@ fn furnish(folder: &Path, top: &Path) {
         std::os::unix::fs::symlink(top.join(source), folder.join(name)).expect("it is new");
     }
     for name in ["kernel", "out"] {
-        write(folder, "1 0 syscall_exit_read ret=-4\n2000000 0 net:rx length=1500");
+        write(folder, EVENTS);
         fs::rename(folder.join("trace"), folder.join(name)).expect("it is new");
     }
     stdout(folder, "convert kernel -o app.fxt");

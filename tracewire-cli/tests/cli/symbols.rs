@@ -40,6 +40,8 @@ fn the_text_is_babeltrace2s() {
     let found = "func = \"plugin_step+0\", src = \"plugin.cpp:4\"";
     assert_eq!(ours.matches(found).count(), 2);
     let theirs = fs::read_to_string(data().join("babeltrace2.txt")).unwrap();
+    // `root` lacks this library. babeltrace2 names it all the same, until it has seen its build id.
+    let theirs = theirs.replace("liblttng-ust.so.1.0.0+0x2e56d", "");
     assert_eq!(ours.replace(found, "func = \"\", src = \"\""), theirs);
 }
 
@@ -178,11 +180,11 @@ fn each_xray_log_can_have_its_own_binary() {
         fs::copy(fixtures.join("threads.xray"), folder.path().join(name)).unwrap();
     }
     let map = fs::read_to_string(fixtures.join("map.yaml")).unwrap();
-    fs::write(folder.path().join("b.yaml"), map.replace("handle(", "serve(")).unwrap();
+    fs::write(folder.path().join("b.yaml"), map.replace("handle(", "answer(")).unwrap();
     let command = "diff a b --binary a=@xray-fdr/tests/fixtures/map.yaml --binary b=b.yaml";
     let rows = cells(folder.path(), command, "name a_count b_count");
     let row = |name| rows.iter().find(|row| row.starts_with(name)).unwrap();
-    assert!(row("handle(").ends_with(" 0") && row("serve(").contains(") 0 "), "{rows:?}");
+    assert!(row("handle(").ends_with(" 0") && row("answer(").contains(") 0 "), "{rows:?}");
 
     let stray = run_in(folder.path(), "print a --binary c=b.yaml");
     assert!(stray.code == 2 && stray.stderr.contains("no such input"), "{stray:?}");
