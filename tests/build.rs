@@ -8,7 +8,7 @@ use std::{env, fs};
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=../README.md\ncargo::rerun-if-changed=../docs");
     let mut pages = vec![Path::new("../README.md").to_owned()];
-    for entry in fs::read_dir("../docs")? {
+    for entry in fs::read_dir("../docs")?.chain(fs::read_dir("../docs/guides")?) {
         pages.extend(Some(entry?.path()).filter(|it| it.extension() == Some("md".as_ref())));
     }
     let mut source = String::from("const PAGES: &[Page] = &[\n");
@@ -19,7 +19,8 @@ fn main() -> Result<(), Box<dyn Error>> {
             fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
         };
         let (examples, excerpts) = (blocks("rust"), blocks("rust excerpt"));
-        let run = format!("|| {{\n{examples}Ok(())\n}}");
+        let end = if examples.contains("fn main()") { "main()" } else { "Ok(())" };
+        let run = format!("|| {{\n{examples}{end}\n}}");
         writeln!(source, "Page {{ path: {path:?}, excerpts: {excerpts:?}, run: {run} }},")?;
     }
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("pages.rs"), source + "];\n")?)

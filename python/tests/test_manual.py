@@ -43,6 +43,13 @@ def test_callback_durations(folder):
     assert set(run(FRONT_PAGE)["slowest"]["duration"].to_pylist()) <= set(durations)
 
 
+def test_the_guide_shows_real_output(folder, capsys):
+    guide = (ROOT / "docs/guides/python.md").read_text()
+    run("".join(re.findall("```python\n(.*?)```", guide, re.S)))
+    shown = "".join(re.findall("```text\n(.*?)```", guide, re.S))
+    assert capsys.readouterr().out == shown != ""
+
+
 def test_a_followed_trace(folder, capsys):
     run(LIVE)
     wanted = json_lines(ROS2, "--event=ros2:callback_start", "--limit=100")

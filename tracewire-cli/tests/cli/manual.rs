@@ -1,7 +1,7 @@
 //! The commands that the README and the manual show.
 #![cfg(unix)]
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
@@ -19,21 +19,28 @@ const INPUTS: &[(&str, &str)] = &[
     ("capture.bin", "examples/build-script/capture.bin"),
     ("run.xray", "xray-fdr/tests/fixtures/threads.xray"),
     ("xray-log.server.x7Tq2c", "xray-fdr/tests/fixtures/threads.xray"),
+    ("run2.xray", "xray-fdr/tests/fixtures/threads.xray"),
+    ("app2", "xray-fdr/tests/fixtures/pie.elf"),
     ("app", "xray-fdr/tests/fixtures/pie.elf"),
     ("server", "xray-fdr/tests/fixtures/pie.elf"),
 ];
 
 const EVENTS: &str = "1 0 syscall_exit_read ret=-4
     2000000 0 net:rx length=1500
+    2000001 0 cache_miss path=/cart
     2000001 0 app:request id=1
     2000002 0 app:reply id=1";
 
 #[test]
 fn every_command_succeeds() {
     let top = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let pages = fs::read_dir(top.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = ["docs", "docs/guides"].map(|it| fs::read_dir(top.join(it)).unwrap());
+    let pages = pages.into_iter().flatten().map(|entry| entry.unwrap().path());
+    // `cargo xtask interop guides` runs this page on the public traces that it is about.
+    let is_run =
+        |it: &PathBuf| it.extension() == Some("md".as_ref()) && !it.ends_with("kernel-and-ros2.md");
     let mut count = 0;
-    for page in pages.filter(|it| it.extension().unwrap() == "md").chain([top.join("README.md")]) {
+    for page in pages.filter(is_run).chain([top.join("README.md")]) {
         let text = fs::read_to_string(&page).unwrap();
         for block in text.split("```sh\n").skip(1).filter_map(|it| it.split("```").next()) {
             let folder = tempfile::tempdir().unwrap();

@@ -7,6 +7,7 @@ mod exact;
 mod exports;
 mod firmware;
 mod fxt;
+mod guides;
 mod live;
 mod perfetto;
 mod profiles;
@@ -39,6 +40,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("profiles", profiles::run),
     ("exports", exports::run),
     ("scheduling", exports::run_scheduling),
+    ("guides", guides::run),
 ];
 
 /// What a group of checks works with.

@@ -28,6 +28,25 @@ pub(super) fn run(interop: &mut Interop) {
     interop.check("Perfetto: every kind of FXT event as .pftrace", same_as_fxt);
     interop.check("Perfetto: apitrace", apitrace);
     interop.check("Perfetto: lost events", losses);
+    for (name, source) in [("zephyr", "examples/zephyr"), ("recorder", "tests/golden/ctf/recorder")]
+    {
+        interop
+            .check(&format!("Perfetto: the golden {name}.pftrace"), |it| golden(it, name, source));
+    }
+}
+
+/// The bytes of an export may change, but Perfetto must see in it what it sees in the golden file.
+fn golden(interop: &Interop, name: &str, source: &str) -> Result<()> {
+    const QUERY: &str = "select ts, dur, name, depth from slice
+        union all select ts, dur, name, cpu from sched join thread using (utid)
+        union all select ts, null, key, display_value from slice join args using (arg_set_id)
+        order by 1, 2, 3, 4";
+    let export = convert(interop, &[&root().join(source)], "golden.pftrace", &[])?;
+    let found = perfetto::rows(&export, QUERY)?;
+    let wanted =
+        perfetto::rows(&root().join(format!("tests/golden/pftrace/{name}.pftrace")), QUERY)?;
+    ensure!(found == wanted && found.len() > 20, "found {found:?}\nwanted {wanted:?}");
+    Ok(())
 }
 
 /// Each query must give one row.
