@@ -79,8 +79,10 @@ impl Dwarf {
     pub(crate) fn function(&self, address: u64) -> Option<(String, u64)> {
         let offset = self.outermost_frame(address)?.0.dw_die_offset?;
         let unit = self.0.find_dwarf_and_unit(address).skip_all_loads()?;
-        let start = unit.attr_address(unit.entry(offset).ok()?.attr_value(gimli::DW_AT_low_pc)?);
-        Some((name_of(unit, offset, MAX_REFERENCES)?, address.checked_sub(start.ok()??)?))
+        // An optimiser may move cold code into further ranges, which only their own symbols can place.
+        let first = unit.die_ranges(&unit.entry(offset).ok()?).ok()?.next().ok()??;
+        let offset_bytes = address.checked_sub(first.begin).filter(|_| address < first.end)?;
+        Some((name_of(unit, offset, MAX_REFERENCES)?, offset_bytes))
     }
 
     /// The function that has code at `address`, and how many inlined calls deep that lies.

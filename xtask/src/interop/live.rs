@@ -105,7 +105,7 @@ impl Trial {
             Ok(())
         };
         refused(SESSION, "lttng create s --live")?;
-        refused("net://127.0.0.1:5345/host/tracehost/s", "start lttng-relayd")?;
+        refused("net://127.0.0.1:5341/host/tracehost/s", "start lttng-relayd")?;
         refused("net://127.0.0.1:5342/host/tracehost/s", "port for viewers")?;
         self.daemons.start_session(&format!("--set-url={RELAY}"), "")?;
         refused(SESSION, "is not live")?;

@@ -25,7 +25,8 @@ pub(super) fn run(interop: &mut Interop) -> Result<()> {
         let kept = profiled::record(&program, 2, 500, &trace)?;
         interop.check(&format!("--debug-info equals babeltrace2's ({name})"), |interop| {
             let resolved = debug_info(interop, &trace, "--debug-info")?;
-            ensure!(resolved > 10_000, "babeltrace2 has resolved only {resolved} addresses");
+            // It cannot name a function that the optimiser has split.
+            ensure!(resolved > 3000, "babeltrace2 has resolved only {resolved} addresses");
             debug_info(interop, &trace, "--debug-info-full-path").map(drop)
         });
         interop.check(
@@ -86,7 +87,8 @@ fn debug_info(interop: &Interop, trace: &Path, option: &str) -> Result<usize> {
         match theirs.split_once("func = \"\"") {
             // We may know a function where it does not.
             Some((start, _)) => {
-                ensure!(ours.starts_with(start), "expected\n{theirs}\nfound\n{ours}")
+                let is_named = !ours.contains("func = \"_Z");
+                ensure!(ours.starts_with(start) && is_named, "expected\n{theirs}\nfound\n{ours}")
             }
             None => {
                 ensure!(ours == theirs, "expected\n{theirs}\nfound\n{ours}");

@@ -13,8 +13,8 @@ extern "C" void count_call(Calls *calls);
     static Calls calls = {name, 0, nullptr};                                                      \
     count_call(&calls)
 
-#define UNTRACED __attribute__((no_instrument_function, noinline)) [[clang::xray_never_instrument]]
-#define TRACED __attribute__((noinline)) [[clang::xray_always_instrument]]
+#define UNTRACED [[clang::xray_never_instrument]] __attribute__((no_instrument_function, noinline))
+#define TRACED [[clang::xray_always_instrument]] __attribute__((noinline))
 
 namespace geometry {
 unsigned area(unsigned width, unsigned height);
