@@ -1,7 +1,7 @@
 //! Runs framing steps over bytes. It does no I/O, and says how much it needs if there are too few.
 
 mod fault;
-mod nul;
+mod terminator;
 mod quick;
 mod rare;
 
@@ -10,7 +10,7 @@ use trace_bits::{ByteOrder, mask};
 
 use crate::plan::{Op, Program, Step, StreamPlan, Target, UNSET};
 pub(crate) use fault::{Cause, Fault, Stopped};
-pub(crate) use nul::{bytes_before_nul, find_nul, find_wide_nul};
+pub(crate) use terminator::{bytes_before_nul, find_nul, find_wide_nul};
 pub(crate) use quick::quick_event;
 
 /// The bytes in reach. Positions are bits from the start of `data`.
