@@ -1,17 +1,17 @@
 //! Runs framing steps over bytes. It does no I/O, and says how much it needs if there are too few.
 
 mod fault;
-mod terminator;
 mod quick;
 mod rare;
+mod terminator;
 
 use ctf_metadata::Role;
 use trace_bits::{ByteOrder, mask};
 
 use crate::plan::{Op, Program, Step, StreamPlan, Target, UNSET};
 pub(crate) use fault::{Cause, Fault, Stopped};
-pub(crate) use terminator::{bytes_before_nul, find_nul, find_wide_nul};
 pub(crate) use quick::quick_event;
+pub(crate) use terminator::{bytes_before_nul, find_nul, find_wide_nul};
 
 /// The bytes in reach. Positions are bits from the start of `data`.
 #[derive(Clone, Copy, Debug)]

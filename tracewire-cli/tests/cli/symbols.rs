@@ -40,8 +40,6 @@ fn the_text_is_babeltrace2s() {
     let found = "func = \"plugin_step+0\", src = \"plugin.cpp:4\"";
     assert_eq!(ours.matches(found).count(), 2);
     let theirs = fs::read_to_string(data().join("babeltrace2.txt")).unwrap();
-    // `root` lacks this library. babeltrace2 names it all the same, until it has seen its build id.
-    let theirs = theirs.replace("liblttng-ust.so.1.0.0+0x2e56d", "");
     assert_eq!(ours.replace(found, "func = \"\", src = \"\""), theirs);
 }
 

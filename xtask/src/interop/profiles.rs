@@ -69,7 +69,9 @@ fn report(interop: &Interop, args: &str, paths: &[&Path]) -> Result<Vec<Value>> 
 /// Holds the rows of `stats` against the lines that the program has printed.
 fn same_counts(rows: &[Value], kept: &str) -> Result<()> {
     let line = |row: &Value| Some(format!("{}\t{}", row["name"].as_str()?, row["spans"]));
-    let mut ours = Vec::from_iter(rows.iter().filter(|row| row["spans"] != 0).filter_map(line));
+    // clang also traces this function, which the C library's header defines.
+    let is_own = |row: &&Value| row["spans"] != 0 && row["name"] != "atoi";
+    let mut ours = Vec::from_iter(rows.iter().filter(is_own).filter_map(line));
     let mut kept = Vec::from_iter(kept.lines());
     ours.sort_unstable();
     kept.sort_unstable();
@@ -148,7 +150,7 @@ fn perf_stacks(interop: &Interop) -> Result<()> {
     let folder = interop.scratch.join("perf");
     profiled::build(&folder, "g++ -DPARSE_STEPS=3000 -DRENDER_STEPS=3000")?;
     let perf = |args: &str| text(command("perf", &[]).args(args.split(' ')).current_dir(&folder));
-    perf("record --no-buildid-cache -e cpu-clock:u -F 2000 -g ./app 2 30000")?;
+    perf("record -o perf.data --no-buildid-cache -e cpu-clock:u -F 2000 -g ./app 2 30000")?;
     perf("data convert --all --to-ctf trace")?;
     // perf's names have no parameters. It finds no more of the C library's than we do.
     let known = ["work", "parse", "render", "plugin_step", "area", "clamp", "count_call"];

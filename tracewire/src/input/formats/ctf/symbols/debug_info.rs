@@ -103,7 +103,12 @@ impl Symbols {
                 let (objects, object) = (&self.loaded().1, file - self.given.len());
                 let (identity, binary) = (objects.identity(object), objects.binary(object));
                 // babeltrace2 says nothing of a file in the state dump whose build id it cannot confirm.
-                if binary.is_none() && identity.is_dumped && identity.build_id.is_some() {
+                // It has already placed the one address that it met before that id.
+                if binary.is_none()
+                    && identity.is_dumped
+                    && identity.build_id.is_some()
+                    && identity.announced_from != Some(address)
+                {
                     return self.note_unnamed();
                 }
                 (self.search.local_path(&identity.path), identity.is_pic, binary)

@@ -165,10 +165,18 @@ impl Mappings {
                 if known.is_some_and(|it| it.path == path) {
                     return None;
                 }
-                let object =
-                    objects.add(Identity { recording, path, is_pic, build_id: None, is_dumped });
                 let (base, dump_time) =
                     (if is_pic { start } else { 0 }, memory.dump_time.unwrap_or(i128::MIN));
+                let own_ip = number("ip").filter(|ip| ip.wrapping_sub(start) < size);
+                let announced_from = own_ip.map(|ip| ip.wrapping_sub(base));
+                let object = objects.add(Identity {
+                    recording,
+                    path,
+                    is_pic,
+                    build_id: None,
+                    is_dumped,
+                    announced_from,
+                });
                 if pid.is_none() {
                     memory.live.remove(&start);
                 }
@@ -191,6 +199,7 @@ impl Mappings {
                     is_pic: true,
                     build_id: None,
                     is_dumped: false,
+                    announced_from: None,
                 });
                 // The converted event has neither the size nor the offset, so the file must say both.
                 let code = objects.code_of(object).unwrap_or(0..PAGE_BYTES);

@@ -22,6 +22,8 @@ pub(super) struct Identity {
     pub(super) build_id: Option<Vec<u8>>,
     /// It was loaded by the time of the state dump.
     pub(super) is_dumped: bool,
+    /// The address in it of the tracepoint that announced it. Only LTTng's own library has one.
+    pub(super) announced_from: Option<u64>,
 }
 
 /// A file that the user has named.
