@@ -95,6 +95,7 @@ def test_a_selection_without_events_gives_the_columns(tmp_path):
 
 
 def test_tables_are_not_copied_and_outlive_their_trace():
+    gc.collect()
     before = pa.total_allocated_bytes()
     tables = tracewire.open(ROS2).tables()
     gc.collect()
