@@ -17,7 +17,7 @@ pub struct Merge<B> {
     /// The next key of each stream that has a block.
     heads: BinaryHeap<Reverse<Key>>,
     /// The streams that have no block and have not ended.
-    hungry: VecDeque<usize>,
+    needing_blocks: VecDeque<usize>,
     merged: Merged<B>,
 }
 
@@ -46,19 +46,24 @@ impl<B: AsRef<Block> + Clone> Merge<B> {
     /// A merge of no streams.
     pub fn new() -> Self {
         let merged = Merged { blocks: Vec::new(), order: Vec::new() };
-        Self { lanes: Vec::new(), heads: BinaryHeap::new(), hungry: VecDeque::new(), merged }
+        Self {
+            lanes: Vec::new(),
+            heads: BinaryHeap::new(),
+            needing_blocks: VecDeque::new(),
+            merged,
+        }
     }
 
     /// Adds the stream at `index` of [`Trace::streams`](crate::Trace::streams), at any time.
     pub fn add_stream(&mut self, index: usize) {
         let length = self.lanes.len().max(index + 1);
         self.lanes.resize_with(length, || Lane { block: None, next: 0, place: None });
-        self.hungry.push_back(index);
+        self.needing_blocks.push_back(index);
     }
 
     /// Answers [`MergeStop::Needs`] with that stream's next block, or with `None` at its end.
     pub fn give(&mut self, block: Option<B>) {
-        if let (Some(stream), Some(block)) = (self.hungry.pop_front(), block) {
+        if let (Some(stream), Some(block)) = (self.needing_blocks.pop_front(), block) {
             let Block { keys, end_key, .. } = block.as_ref();
             self.heads.push(Reverse(*keys.first().unwrap_or(end_key)));
             self.lanes[stream] = Lane { block: Some(block), next: 0, place: None };
@@ -67,7 +72,7 @@ impl<B: AsRef<Block> + Clone> Merge<B> {
 
     /// Merges up to `max_events` more events.
     pub fn run(&mut self, max_events: usize) -> MergeStop<B> {
-        if let Some(&stream) = self.hungry.front() {
+        if let Some(&stream) = self.needing_blocks.front() {
             return MergeStop::Needs(stream);
         }
         let Merged { blocks, order } = &mut self.merged;
@@ -79,7 +84,7 @@ impl<B: AsRef<Block> + Clone> Merge<B> {
             let Some(block) = &lane.block else { break };
             let Block { keys, end_key, .. } = block.as_ref();
             let Some(rest @ [_, ..]) = keys.get(lane.next..) else {
-                self.hungry.push_front(stream);
+                self.needing_blocks.push_front(stream);
                 return lane.block.take().map_or(MergeStop::End, MergeStop::Finished);
             };
             let place = *lane.place.get_or_insert_with(|| {

@@ -30,6 +30,12 @@ const TARGETS: &[(&str, Seeds)] = &[
     }),
     ("fxt", fxt_files),
     ("lttng_live", relay_replies),
+    ("symbols", |_| {
+        read(
+            &["root/opt/libgeometry.so", "thumb.elf"]
+                .map(|it| format!("tracewire-cli/tests/data/profile/{it}")),
+        )
+    }),
     ("xray", |_| {
         read(
             &["basic", "ring", "threads"]

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::Refusal;
-use super::references::Way;
+use super::references::FieldLocation;
 use crate::{ByteOrder, EventClass, Length, Metadata, Role, StreamClass, Type, TypeKind};
 
 /// Refuses a type that the derives would store in another way than the metadata says.
-pub(super) fn check_field(ty: &Type, way: &Way) -> Result<(), Refusal> {
+pub(super) fn check_field(ty: &Type, location: &FieldLocation) -> Result<(), Refusal> {
     let what = match ty.kind() {
         _ if ty.bits().is_some_and(|bits| bits.is_reversed) => "reversed bits",
         _ if ty.bits().is_some_and(|bits| bits.unit_bits.is_some()) => "a GNU bit field",
@@ -23,12 +23,12 @@ pub(super) fn check_field(ty: &Type, way: &Way) -> Result<(), Refusal> {
         TypeKind::Array(array) if array.minimum_alignment_bits > 1 => {
             "an array that is more aligned than its elements"
         }
-        _ if ty.depends_on().is_some_and(|path| way.reference(path).is_none()) => {
+        _ if ty.depends_on().is_some_and(|path| location.reference(path).is_none()) => {
             "a length or a tag that has a role, or lies inside a variant or another array"
         }
         _ => return Ok(()),
     };
-    Err(way.inexact(what))
+    Err(location.inexact(what))
 }
 
 /// Where in a byte a field may end: after how many bits, and in which order they were taken.
@@ -43,28 +43,28 @@ pub(super) fn check_boundaries(
     metadata: &Metadata,
     stream: &StreamClass,
     events: &[&EventClass],
-    way: &mut Way,
+    location: &mut FieldLocation,
 ) -> Result<bool, Refusal> {
     let has = |role| stream.packet_context().is_some_and(|ty| ty.has_role(role));
     let counts_bits = has(Role::ContentSize) && has(Role::PacketSize);
-    let after = |ends: &Ends, scopes: &[Option<&Type>], way: &Way| {
+    let after = |ends: &Ends, scopes: &[Option<&Type>], location: &FieldLocation| {
         let ends = scopes.iter().copied().flatten().try_fold(ends.clone(), Ends::after);
         match ends {
             Err(Clash(names)) => {
-                Err(way.inexact_at(&names, "a change of byte order inside a byte"))
+                Err(location.inexact_at(&names, "a change of byte order inside a byte"))
             }
-            Ok(ends) if !counts_bits && ends != Ends::on_byte() => Err(way.inexact(
+            Ok(ends) if !counts_bits && ends != Ends::on_byte() => Err(location.inexact(
                 "an end inside a byte, in a stream without both `content_size` and `packet_size`",
             )),
             Ok(ends) => Ok(ends),
         }
     };
     let mut starts =
-        after(&Ends::on_byte(), &[metadata.packet_header(), stream.packet_context()], way)?;
+        after(&Ends::on_byte(), &[metadata.packet_header(), stream.packet_context()], location)?;
     loop {
         let known = starts.0.len();
         for event in events {
-            way.enter_event(event.name());
+            location.enter_event(event.name());
             let scopes = [
                 stream.event_header(),
                 stream.common_context(),
@@ -72,13 +72,13 @@ pub(super) fn check_boundaries(
                 event.payload(),
             ];
             if scopes.into_iter().flatten().all(is_void) {
-                return Err(way.inexact("an event of no bits"));
+                return Err(location.inexact("an event of no bits"));
             }
-            let ends = after(&starts, &scopes, way)?;
+            let ends = after(&starts, &scopes, location)?;
             starts.0.extend(ends.0);
         }
         if starts.0.len() == known {
-            way.enter_stream(stream.id());
+            location.enter_stream(stream.id());
             return Ok(starts == Ends::on_byte());
         }
     }

@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 
 use super::Refusal;
 use super::names::{Names, doc, of_members, shown};
-use super::references::Way;
+use super::references::FieldLocation;
 use crate::{Base, Bits, ByteOrder, Encoding, Integer, Length, Role, Type, TypeKind, Variant};
 
 /// A longer array is a `Sequence`, which keeps it off the stack.
@@ -18,7 +18,7 @@ type Attributes = Vec<TokenStream>;
 pub(super) struct Generator {
     pub(super) names: Names,
     pub(super) items: Vec<TokenStream>,
-    pub(super) way: Way,
+    pub(super) location: FieldLocation,
     pub(super) order: ByteOrder,
     pub(super) is_exact: bool,
     front: syn::Path,
@@ -84,8 +84,8 @@ impl Generator {
         order: ByteOrder,
         is_exact: bool,
     ) -> Self {
-        let (names, items, way) = Default::default();
-        Self { names, items, way, order, is_exact, front, is_renamed, has_made_length: false }
+        let (names, items, location) = Default::default();
+        Self { names, items, location, order, is_exact, front, is_renamed, has_made_length: false }
     }
 
     /// The attributes of an item. `more` are further derives, each with its comma.
@@ -109,7 +109,7 @@ impl Generator {
         attributes: &mut Attributes,
     ) -> Result<Rust, Refusal> {
         if self.is_exact {
-            super::exact::check_field(ty, &self.way)?;
+            super::exact::check_field(ty, &self.location)?;
         }
         match ty.kind() {
             TypeKind::Integer(integer) if integer.mappings.is_empty() => {
@@ -122,13 +122,13 @@ impl Generator {
             TypeKind::Bool(bits) if bits.size_bits <= 64 => {
                 self.layout(*bits, 8, attributes).map(|()| Rust::owned(quote!(bool)))
             }
-            TypeKind::Bool(_) => Err(self.way.refusal("a boolean of over 64 bits")),
+            TypeKind::Bool(_) => Err(self.location.refusal("a boolean of over 64 bits")),
             TypeKind::Float(float) => {
                 let (size_bits, tokens) =
                     match (float.exponent_bits, float.bits.size_bits - float.exponent_bits) {
                         (..=8, ..=24) => (32, quote!(f32)),
                         (..=11, ..=53) => (64, quote!(f64)),
-                        _ => return Err(self.way.refusal("a float that `f64` cannot hold")),
+                        _ => return Err(self.location.refusal("a float that `f64` cannot hold")),
                     };
                 self.layout(float.bits.with_size_bits(size_bits), size_bits, attributes)?;
                 Ok(Rust::owned(tokens))
@@ -170,7 +170,7 @@ impl Generator {
             }
             Some(_) => {
                 return Err(self
-                    .way
+                    .location
                     .refusal("a GNU bit field whose unit is not of 8, 16, 32 or 64 bits"));
             }
             None if bits.alignment_bits == Bits::new(bits.size_bits, self.order).alignment_bits => {
@@ -183,14 +183,16 @@ impl Generator {
     }
 
     fn alignment(&self, alignment_bits: u64) -> Result<TokenStream, Refusal> {
-        let too_big = |_| self.way.refusal("an alignment of over 2^31 bits");
+        let too_big = |_| self.location.refusal("an alignment of over 2^31 bits");
         u32::try_from(alignment_bits).map(number).map(|it| quote!(align = #it)).map_err(too_big)
     }
 
     fn integer(&self, integer: &Integer, attributes: &mut Attributes) -> Result<Rust, Refusal> {
         let bits = integer.bits.unwrap_or(Bits::new(64, self.order));
         if bits.size_bits > 128 {
-            return Err(self.way.refusal(format_args!("an integer of {} bits", bits.size_bits)));
+            return Err(self
+                .location
+                .refusal(format_args!("an integer of {} bits", bits.size_bits)));
         }
         let natural_bits = bits.size_bits.next_power_of_two().max(8);
         self.layout(bits, natural_bits, attributes)?;
@@ -208,7 +210,7 @@ impl Generator {
         let Rust { tokens: container, .. } = self.integer(integer, &mut attributes)?;
         let size_bits = integer.bits.map_or(64, |bits| bits.size_bits);
         if size_bits > 64 {
-            return Err(self.way.refusal("an enumeration of over 64 bits"));
+            return Err(self.location.refusal("an enumeration of over 64 bits"));
         }
         let most = (1i128 << (size_bits - u64::from(integer.is_signed))) - 1;
         let least = if integer.is_signed { !most } else { 0 };
@@ -236,7 +238,7 @@ impl Generator {
             }
         }
         attributes.push(quote!(labels(#(#labels),*)));
-        let doc = doc(format!("The enumeration {}.", self.way.describe()));
+        let doc = doc(format!("The enumeration {}.", self.location.describe()));
         let derive = self.derive(quote!(Eq, Hash, Copy, Default,), quote!(CtfType), attributes);
         self.items.push(quote!(#doc #derive pub struct #ident(pub #container);));
         self.items.extend(
@@ -267,7 +269,7 @@ impl Generator {
         let stated = match length {
             _ if self.has_made_length => return,
             Length::Fixed(count) => Some(number(*count)).map(|count| quote!(#count)),
-            Length::Field(path) => self.way.reference(path),
+            Length::Field(path) => self.location.reference(path),
             _ => None,
         };
         self.has_made_length = stated.is_none();
@@ -280,8 +282,10 @@ impl Generator {
     fn structure(&mut self, ty: &Type, name: &str) -> Result<Rust, Refusal> {
         let (ident, mut attributes) = (self.names.camel(name, "Type"), Vec::new());
         let Body { fields, borrows, .. } = self.members(ty, &ident, false, &mut attributes)?;
-        let (rust, doc) =
-            (Rust::named(&ident, borrows), doc(format!("The struct {}.", self.way.describe())));
+        let (rust, doc) = (
+            Rust::named(&ident, borrows),
+            doc(format!("The struct {}.", self.location.describe())),
+        );
         let (derive, ty) =
             (self.derive(quote!(Default,), quote!(CtfType), attributes), &rust.tokens);
         self.items.push(quote!(#doc #derive pub struct #ty { #(#fields),* }));
@@ -304,12 +308,13 @@ impl Generator {
         let (idents, names) = of_members(ty.members());
         let mut body = Body { fields: Vec::new(), borrows: false, names };
         for (member, ident) in ty.members().iter().zip(idents) {
-            self.way.open.push((ty.clone(), member.name.clone()));
+            self.location.open.push((ty.clone(), member.name.clone()));
             let (rust, mut attributes) = self.part(member.ty(), owner, &ident, member.name())?;
             // Readers show no field of a header, so one that was moved into a context can be absent.
-            let is_moved = self.is_exact && self.way.open.len() == 1 && member.name().contains('.');
+            let is_moved =
+                self.is_exact && self.location.open.len() == 1 && member.name().contains('.');
             attributes.extend(is_moved.then(|| quote!(default)));
-            self.way.open.pop();
+            self.location.open.pop();
             let Rust { tokens, borrows } = if can_lack { rust.optional() } else { rust };
             let (doc, attributes) =
                 (doc(format!("The field {}.", shown(member.name()))), ctf(&attributes));
@@ -339,7 +344,7 @@ impl Generator {
         name: &str,
         attributes: &mut Attributes,
     ) -> Result<Rust, Refusal> {
-        let (ident, tag) = (self.names.camel(name, "Type"), self.way.reference(&variant.tag));
+        let (ident, tag) = (self.names.camel(name, "Type"), self.location.reference(&variant.tag));
         let (mut names, mut options, mut first, mut borrows) =
             (Names::default(), Vec::new(), None, false);
         for (index, option) in variant.options().iter().enumerate() {
@@ -369,10 +374,12 @@ impl Generator {
         let is_chosen = variant.options().iter().any(|option| !option.ranges.as_slice().is_empty());
         let first = first
             .filter(|_| is_chosen)
-            .ok_or_else(|| self.way.refusal("a variant that can hold nothing"))?;
+            .ok_or_else(|| self.location.refusal("a variant that can hold nothing"))?;
         attributes.extend(tag.map(|tag| quote!(tag = #tag)));
-        let (rust, doc) =
-            (Rust::named(&ident, borrows), doc(format!("The variant {}.", self.way.describe())));
+        let (rust, doc) = (
+            Rust::named(&ident, borrows),
+            doc(format!("The variant {}.", self.location.describe())),
+        );
         let (derive, ty) = (self.derive(quote!(), quote!(CtfType), Vec::new()), &rust.tokens);
         let elided = borrows.then(|| quote!(<'_>));
         self.items.push(quote! {

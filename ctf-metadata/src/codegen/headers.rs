@@ -11,7 +11,7 @@ use quote::{format_ident, quote};
 use super::Refusal;
 use super::fields::order_word;
 use super::names::of_members;
-use super::references::Way;
+use super::references::FieldLocation;
 use crate::{Bits, ByteOrder, EventClass, FieldPath, Integer, Member, Metadata, Role, Scope};
 use crate::{StreamClass, Struct, Type, TypeKind, Variant, Version};
 
@@ -57,7 +57,7 @@ pub(super) struct Headers {
 
 /// Walks the scopes that give one struct its members.
 struct Walker<'a> {
-    way: &'a Way,
+    location: &'a FieldLocation,
     stream_id: u64,
     scope: Scope,
     /// The names of the members around the field, and the same with those of the options too.
@@ -73,12 +73,12 @@ impl Headers {
     pub(super) fn new(
         metadata: &Metadata,
         stream: &StreamClass,
-        way: &Way,
+        location: &FieldLocation,
         order: ByteOrder,
         starts_on_byte: bool,
     ) -> Result<Self, Refusal> {
         let mut walker = Walker {
-            way,
+            location,
             stream_id: stream.id(),
             scope: Scope::PacketHeader,
             members: Vec::new(),
@@ -96,7 +96,7 @@ impl Headers {
         let start = Form::from_iter(starts_on_byte.then_some(Step::Align(8)));
         let mut forms = scope(&mut walker, Scope::EventHeader, vec![start])?;
         let context = scope(&mut walker, Scope::CommonContext, vec![Form::new()])?.swap_remove(0);
-        check_packet(&packet, way)?;
+        check_packet(&packet, location)?;
 
         let mut ids: Option<Values> = None;
         for id in forms.iter_mut().filter_map(settle_ids) {
@@ -160,10 +160,10 @@ fn settle_ids(form: &mut Form) -> Option<Values> {
 }
 
 /// Without a size the stream is one packet, whose start is sent long before its end is known.
-fn check_packet(packet: &Form, way: &Way) -> Result<(), Refusal> {
+fn check_packet(packet: &Form, location: &FieldLocation) -> Result<(), Refusal> {
     let find = |words: [&str; 2]| numbers(packet).find(|number| words.contains(&number.word));
     match (find(["packet_size", "content_size"]), find(["end_time", "discarded"])) {
-        (None, Some(late)) => Err(way.inexact_at(
+        (None, Some(late)) => Err(location.inexact_at(
             late.path.names(),
             "a field that is known only when the packet ends, in a packet that has no size",
         )),
@@ -334,7 +334,7 @@ impl Walker<'_> {
     }
 
     fn refusal(&self, what: &str) -> Refusal {
-        self.way.inexact_at(&self.names, what)
+        self.location.inexact_at(&self.names, what)
     }
 }
 

@@ -89,7 +89,7 @@ impl Generator {
         ident: &Ident,
         events: Vec<(&EventClass, Ident)>,
     ) -> Result<(), Refusal> {
-        self.way.enter_stream(stream.id());
+        self.location.enter_stream(stream.id());
         let order = order_word(self.order);
         let mut attributes = vec![quote!(byte_order = #order)];
         if stream.id() != 0 {
@@ -114,7 +114,7 @@ impl Generator {
         ];
         for (scope, key, ty, suffix) in contexts {
             let Some(ty) = ty.filter(|ty| !ty.members().is_empty()) else { continue };
-            self.way.enter_scope(scope, ty);
+            self.location.enter_scope(scope, ty);
             let Rust { tokens, .. } =
                 self.field(ty, &format!("{ident}{suffix}"), &mut Vec::new())?;
             attributes.push(quote!(#key = #tokens));
@@ -150,13 +150,15 @@ impl Generator {
         events: &[(&EventClass, Ident)],
     ) -> Result<Headers, Refusal> {
         let events: Vec<_> = events.iter().map(|(event, _)| *event).collect();
-        let starts_on_byte = exact::check_boundaries(metadata, stream, &events, &mut self.way)?;
-        let mut headers = Headers::new(metadata, stream, &self.way, self.order, starts_on_byte)?;
+        let starts_on_byte =
+            exact::check_boundaries(metadata, stream, &events, &mut self.location)?;
+        let mut headers =
+            Headers::new(metadata, stream, &self.location, self.order, starts_on_byte)?;
         if let Some(event) = events.iter().find(|event| !headers.can_name(event, stream)) {
-            self.way.enter_event(event.name());
-            return Err(self.way.inexact("an id that no form of the event header can hold"));
+            self.location.enter_event(event.name());
+            return Err(self.location.inexact("an id that no form of the event header can hold"));
         }
-        self.way.moved = std::mem::take(&mut headers.moved);
+        self.location.moved = std::mem::take(&mut headers.moved);
         Ok(headers)
     }
 
@@ -167,7 +169,7 @@ impl Generator {
         ident: &Ident,
         can_lack: bool,
     ) -> Result<Rust, Refusal> {
-        self.way.enter_event(event.name());
+        self.location.enter_event(event.name());
         let name = event.name().unwrap_or_default();
         let mut attributes = vec![quote!(name = #name)];
         attributes.extend(
@@ -175,13 +177,13 @@ impl Generator {
         );
         attributes.extend(event.emf_uri().map(|uri| quote!(emf_uri = #uri)));
         let context = event.specific_context().map(|ty| {
-            self.way.enter_scope(Scope::SpecificContext, ty);
+            self.location.enter_scope(Scope::SpecificContext, ty);
             self.field(ty, &format!("{ident}Context"), &mut Vec::new())
         });
         let context = context.transpose()?;
         let empty = Type::from(Struct::new([]));
         let payload = event.payload().unwrap_or(&empty);
-        self.way.enter_scope(Scope::Payload, payload);
+        self.location.enter_scope(Scope::Payload, payload);
         let mut body = self.members(payload, ident, can_lack, &mut attributes)?;
         if let Some(Rust { tokens, borrows }) = &context {
             let (doc, marker) = (doc("The event's own context."), ctf(&[quote!(context)]));
@@ -204,7 +206,7 @@ impl Generator {
     fn id(&self, id: u64) -> Result<Literal, Refusal> {
         u32::try_from(id)
             .map(Literal::u32_unsuffixed)
-            .map_err(|_| self.way.refusal("an id of over 32 bits"))
+            .map_err(|_| self.location.refusal("an id of over 32 bits"))
     }
 }
 

@@ -11,7 +11,7 @@ use super::names::{of_members, shown};
 use crate::{FieldPath, Scope, Struct, Type};
 
 #[derive(Debug, Default)]
-pub(super) struct Way {
+pub(super) struct FieldLocation {
     stream_id: u64,
     event: Option<String>,
     scope: Option<Scope>,
@@ -23,7 +23,7 @@ pub(super) struct Way {
     pub(super) moved: Vec<(FieldPath, FieldPath)>,
 }
 
-impl Way {
+impl FieldLocation {
     pub(super) fn enter_stream(&mut self, stream_id: u64) {
         *self = Self { stream_id, ..Self::default() };
     }

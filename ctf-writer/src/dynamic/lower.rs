@@ -27,12 +27,12 @@ pub(super) struct Lowering<'a> {
 }
 
 /// The way to the field that is being lowered.
-struct Way {
+struct FieldLocation {
     scope: Scope,
     names: Vec<Arc<str>>,
 }
 
-impl Way {
+impl FieldLocation {
     fn path(&self) -> FieldPath {
         FieldPath::new(self.scope, self.names.iter().cloned())
     }
@@ -44,12 +44,12 @@ impl Lowering<'_> {
         scope: Scope,
         ty: Option<&Type>,
     ) -> Result<(Option<Type>, Plan), Error> {
-        let way = &mut Way { scope, names: Vec::new() };
-        let (lowered, plan) = self.field(way, ty.unwrap_or(&Struct::new([]).into()))?;
+        let location = &mut FieldLocation { scope, names: Vec::new() };
+        let (lowered, plan) = self.field(location, ty.unwrap_or(&Struct::new([]).into()))?;
         Ok((ty.and(Some(lowered)), plan))
     }
 
-    fn field(&mut self, way: &mut Way, ty: &Type) -> Result<(Type, Plan), Error> {
+    fn field(&mut self, location: &mut FieldLocation, ty: &Type) -> Result<(Type, Plan), Error> {
         let (ty, step): (Type, Step) = match ty.kind() {
             TypeKind::Integer(integer) => {
                 let varint = (self.version < Version::V2).then(|| Bits::new(64, self.order));
@@ -57,7 +57,7 @@ impl Lowering<'_> {
                 let lowered = integer.clone().with_bits(bits).with_roles([]);
                 (
                     lowered.into(),
-                    self.number(way, bits, Number::Integer { is_signed: integer.is_signed() }),
+                    self.number(location, bits, Number::Integer { is_signed: integer.is_signed() }),
                 )
             }
             TypeKind::Float(float) => {
@@ -71,30 +71,30 @@ impl Lowering<'_> {
                 let bits = self.bits(*bits);
                 (
                     TypeKind::Bool(bits).into(),
-                    self.number(way, Some(bits), Number::Integer { is_signed: false }),
+                    self.number(location, Some(bits), Number::Integer { is_signed: false }),
                 )
             }
             TypeKind::BitMap(map) => {
                 let (bits, kind) = (self.bits(map.bits()), Number::Integer { is_signed: false });
-                (map.clone().with_bits(bits).into(), self.number(way, Some(bits), kind))
+                (map.clone().with_bits(bits).into(), self.number(location, Some(bits), kind))
             }
             TypeKind::Text(text) => {
                 let (length, count) =
-                    text.length().map(|it| self.length(way, it)).transpose()?.unzip();
+                    text.length().map(|it| self.length(location, it)).transpose()?.unzip();
                 let unit_bytes = text.encoding().unit_bytes();
                 (text.clone().with_length(length).into(), Step::Text { count, unit_bytes })
             }
             TypeKind::Blob(blob) => {
-                let (length, count) = self.length(way, blob.length())?;
+                let (length, count) = self.length(location, blob.length())?;
                 (blob.clone().with_length(length).with_roles([]).into(), Step::Blob(count))
             }
-            TypeKind::Struct(fields) => self.structure(way, fields)?,
-            TypeKind::Array(array) => self.array(way, array)?,
+            TypeKind::Struct(fields) => self.structure(location, fields)?,
+            TypeKind::Array(array) => self.array(location, array)?,
             TypeKind::Variant(variant) => {
-                let register = self.register(way, variant.tag())?;
+                let register = self.register(location, variant.tag())?;
                 let (mut options, mut plans) = (Vec::new(), Vec::new());
                 for option in variant.options() {
-                    let (ty, plan) = self.inner(way, option.ty())?;
+                    let (ty, plan) = self.inner(location, option.ty())?;
                     options.push(option.clone().with_ty(ty));
                     plans.push((option.ranges().clone(), plan));
                 }
@@ -105,16 +105,16 @@ impl Lowering<'_> {
             }
             TypeKind::Optional(optional) => {
                 let (register, ranges) =
-                    (self.register(way, optional.selector())?, optional.ranges().cloned());
-                let (content, plan) = self.inner(way, optional.content())?;
+                    (self.register(location, optional.selector())?, optional.ranges().cloned());
+                let (content, plan) = self.inner(location, optional.content())?;
                 (
                     optional.clone().with_content(content).into(),
                     Step::Optional { register, ranges, content: plan.into() },
                 )
             }
-            _ => return Err(self.inexpressible(way, "its kind of type is unknown")),
+            _ => return Err(self.inexpressible(location, "its kind of type is unknown")),
         };
-        Ok((ty, Plan { step, place: self.place(way) }))
+        Ok((ty, Plan { step, place: self.place(location) }))
     }
 
     /// The order of bits, and a GNU bit field's unit, change only where a value lies.
@@ -123,39 +123,40 @@ impl Lowering<'_> {
             .with_unit_bits(bits.unit_bits().filter(|_| self.version == Version::V1_6))
     }
 
-    fn number(&mut self, way: &Way, bits: Option<Bits>, kind: Number) -> Step {
+    fn number(&mut self, location: &FieldLocation, bits: Option<Bits>, kind: Number) -> Step {
         let next = self.registers.len();
         Step::Number {
             bits,
             kind,
-            register: Some(*self.registers.entry(way.path()).or_insert(next)),
+            register: Some(*self.registers.entry(location.path()).or_insert(next)),
         }
     }
 
-    fn register(&self, way: &Way, path: &FieldPath) -> Result<usize, Error> {
-        let unknown =
-            || self.inexpressible(way, &format!("it depends on `{path}`, which is not written"));
+    fn register(&self, location: &FieldLocation, path: &FieldPath) -> Result<usize, Error> {
+        let unknown = || {
+            self.inexpressible(location, &format!("it depends on `{path}`, which is not written"))
+        };
         self.registers.get(path).copied().ok_or_else(unknown)
     }
 
     /// CTF 1.6 stores each length before its elements, and the others in a field of its own.
-    fn length(&self, way: &Way, length: &Length) -> Result<(Length, Count), Error> {
+    fn length(&self, location: &FieldLocation, length: &Length) -> Result<(Length, Count), Error> {
         let is_old = self.version == Version::V1_6;
         let (register, prefix) = match length {
             Length::Fixed(count) => return Ok((length.clone(), Count::Fixed(*count))),
             Length::Field(path) => {
-                (Some(self.register(way, path)?), is_old.then(|| Bits::new(32, self.order)))
+                (Some(self.register(location, path)?), is_old.then(|| Bits::new(32, self.order)))
             }
             Length::Prefix(prefix) if prefix.bits().is_some_and(|bits| bits.size_bits() <= 64) => {
                 (None, prefix.bits().map(|bits| self.bits(bits)))
             }
-            _ => return Err(self.inexpressible(way, "only a header can have that length")),
+            _ => return Err(self.inexpressible(location, "only a header can have that length")),
         };
-        let lowered = match (prefix, way.names.split_last()) {
+        let lowered = match (prefix, location.names.split_last()) {
             (Some(bits), _) if is_old => Length::Prefix(Integer::new(bits)),
             (Some(_), Some((name, outer))) => {
                 let names = outer.iter().cloned().chain([length_name(name).into()]);
-                Length::Field(FieldPath::new(way.scope, names))
+                Length::Field(FieldPath::new(location.scope, names))
             }
             _ => length.clone(),
         };
@@ -171,12 +172,16 @@ impl Lowering<'_> {
         Some(Member::new(length_name(name), Integer::new(self.bits(prefix.bits()?))))
     }
 
-    fn structure(&mut self, way: &mut Way, fields: &Struct) -> Result<(Type, Step), Error> {
+    fn structure(
+        &mut self,
+        location: &mut FieldLocation,
+        fields: &Struct,
+    ) -> Result<(Type, Step), Error> {
         let (mut members, mut plans) = (Vec::new(), Vec::new());
         for member in fields.members() {
-            way.names.push(member.name().into());
-            let (ty, plan) = self.field(way, member.ty())?;
-            way.names.pop();
+            location.names.push(member.name().into());
+            let (ty, plan) = self.field(location, member.ty())?;
+            location.names.pop();
             members.extend(self.made_length(member.name(), member.ty()));
             members.push(member.clone().with_ty(ty));
             plans.push(plan);
@@ -185,9 +190,13 @@ impl Lowering<'_> {
         Ok((ty.clone(), Step::Struct { alignment_bits: ty.alignment_bits(), members: plans }))
     }
 
-    fn array(&mut self, way: &mut Way, array: &Array) -> Result<(Type, Step), Error> {
-        let (length, count) = self.length(way, array.length())?;
-        let (element, plan) = self.inner(way, array.element())?;
+    fn array(
+        &mut self,
+        location: &mut FieldLocation,
+        array: &Array,
+    ) -> Result<(Type, Step), Error> {
+        let (length, count) = self.length(location, array.length())?;
+        let (element, plan) = self.inner(location, array.element())?;
         let minimum_bits =
             if self.version == Version::V2 { array.minimum_alignment_bits() } else { 1 };
         let alignment_bits = element.alignment_bits().max(minimum_bits);
@@ -196,27 +205,27 @@ impl Lowering<'_> {
     }
 
     /// An element or an option. It gets a struct if it needs a member for its length.
-    fn inner(&mut self, way: &mut Way, ty: &Type) -> Result<(Type, Plan), Error> {
-        let Some(length) = self.made_length("value", ty) else { return self.field(way, ty) };
-        way.names.push("value".into());
-        let (ty, plan) = self.field(way, ty)?;
-        way.names.pop();
+    fn inner(&mut self, location: &mut FieldLocation, ty: &Type) -> Result<(Type, Plan), Error> {
+        let Some(length) = self.made_length("value", ty) else { return self.field(location, ty) };
+        location.names.push("value".into());
+        let (ty, plan) = self.field(location, ty)?;
+        location.names.pop();
         let ty = Type::from(Struct::new([length, Member::new("value", ty)]));
         let step = Step::Aligned { alignment_bits: ty.alignment_bits(), content: Box::new(plan) };
-        Ok((ty, Plan { step, place: self.place(way) }))
+        Ok((ty, Plan { step, place: self.place(location) }))
     }
 
-    fn place(&self, way: &Way) -> String {
-        match way.names.is_empty() {
+    fn place(&self, location: &FieldLocation) -> String {
+        match location.names.is_empty() {
             true => self.owner.to_string(),
-            false => format!("`{}` of {}", way.path(), self.owner),
+            false => format!("`{}` of {}", location.path(), self.owner),
         }
     }
 
-    fn inexpressible(&self, way: &Way, why: &str) -> Error {
+    fn inexpressible(&self, location: &FieldLocation, why: &str) -> Error {
         Error::worded(
             ErrorKind::Inexpressible,
-            format_args!("cannot express {}: {why}", self.place(way)),
+            format_args!("cannot express {}: {why}", self.place(location)),
         )
     }
 }

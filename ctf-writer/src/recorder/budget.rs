@@ -12,13 +12,13 @@ const METADATA: &str = "metadata";
 
 /// The place of a file in the order of removal.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Ticket(u64);
+pub(super) struct FileId(u64);
 
 pub(super) struct Budget {
     max_bytes: u64,
     /// Each with its size.
-    files: BTreeMap<Ticket, (PathBuf, u64)>,
-    next_ticket: u64,
+    files: BTreeMap<FileId, (PathBuf, u64)>,
+    next_file_id: u64,
     /// That of the current recording, which is never removed.
     metadata_bytes: u64,
     total_bytes: u64,
@@ -30,7 +30,7 @@ impl Budget {
         let mut budget = Self {
             max_bytes,
             files: BTreeMap::new(),
-            next_ticket: 0,
+            next_file_id: 0,
             metadata_bytes: 0,
             total_bytes: 0,
         };
@@ -54,21 +54,21 @@ impl Budget {
     }
 
     /// Takes a file out of the count. Returns `false` if it has been removed already.
-    pub(super) fn forget(&mut self, ticket: Ticket) -> bool {
-        self.files.remove(&ticket).map(|(_, size_bytes)| self.total_bytes -= size_bytes).is_some()
+    pub(super) fn forget(&mut self, file_id: FileId) -> bool {
+        self.files.remove(&file_id).map(|(_, size_bytes)| self.total_bytes -= size_bytes).is_some()
     }
 
     /// Makes room for a file that is about to have `size_bytes`, and puts it last in the order.
-    pub(super) fn admit(&mut self, path: &Path, size_bytes: u64) -> Ticket {
+    pub(super) fn admit(&mut self, path: &Path, size_bytes: u64) -> FileId {
         self.make_room(size_bytes);
         self.add(path.to_path_buf(), size_bytes)
     }
 
-    fn add(&mut self, path: PathBuf, size_bytes: u64) -> Ticket {
-        self.next_ticket += 1;
+    fn add(&mut self, path: PathBuf, size_bytes: u64) -> FileId {
+        self.next_file_id += 1;
         self.total_bytes += size_bytes;
-        self.files.insert(Ticket(self.next_ticket), (path, size_bytes));
-        Ticket(self.next_ticket)
+        self.files.insert(FileId(self.next_file_id), (path, size_bytes));
+        FileId(self.next_file_id)
     }
 
     fn make_room(&mut self, needed_bytes: u64) {

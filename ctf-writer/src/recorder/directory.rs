@@ -7,7 +7,7 @@ use std::{env, format, fs, io};
 
 use ctf_core::CtfType;
 
-use super::budget::{Budget, RUN_PREFIX, STREAM_PREFIX, Ticket, runs};
+use super::budget::{Budget, FileId, RUN_PREFIX, STREAM_PREFIX, runs};
 use super::stream::{Batch, PAGE_BYTES, PacketContext};
 use super::{Recorder, classes, lock};
 use crate::clock::ClockClass;
@@ -134,7 +134,7 @@ pub(super) struct Files {
 
 struct Current {
     file: StreamFile,
-    ticket: Option<Ticket>,
+    file_id: Option<FileId>,
     last_packet_offset: u64,
     /// Whether the next batch may not fit.
     is_full: bool,
@@ -183,7 +183,7 @@ impl Files {
             .path
             .join(format!("{STREAM_PREFIX}{:03}_{:06}", self.stream_id, self.next_number));
         let file = StreamFile::create_at(path.clone())?;
-        let mut new = Current { file, ticket: None, last_packet_offset: 0, is_full: false };
+        let mut new = Current { file, file_id: None, last_packet_offset: 0, is_full: false };
         new.charge(directory, batch.bytes.len());
         if let Err(error) = new.append(directory, batch, next_bytes) {
             drop(new);
@@ -231,9 +231,9 @@ impl Current {
         let size_bytes = self.file.size_bytes() + more_bytes as u64;
         let mut budget = lock(budget);
         let is_there =
-            self.ticket.take().map_or(self.file.size_bytes() == 0, |it| budget.forget(it));
+            self.file_id.take().map_or(self.file.size_bytes() == 0, |it| budget.forget(it));
         if is_there && size_bytes > 0 {
-            self.ticket = Some(budget.admit(self.file.path(), size_bytes));
+            self.file_id = Some(budget.admit(self.file.path(), size_bytes));
         }
         is_there
     }

@@ -42,10 +42,10 @@ pub(crate) struct Task<T>(Place<T>);
 
 enum Place<T> {
     Deferred(Box<dyn FnOnce() -> T + Send>),
-    Queued(Ticket, Receiver<thread::Result<T>>),
+    Queued(QueueEntry, Receiver<thread::Result<T>>),
 }
 
-struct Ticket {
+struct QueueEntry {
     id: u64,
     is_long: bool,
     queue: Arc<Queue>,
@@ -100,7 +100,7 @@ impl Executor {
             let queue = queue.clone();
             started.extend(thread::Builder::new().spawn(move || queue.serve()));
         }
-        Task(Place::Queued(Ticket { id, is_long, queue: queue.clone() }, result))
+        Task(Place::Queued(QueueEntry { id, is_long, queue: queue.clone() }, result))
     }
 }
 
@@ -164,7 +164,7 @@ impl<T> Task<T> {
     }
 }
 
-impl Drop for Ticket {
+impl Drop for QueueEntry {
     fn drop(&mut self) {
         self.queue.take(|task| task.id == self.id);
     }

@@ -33,14 +33,14 @@ type LaneOf = Arc<dyn Fn(&Event<'_>) -> Option<Lane> + Send + Sync>;
 #[derive(Clone, Default)]
 pub(crate) struct TimeOrder {
     /// `None` if the file is in order.
-    unsorted: Option<(LaneOf, Arc<Stragglers>)>,
+    unsorted: Option<(LaneOf, Arc<LateEvents>)>,
     /// It has both complete events and begins.
     pub(crate) mixes_kinds_of_spans: bool,
 }
 
 /// The events that come too late for the window, each with whether it is chosen.
 #[derive(Default)]
-struct Stragglers {
+struct LateEvents {
     events: Vec<(OwnedEvent, bool)>,
     /// Those of each lane, the earliest last.
     by_lane: HashMap<Lane, Vec<Entry>>,
@@ -60,7 +60,7 @@ struct Entry {
     place: (Option<usize>, usize),
 }
 
-/// The part that both readings share, and that tells which events are stragglers.
+/// The part that both readings share, and that tells which events are late.
 struct Window {
     lane_of: LaneOf,
     /// The latest time of each lane, in all chunks but the last two.
@@ -105,7 +105,7 @@ impl Window {
         Ok(())
     }
 
-    /// Takes the entries of a chunk, and returns those that nothing but stragglers can precede. That
+    /// Takes the entries of a chunk, and returns those that nothing but late events can precede. That
     /// is all of them if the chunk `is_flushed`.
     fn advance(&mut self, mut chunk: Vec<Entry>, is_flushed: bool) -> Vec<Entry> {
         let mut ready = std::mem::take(&mut self.held);
@@ -133,7 +133,7 @@ impl TimeOrder {
         lane_of: impl Fn(&Event<'_>) -> Option<Lane> + Send + Sync + 'static,
     ) -> Result<Self> {
         let (mut window, mut chunk) = (Window::new(Arc::new(lane_of)), Vec::new());
-        let (mut stragglers, mut latest) = (Stragglers::default(), HashMap::default());
+        let (mut late_events, mut latest) = (LateEvents::default(), HashMap::default());
         let (mut is_sorted, mut has_begins, mut has_completes) = (true, false, false);
         for batch in batches {
             let batch = batch?;
@@ -149,9 +149,9 @@ impl TimeOrder {
                     });
                 }
                 if is_straggler {
-                    let place = (None, stragglers.events.len());
-                    stragglers.events.push((event.into(), matches!(item, Item::Chosen(_))));
-                    stragglers
+                    let place = (None, late_events.events.len());
+                    late_events.events.push((event.into(), matches!(item, Item::Chosen(_))));
+                    late_events
                         .by_lane
                         .entry(entry.lane)
                         .or_default()
@@ -164,19 +164,19 @@ impl TimeOrder {
                 window.advance(std::mem::take(&mut chunk), !batch.notices.is_empty());
             }
         }
-        stragglers.by_lane.values_mut().for_each(|it| it.sort_by_key(|it| Reverse(it.time)));
+        late_events.by_lane.values_mut().for_each(|it| it.sort_by_key(|it| Reverse(it.time)));
         Ok(Self {
-            unsorted: (!is_sorted).then(|| (window.lane_of, Arc::new(stragglers))),
+            unsorted: (!is_sorted).then(|| (window.lane_of, Arc::new(late_events))),
             mixes_kinds_of_spans: has_begins && has_completes,
         })
     }
 
     pub(super) fn sorter(&self) -> Option<Box<Sorter>> {
-        let (lane_of, stragglers) = self.unsorted.clone()?;
+        let (lane_of, late_events) = self.unsorted.clone()?;
         Some(Box::new(Sorter {
             window: Window::new(lane_of),
-            waiting: stragglers.by_lane.clone(),
-            stragglers,
+            waiting: late_events.by_lane.clone(),
+            late_events,
             sources: Vec::new(),
             first_source: 0,
             error: None,
@@ -188,7 +188,7 @@ impl TimeOrder {
 /// The second reading.
 pub(super) struct Sorter {
     window: Window,
-    stragglers: Arc<Stragglers>,
+    late_events: Arc<LateEvents>,
     waiting: HashMap<Lane, Vec<Entry>>,
     /// The events of the batches in the window, and the number of the first of those.
     sources: Vec<Option<Arc<dyn Events>>>,
@@ -232,14 +232,14 @@ impl Sorter {
             (batch.map_or(self.sources.len(), |batch| batch - self.first_source), place)
         };
         let order = entries.into_iter().map(place).collect();
-        let stragglers = Some(self.stragglers.clone() as Arc<dyn Events>);
-        let sources = self.sources.iter().cloned().chain([stragglers]).collect();
+        let late_events = Some(self.late_events.clone() as Arc<dyn Events>);
+        let sources = self.sources.iter().cloned().chain([late_events]).collect();
         sorted.events = Some(Box::new(Sorted { sources, order }));
         self.first_source += self.sources.drain(..earlier).len();
         Ok(Some(sorted))
     }
 
-    /// Adds the stragglers whose time has come.
+    /// Adds the late events whose time has come.
     fn add_stragglers(&mut self, entries: &mut Vec<Entry>) {
         let mut due = Vec::new();
         for lane in entries.iter().map(|entry| entry.lane) {
@@ -288,7 +288,7 @@ impl Events for Sorted {
     }
 }
 
-impl Events for Stragglers {
+impl Events for LateEvents {
     fn len(&self) -> usize {
         self.events.len()
     }

@@ -18,13 +18,13 @@ const BLOCK_BYTES: u64 = 4096;
 
 /// How much may still be unpacked.
 #[derive(Debug)]
-pub(super) struct Allowance {
+pub(super) struct UnpackBudget {
     limit_bytes: u64,
     left_bytes: u64,
     cancel: CancelFlag,
 }
 
-impl Allowance {
+impl UnpackBudget {
     pub(super) fn new(options: &OpenOptions) -> Self {
         let limit_bytes = options.limit(LIMIT).unwrap_or(DEFAULT_LIMIT_BYTES);
         Self { limit_bytes, left_bytes: limit_bytes, cancel: options.cancel.clone() }
@@ -36,14 +36,14 @@ pub(super) struct Unpacked<'a> {
     folder: Temporary,
     /// Of what is being unpacked.
     name: PathBuf,
-    allowance: &'a mut Allowance,
+    budget: &'a mut UnpackBudget,
     notices: Vec<Notice>,
 }
 
 impl<'a> Unpacked<'a> {
-    pub(super) fn new(name: &Path, allowance: &'a mut Allowance) -> Result<Self> {
+    pub(super) fn new(name: &Path, budget: &'a mut UnpackBudget) -> Result<Self> {
         let folder = Temporary::private_directory().map_err(|cause| no_room(name, &cause))?;
-        Ok(Self { folder, name: name.to_owned(), allowance, notices: Vec::new() })
+        Ok(Self { folder, name: name.to_owned(), budget, notices: Vec::new() })
     }
 
     pub(super) fn root(&self) -> Location {
@@ -126,7 +126,7 @@ impl<'a> Unpacked<'a> {
     }
 
     pub(super) fn spend(&mut self, bytes: u64) -> Result<()> {
-        let Allowance { limit_bytes, left_bytes, cancel } = &mut *self.allowance;
+        let UnpackBudget { limit_bytes, left_bytes, cancel } = &mut *self.budget;
         cancel.check()?;
         *left_bytes = left_bytes.checked_sub(bytes).ok_or_else(|| {
             let what = format_args!("unpacked, it is over the limit `{LIMIT}` of {limit_bytes}");

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::roles::{Meaning, Role};
 use super::scheduler::Waker;
-use super::threads::Life;
+use super::threads::Liveness;
 use super::{Activity, Ending, Moment, Observer, Point, State, Switch, Wakeup};
 use crate::Event;
 use crate::model::schema::Declared;
@@ -121,7 +121,7 @@ impl Activity {
             && let Some(Some(thread)) = self.task_in(machine, event, &role.linux.subject)
         {
             if role.meaning == Meaning::ThreadExit {
-                self.threads.set_life(thread, Life::Exiting);
+                self.threads.set_life(thread, Liveness::Exiting);
                 if O::PURPOSE.has_spans() {
                     self.abandon(thread, 0, at.time, Ending::Unended, observer);
                 }
@@ -142,7 +142,7 @@ impl Activity {
         let from = self.task_in(machine, event, &layout.subject)?;
         let to = self.task_in(machine, event, &layout.next)?;
         let kernel = self.threads.machines[machine].kernel;
-        let has_exited = from.is_some_and(|from| self.threads[from].life == Life::Exiting);
+        let has_exited = from.is_some_and(|from| self.threads[from].life == Liveness::Exiting);
         let state = event
             .integer_at(layout.state)
             .map_or(State::Sleeping, |it| state(it, kernel, has_exited));
@@ -157,7 +157,7 @@ impl Activity {
         let priority_base = layout.priority_base;
         self.switch(at, &Switch { cpu, from, state, to, priorities, priority_base }, observer);
         if let Some(thread) = from.filter(|_| state == State::Dead) {
-            self.threads.set_life(thread, Life::Dead);
+            self.threads.set_life(thread, Liveness::Dead);
             if O::PURPOSE.has_spans() {
                 self.abandon(thread, 0, at.time, Ending::Unended, observer);
                 self.spans.stack(thread).spans.shrink_to_fit();
@@ -213,14 +213,14 @@ impl Activity {
         let (machine, fields) = (role.machine, role.linux.subject);
         let (tid, pid) =
             (event.integer_at(fields.tid).filter(|&tid| tid > 0)?, event.integer_at(fields.pid));
-        let is_taken = |known| self.threads[known].life != Life::Foreseen;
+        let is_taken = |known| self.threads[known].life != Liveness::Foreseen;
         let thread = if role.meaning != Meaning::Fork {
             self.threads.find(machine, tid, pid)
         } else if self.threads.known(machine, tid).is_some_and(is_taken) {
             self.threads.add(machine, tid, pid)
         } else {
             let thread = self.threads.find(machine, tid, pid);
-            self.threads.set_life(thread, Life::Alive);
+            self.threads.set_life(thread, Liveness::Alive);
             thread
         };
         event.bytes_at(fields.name).inspect(|name| self.threads.name_task(thread, name));
@@ -246,7 +246,7 @@ impl Activity {
                 )
             {
                 // A thread that is still to be forked cannot be running.
-                if thread.is_none_or(|it| self.threads[it].life != Life::Foreseen) {
+                if thread.is_none_or(|it| self.threads[it].life != Liveness::Foreseen) {
                     self.scheduler.start_with(cpu, event.origin.stream, thread);
                 }
             }
@@ -260,7 +260,7 @@ impl Activity {
                 && !preview.reused.contains(&(machine, tid))
                 && let Some(thread) = self.learn_of_task(role, event).filter(|_| is_fork)
             {
-                self.threads.set_life(thread, Life::Foreseen);
+                self.threads.set_life(thread, Liveness::Foreseen);
             }
         }
     }

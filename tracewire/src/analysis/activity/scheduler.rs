@@ -76,7 +76,7 @@ pub(crate) struct Interval {
 
 /// The present state of a thread.
 #[derive(Clone, Copy, Debug)]
-struct Stay {
+struct CurrentState {
     state: State,
     since: i128,
     cpu: u64,
@@ -87,7 +87,7 @@ struct Stay {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Task {
-    stay: Option<Stay>,
+    current: Option<CurrentState>,
     /// Who has begun to wake it while it still ran.
     pub(super) early_waker: Option<Waker>,
     /// The state that an event has announced for its next switch.
@@ -115,25 +115,29 @@ impl Scheduler {
     pub(super) fn has_any_woken_by(&self, time: i128) -> bool {
         self.tasks
             .iter()
-            .filter_map(|task| task.stay)
-            .any(|stay| stay.is_woken && stay.since <= time)
+            .filter_map(|task| task.current)
+            .any(|current| current.is_woken && current.since <= time)
     }
 
     /// Says who runs on a CPU before the first event.
     pub(super) fn start_with(&mut self, key: (usize, u64), stream: u32, thread: Option<usize>) {
         let cpu = Cpu { running: thread, is_known: true, stream: Some(stream), ..Cpu::default() };
         if let Some(earlier) = std::mem::replace(self.cpus.entry(key), cpu).running {
-            self.task(earlier).stay = None;
+            self.task(earlier).current = None;
         }
         thread.inspect(|&thread| self.enter(thread, State::Running, 0, key.1));
     }
 
     fn enter(&mut self, thread: usize, state: State, since: i128, cpu: u64) {
-        self.task(thread).stay = Some(Stay { state, since, cpu, is_woken: false, gaps: self.gaps });
+        self.task(thread).current =
+            Some(CurrentState { state, since, cpu, is_woken: false, gaps: self.gaps });
     }
 
     pub(super) fn runs_on(&mut self, thread: usize) -> Option<u64> {
-        self.task(thread).stay.filter(|stay| stay.state == State::Running).map(|stay| stay.cpu)
+        self.task(thread)
+            .current
+            .filter(|current| current.state == State::Running)
+            .map(|current| current.cpu)
     }
 }
 
@@ -180,14 +184,16 @@ impl Activity {
         self.scheduler.has_seen_wakeups = true;
         let task = self.scheduler.task(thread);
         task.next_state = None;
-        let is_awake =
-            |it: Stay| it.state == State::Running || it.state.waits_for_cpu() && it.gaps == gaps;
-        if task.stay.is_some_and(is_awake) {
+        let is_awake = |it: CurrentState| {
+            it.state == State::Running || it.state.waits_for_cpu() && it.gaps == gaps
+        };
+        if task.current.is_some_and(is_awake) {
             return false;
         }
         self.leave_state(thread, at.time, None, observer);
-        let stay = Stay { state: State::Runnable, since: at.time, cpu, is_woken: true, gaps };
-        self.scheduler.task(thread).stay = Some(stay);
+        let current =
+            CurrentState { state: State::Runnable, since: at.time, cpu, is_woken: true, gaps };
+        self.scheduler.task(thread).current = Some(current);
         observer.wakeup(&mut self.threads, at, wakeup);
         true
     }
@@ -200,24 +206,24 @@ impl Activity {
         next_cpu: Option<u64>,
         observer: &mut O,
     ) {
-        let stay = self.scheduler.task(thread).stay.take();
-        let Some(stay) = stay.filter(|it| it.state != State::Running) else { return };
-        if stay.gaps < self.scheduler.gaps {
-            self.tally.broken_intervals += u64::from(self.choice.overlaps(stay.since, end));
+        let current = self.scheduler.task(thread).current.take();
+        let Some(current) = current.filter(|it| it.state != State::Running) else { return };
+        if current.gaps < self.scheduler.gaps {
+            self.tally.broken_intervals += u64::from(self.choice.overlaps(current.since, end));
             return;
         }
         // A thread that runs again without having been woken was ready all along.
         let was_ready = next_cpu.is_some() && self.scheduler.has_seen_wakeups;
-        let state = match stay.state {
+        let state = match current.state {
             State::Unexplained if was_ready => State::Preempted,
             state => state,
         };
-        let cpu = next_cpu.filter(|_| state.waits_for_cpu()).unwrap_or(stay.cpu);
-        let is_wakeup_latency = stay.is_woken && next_cpu.is_some();
+        let cpu = next_cpu.filter(|_| state.waits_for_cpu()).unwrap_or(current.cpu);
+        let is_wakeup_latency = current.is_woken && next_cpu.is_some();
         observer.interval(&Interval {
             thread,
             state,
-            begin: stay.since,
+            begin: current.since,
             end,
             cpu,
             is_wakeup_latency,
@@ -245,7 +251,7 @@ impl Activity {
         cpu.since = None;
         observer.gap(&mut self.threads, key, cpu.seen);
         if self.scheduler.runs_on(thread) == Some(key.1) {
-            self.scheduler.task(thread).stay = None;
+            self.scheduler.task(thread).current = None;
         }
     }
 

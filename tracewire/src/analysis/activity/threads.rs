@@ -60,12 +60,12 @@ pub(crate) struct Thread {
     /// Another thread has had this id.
     pub(crate) is_namesake: bool,
     pub(crate) name: Name,
-    pub(super) life: Life,
+    pub(super) life: Liveness,
     events: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Life {
+pub(super) enum Liveness {
     /// The preview has seen its fork, which is still to come.
     Foreseen,
     #[default]
@@ -130,7 +130,10 @@ impl Threads {
 
     #[inline]
     pub(super) fn known(&self, machine: usize, tid: u64) -> Option<usize> {
-        self.latest.get(&(machine, tid)).copied().filter(|&it| self.threads[it].life != Life::Dead)
+        self.latest
+            .get(&(machine, tid))
+            .copied()
+            .filter(|&it| self.threads[it].life != Liveness::Dead)
     }
 
     #[cold]
@@ -146,7 +149,7 @@ impl Threads {
         };
         self.namesakes.insert((machine, tid, other), known);
         let earlier = pid.and_then(|pid| self.namesakes.get(&(machine, tid, pid)).copied());
-        let earlier = earlier.filter(|&it| self.threads[it].life != Life::Dead);
+        let earlier = earlier.filter(|&it| self.threads[it].life != Liveness::Dead);
         let thread = earlier.unwrap_or_else(|| self.add(machine, tid, pid));
         self.latest.insert((machine, tid), thread);
         thread
@@ -196,7 +199,7 @@ impl Threads {
         self.threads.len() - 1
     }
 
-    pub(super) fn set_life(&mut self, thread: usize, life: Life) {
+    pub(super) fn set_life(&mut self, thread: usize, life: Liveness) {
         self.threads[thread].life = life;
     }
 

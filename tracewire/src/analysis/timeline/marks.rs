@@ -51,13 +51,13 @@ impl Marks {
     }
 
     /// Gives `sink` the marks, with their subjects from the `batch` that they were made of.
-    /// `shortcut` may draw the mark of the event at a place itself, and returns whether it has.
+    /// `fast_path` may draw the mark of the event at a place itself, and returns whether it has.
     #[inline]
     pub(crate) fn replay<S: MarkSink>(
         &self,
         batch: &Batch,
         sink: &mut S,
-        mut shortcut: impl FnMut(&mut S, &Mark<'_>, usize) -> Result<bool>,
+        mut fast_path: impl FnMut(&mut S, &Mark<'_>, usize) -> Result<bool>,
     ) -> Result<()> {
         for Kept { mark, category, name, source } in &self.marks {
             let mark = &Mark {
@@ -65,7 +65,7 @@ impl Marks {
                 name: &self.text[name.clone()],
                 ..*mark
             };
-            if matches!(*source, Source::Event(place) if shortcut(sink, mark, place)?) {
+            if matches!(*source, Source::Event(place) if fast_path(sink, mark, place)?) {
                 continue;
             }
             match (source, &batch.events) {

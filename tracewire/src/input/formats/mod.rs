@@ -40,7 +40,7 @@ impl FromStr for Format {
 
 /// How sure a driver is that an input is in its format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Likeness {
+pub(crate) enum Confidence {
     None,
     /// There is no magic number, but the first bytes make sense.
     Plausible,
@@ -52,7 +52,7 @@ pub(crate) enum Likeness {
 pub(crate) struct Driver {
     pub(crate) format: Format,
     /// Judges the [head](Input::head) of an input.
-    pub(crate) sniff: fn(&[u8]) -> Likeness,
+    pub(crate) sniff: fn(&[u8]) -> Confidence,
     pub(crate) open: fn(Input, &OpenOptions) -> Result<Box<dyn FileReader>>,
     /// The names that [`OpenOptions::with_limit`] takes for it, in kebab case.
     pub(crate) limits: &'static [&'static str],
@@ -84,9 +84,11 @@ pub(crate) fn detect(input: &mut Input, options: &OpenOptions) -> Result<&'stati
 }
 
 /// The driver that is surest of an input that starts with `head`, or the first of equals.
-pub(crate) fn judge(head: &[u8]) -> Option<(Likeness, &'static Driver)> {
+pub(crate) fn judge(head: &[u8]) -> Option<(Confidence, &'static Driver)> {
     let judged = DRIVERS.iter().rev().map(|driver| ((driver.sniff)(head), driver));
-    judged.max_by_key(|(likeness, _)| *likeness).filter(|(likeness, _)| *likeness != Likeness::None)
+    judged
+        .max_by_key(|(confidence, _)| *confidence)
+        .filter(|(confidence, _)| *confidence != Confidence::None)
 }
 
 fn names() -> String {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::Search;
 use crate::input::compression::unpack_head;
-use crate::input::formats::{Likeness, judge};
+use crate::input::formats::{Confidence, judge};
 use crate::input::packing::Packing;
 use crate::input::survey::{Survey, is_metadata};
 use crate::input::unpacked::Unpacked;
@@ -96,12 +96,12 @@ impl Search {
             Some(Packing::Tar(_) | Packing::Zip) => return Some((input, None)),
             None => judge(head),
         };
-        let (likeness, driver) = judged?;
-        let is_trace = match (likeness, driver.format) {
+        let (confidence, driver) = judged?;
+        let is_trace = match (confidence, driver.format) {
             // Lone metadata has no events.
-            (Likeness::Plausible, Format::Ctf) => false,
+            (Confidence::Plausible, Format::Ctf) => false,
             // Any noise passes for Brotli until it is tried.
-            (Likeness::Plausible, Format::Apitrace) => {
+            (Confidence::Plausible, Format::Apitrace) => {
                 (driver.open)(Input::open(file.clone()).ok()?, &self.options).is_ok()
             }
             _ => true,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Search;
-use crate::input::formats::{Likeness, judge};
+use crate::input::formats::{Confidence, judge};
 use crate::input::packing::Packing;
 use crate::input::survey::is_metadata;
 use crate::input::{Input, Location};
@@ -67,5 +67,7 @@ impl Search {
 
 fn has_packets(path: &Path) -> bool {
     let judged = Input::open(Location::of(path)).ok().and_then(|mut it| judge(it.head().ok()?));
-    judged.is_some_and(|(likeness, it)| likeness == Likeness::Certain && it.format == Format::Ctf)
+    judged.is_some_and(|(confidence, it)| {
+        confidence == Confidence::Certain && it.format == Format::Ctf
+    })
 }

@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 use super::compression::Compression;
 use super::packing::Packing;
 use super::survey::{METADATA, is_metadata};
-use super::unpacked::{Allowance, Unpacked};
+use super::unpacked::{UnpackBudget, Unpacked};
 use super::{Input, Inventory, Location, archive};
-use crate::input::formats::{Driver, Likeness, detect, judge};
+use crate::input::formats::{Confidence, Driver, detect, judge};
 use crate::model::parent;
 use crate::{Error, ErrorKind, Format, Notice, OpenOptions, Result, Severity};
 
@@ -49,7 +49,7 @@ pub(crate) struct Search {
     metadata: BTreeMap<PathBuf, PathBuf>,
     /// Of the path that is being searched.
     offset_nanos: i128,
-    allowance: Allowance,
+    budget: UnpackBudget,
 }
 
 impl Search {
@@ -63,7 +63,7 @@ impl Search {
             inventory: Inventory::default(),
             metadata: BTreeMap::new(),
             offset_nanos: 0,
-            allowance: Allowance::new(options),
+            budget: UnpackBudget::new(options),
         }
     }
 
@@ -80,7 +80,7 @@ impl Search {
             if !location.is_stdin() {
                 path.metadata().map_err(|cause| location.error(cause))?;
             }
-            (search.offset_nanos, search.allowance) = (nanos, Allowance::new(options));
+            (search.offset_nanos, search.budget) = (nanos, UnpackBudget::new(options));
             search.inventory.read_paths.push(path.to_owned());
             search.inventory.named_paths.push(path.to_owned());
             search.add_named(&location, 0)?;
@@ -230,7 +230,7 @@ impl Search {
         name: &Path,
         unpack: impl FnOnce(&mut Unpacked<'_>) -> Result<Location>,
     ) -> Result<Location> {
-        let mut into = Unpacked::new(name, &mut self.allowance)?;
+        let mut into = Unpacked::new(name, &mut self.budget)?;
         let content = unpack(&mut into)?;
         let (folder, notices) = into.finish();
         let (damage, warnings): (Vec<_>, _) =
@@ -246,8 +246,8 @@ impl Search {
 
 /// Whether a file in the folder of a CTF trace is plainly no stream of it.
 fn is_no_stream(head: &[u8]) -> bool {
-    judge(head).is_some_and(|(likeness, driver)| {
-        (likeness == Likeness::Certain) != (driver.format == Format::Ctf)
+    judge(head).is_some_and(|(confidence, driver)| {
+        (confidence == Confidence::Certain) != (driver.format == Format::Ctf)
     })
 }
 

@@ -32,13 +32,13 @@ enum Form<K> {
 }
 
 /// Adds the arguments of the events of one batch.
-pub(super) struct Shortcut<'a, A: Arguments> {
+pub(super) struct FastPath<'a, A: Arguments> {
     events: Option<&'a CtfEvents>,
     /// By class.
     plans: Vec<Option<Box<Plan<A::Key>>>>,
 }
 
-impl<'a, A: Arguments> Shortcut<'a, A> {
+impl<'a, A: Arguments> FastPath<'a, A> {
     pub(super) fn new(batch: &'a Batch) -> Self {
         Self {
             events: batch.events_of().filter(|it: &&CtfEvents| !it.adds_debug_info()),

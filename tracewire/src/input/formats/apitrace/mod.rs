@@ -13,7 +13,7 @@ use std::sync::Arc;
 use apitrace_fmt::read::{self, Reader};
 use apitrace_fmt::{Container, ErrorKind, Header};
 
-use super::{Driver, Likeness};
+use super::{Confidence, Driver};
 use crate::input::{Batch, FileReader, Input, Partition, Reading, Request};
 use crate::model::pool::Pool;
 use crate::model::selection::Selector;
@@ -31,12 +31,12 @@ pub(super) const DRIVER: Driver = Driver {
     limits: limits::NAMES,
 };
 
-fn sniff(head: &[u8]) -> Likeness {
+fn sniff(head: &[u8]) -> Confidence {
     match read::detect(head) {
-        Some(Container::Snappy | Container::Gzip) => Likeness::Certain,
-        Some(_) => Likeness::Plausible,
-        None if text::has_header(head) => Likeness::Certain,
-        None => Likeness::None,
+        Some(Container::Snappy | Container::Gzip) => Confidence::Certain,
+        Some(_) => Confidence::Plausible,
+        None if text::has_header(head) => Confidence::Certain,
+        None => Confidence::None,
     }
 }
 
@@ -60,7 +60,11 @@ pub(crate) struct Place {
 /// Refuses an input that is plainly neither a trace nor its text.
 pub(crate) fn vet(input: &mut Input) -> Result<()> {
     let head = input.head()?;
-    if sniff(head) == Likeness::None && !text::is_json(head) { Err(unlike(input)) } else { Ok(()) }
+    if sniff(head) == Confidence::None && !text::is_json(head) {
+        Err(unlike(input))
+    } else {
+        Ok(())
+    }
 }
 
 pub(crate) fn unlike(input: &Input) -> Error {

@@ -8,17 +8,17 @@ use ctf_reader::{Key, Limits, StreamSource, Trace};
 
 use super::CtfSource;
 use crate::input::Source;
-use crate::input::formats::Likeness;
+use crate::input::formats::Confidence;
 use crate::input::{CtfInputs, Input, Location, Search};
 use crate::{Error, ErrorKind, Format, Notice, OpenOptions, Result};
 
 const PACKET_MAGICS: [[u8; 4]; 2] = [0xC1FC_1FC1_u32.to_le_bytes(), 0xC1FC_1FC1_u32.to_be_bytes()];
 
-pub(super) fn sniff(head: &[u8]) -> Likeness {
+pub(super) fn sniff(head: &[u8]) -> Confidence {
     match () {
-        () if PACKET_MAGICS.iter().any(|magic| head.starts_with(magic)) => Likeness::Certain,
-        () if looks_like_metadata(head) => Likeness::Plausible,
-        () => Likeness::None,
+        () if PACKET_MAGICS.iter().any(|magic| head.starts_with(magic)) => Confidence::Certain,
+        () if looks_like_metadata(head) => Confidence::Plausible,
+        () => Confidence::None,
     }
 }
 

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use fuchsia_trace::read::{self, Damage, DamageKind, Reader, Record};
 use fuchsia_trace::{Body, ByteOrder, EventKind, Limits, MAGIC_RECORD, Numbering};
 
-use super::{Driver, Likeness};
+use super::{Confidence, Driver};
 use crate::input::compression::{self, Compression};
 use crate::input::{Batch, FileReader, Input, Partition, Reading, Request};
 use crate::model::pool::Pool;
@@ -28,12 +28,12 @@ pub(super) const DRIVER: Driver = Driver {
     limits: &["record-bytes", "table-bytes", "label-bytes", compression::LIMIT],
 };
 
-fn sniff(head: &[u8]) -> Likeness {
+fn sniff(head: &[u8]) -> Confidence {
     let head = compression::unpack_head(head);
     match read::detect(&head) {
-        None => Likeness::None,
-        Some(order) if head.starts_with(&order.u64_bytes(MAGIC_RECORD)) => Likeness::Certain,
-        Some(_) => Likeness::Plausible,
+        None => Confidence::None,
+        Some(order) if head.starts_with(&order.u64_bytes(MAGIC_RECORD)) => Confidence::Certain,
+        Some(_) => Confidence::Plausible,
     }
 }
 

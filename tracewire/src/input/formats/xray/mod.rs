@@ -12,14 +12,14 @@ use xray_fdr::read::Log;
 use xray_fdr::symbols::InstrumentationMap;
 use xray_fdr::{ByteOrder, Header, Limits, Mode};
 
-use super::{Driver, Likeness};
+use super::{Confidence, Driver};
 use crate::input::{Description, Detail, FileReader, Input, Reading, Request};
 use crate::{Error, Format, OpenOptions, Progress, Result};
 pub(crate) use events::{Names, XrayEvents};
 
 pub(super) const DRIVER: Driver = Driver {
     format: Format::Xray,
-    sniff: |head| Header::detect(head).map_or(Likeness::None, |_| Likeness::Plausible),
+    sniff: |head| Header::detect(head).map_or(Confidence::None, |_| Confidence::Plausible),
     open: |input, options| Ok(Box::new(Xray::open(input, options)?)),
     limits: limits::NAMES,
 };

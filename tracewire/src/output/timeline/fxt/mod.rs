@@ -40,10 +40,10 @@ fn encode(marks: &Marks, batch: &Batch, omissions: &Omissions, out: &mut Vec<u8>
         let mut fxt =
             Fxt { records: RecordWriter::new(std::mem::take(out)).map_err(refused)?, omissions };
         #[cfg(feature = "ctf")]
-        let shortcut = shortcut(batch);
+        let fast_path = fast_path(batch);
         #[cfg(not(feature = "ctf"))]
-        let shortcut = |_: &mut _, _: &Mark<'_>, _| Ok(false);
-        marks.replay(batch, &mut fxt, shortcut)?;
+        let fast_path = |_: &mut _, _: &Mark<'_>, _| Ok(false);
+        marks.replay(batch, &mut fxt, fast_path)?;
         *out = fxt.records.writer.finish().map_err(refused)?;
     }
     Ok(())
@@ -51,14 +51,14 @@ fn encode(marks: &Marks, batch: &Batch, omissions: &Omissions, out: &mut Vec<u8>
 
 /// Draws the usual marks of the events of `batch`, if those are CTF's.
 #[cfg(feature = "ctf")]
-fn shortcut(batch: &Batch) -> impl FnMut(&mut Fxt<'_>, &Mark<'_>, usize) -> Result<bool> {
-    let mut shortcut = super::ctf::Shortcut::new(batch);
+fn fast_path(batch: &Batch) -> impl FnMut(&mut Fxt<'_>, &Mark<'_>, usize) -> Result<bool> {
+    let mut fast_path = super::ctf::FastPath::new(batch);
     move |fxt, mark, place| {
         let is_short = mark.name.len().max(mark.category.len()) <= MAX_NAME_BYTES;
-        let Some(event) = shortcut.event(mark.kind, place).filter(|_| is_short) else {
+        let Some(event) = fast_path.event(mark.kind, place).filter(|_| is_short) else {
             return Ok(false);
         };
-        shortcut.add(&event, mark.kind, &mut fxt.records);
+        fast_path.add(&event, mark.kind, &mut fxt.records);
         let kind = match mark.kind {
             MarkKind::Begin => EventKind::DurationBegin,
             MarkKind::End => EventKind::DurationEnd,

@@ -52,10 +52,10 @@ fn encode(marks: &Marks, batch: &Batch, omissions: &Omissions, out: &mut Vec<u8>
     let (packets, (bundles, described)) = (Packets::new(std::mem::take(out)), Default::default());
     let mut trace = Pftrace { packets, bundles, described, omissions };
     #[cfg(feature = "ctf")]
-    let shortcut = shortcut(batch);
+    let fast_path = fast_path(batch);
     #[cfg(not(feature = "ctf"))]
-    let shortcut = |_: &mut _, _: &Mark<'_>, _| Ok(false);
-    marks.replay(batch, &mut trace, shortcut)?;
+    let fast_path = |_: &mut _, _: &Mark<'_>, _| Ok(false);
+    marks.replay(batch, &mut trace, fast_path)?;
     for bundle in trace.bundles.0.values() {
         trace.packets.packet(|packet| packet.bytes(packet::FTRACE_EVENTS, &bundle.0));
     }
@@ -65,12 +65,12 @@ fn encode(marks: &Marks, batch: &Batch, omissions: &Omissions, out: &mut Vec<u8>
 
 /// Draws the usual marks of the events of `batch`, if those are CTF's.
 #[cfg(feature = "ctf")]
-fn shortcut(batch: &Batch) -> impl FnMut(&mut Pftrace<'_>, &Mark<'_>, usize) -> Result<bool> {
-    let mut shortcut = super::ctf::Shortcut::new(batch);
+fn fast_path(batch: &Batch) -> impl FnMut(&mut Pftrace<'_>, &Mark<'_>, usize) -> Result<bool> {
+    let mut fast_path = super::ctf::FastPath::new(batch);
     move |trace, mark, place| {
-        let Some(event) = shortcut.event(mark.kind, place) else { return Ok(false) };
+        let Some(event) = fast_path.event(mark.kind, place) else { return Ok(false) };
         let Some(open) = trace.open(mark)? else { return Ok(false) };
-        shortcut.add(&event, mark.kind, &mut trace.packets);
+        fast_path.add(&event, mark.kind, &mut trace.packets);
         trace.close(mark, open).map(|()| true)
     }
 }

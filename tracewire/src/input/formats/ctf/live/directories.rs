@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use ctf_reader::ChunkRest;
 
 use super::folders::{Folders, Listing, stamp};
-use super::stream_file::{HEAD_BYTES, Next, Order, StreamFile, Terms};
-use super::{Feed, LiveTrace, Patience};
+use super::stream_file::{HEAD_BYTES, Next, Order, ReadOptions, StreamFile};
+use super::{Feed, IdlePolicy, LiveTrace};
 use crate::input::formats::ctf::inputs::metadata_limits;
 use crate::input::live::{FileId, POLL_INTERVAL};
 use crate::model::parent;
@@ -291,7 +291,7 @@ impl Feed for Directories {
             return Ok(());
         }
         let Some(file) = self.files.get_mut(&number) else { return Ok(()) };
-        let terms = Terms {
+        let read_options = ReadOptions {
             recording: stream.recording,
             chunk_bytes: chunk_bytes.clamp(HEAD_BYTES, MAX_CHUNK_BYTES),
             max_packet_bytes: self.max_packet_bytes,
@@ -299,12 +299,13 @@ impl Feed for Directories {
             is_last_look: self.stop.is_requested(),
         };
         let state = Some((file.size_bytes(), live.version));
-        let is_forced = file.undescribed.is_none() && (terms.is_complete || terms.is_last_look);
+        let is_forced =
+            file.undescribed.is_none() && (read_options.is_complete || read_options.is_last_look);
         if std::mem::replace(&mut file.stuck, state) == state && !is_forced {
             return Ok(());
         }
         let since = file.undescribed.take();
-        match file.next(&live.trace, terms) {
+        match file.next(&live.trace, read_options) {
             Ok(Next::Chunk(chunk, seen)) => {
                 (file.stuck, stream.latest) = (None, Some(number));
                 let lost = chunk.sequence_number().filter(|&number| number > 0);
@@ -343,9 +344,9 @@ impl Feed for Directories {
         self.interval
     }
 
-    fn patience(&self) -> Patience {
+    fn idle_policy(&self) -> IdlePolicy {
         let advice = "--follow-delay waits longer for them";
-        Patience { delay: self.delay, awaits_unknown_streams: true, advice }
+        IdlePolicy { delay: self.delay, awaits_unknown_streams: true, advice }
     }
 
     fn close(&mut self, live: &mut LiveTrace) {

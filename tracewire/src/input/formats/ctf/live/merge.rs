@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use ctf_reader::{Block, MergeStop};
 
 use super::spool::Spool;
-use super::{Feed, LiveTrace, Patience};
+use super::{Feed, IdlePolicy, LiveTrace};
 use crate::input::formats::ctf::merge::{CtfEvents, CtfMerge, SharedBlock};
 use crate::input::formats::ctf::partition::Shared;
 use crate::input::{Batch, Partition, Request};
@@ -25,7 +25,7 @@ const SWEEPS_PER_DELAY: u32 = 8;
 
 pub(super) struct LiveMerge {
     feed: Box<dyn Feed>,
-    patience: Patience,
+    idle_policy: IdlePolicy,
     live: LiveTrace,
     merge: CtfMerge,
     shared: Shared,
@@ -70,13 +70,13 @@ impl LiveMerge {
         request: &Request,
         stop: Stop,
     ) -> Self {
-        let patience = feed.patience();
+        let idle_policy = feed.idle_policy();
         Self {
-            unknown_streams: patience.awaits_unknown_streams.then(|| live.add_stream()),
+            unknown_streams: idle_policy.awaits_unknown_streams.then(|| live.add_stream()),
             merge: CtfMerge::new(Vec::new(), &shared, request),
             request: request.clone(),
             feed,
-            patience,
+            idle_policy,
             live,
             shared,
             stop,
@@ -135,7 +135,7 @@ impl LiveMerge {
         // Only the latest refresh shows that no stream had anything earlier by then.
         let waited = |seen| self.latest_refresh?.checked_duration_since(seen);
         while let Some(&Reverse((seen, time))) = self.unreleased.peek()
-            && waited(seen) >= Some(self.patience.delay)
+            && waited(seen) >= Some(self.idle_policy.delay)
         {
             self.unreleased.pop();
             // It always rises, since the merge comes back to a stream only once it has passed it.
@@ -196,7 +196,7 @@ impl LiveMerge {
             && first.time().is_some_and(|time| Some(time) < self.latest_time)
             && !std::mem::replace(&mut self.has_warned_of_order, true)
         {
-            let advice = self.patience.advice;
+            let advice = self.idle_policy.advice;
             let what = format_args!("some events came too late to be in time order; {advice}");
             self.live.notices.push(Notice::new(Severity::Warning, first.packet().path(), what));
         }
@@ -248,7 +248,7 @@ impl LiveMerge {
         self.bytes_since_wait = 0;
         thread::sleep(self.until_refresh());
         self.refresh_if_due()?;
-        if self.latest_sweep.elapsed() >= self.patience.delay / SWEEPS_PER_DELAY {
+        if self.latest_sweep.elapsed() >= self.idle_policy.delay / SWEEPS_PER_DELAY {
             self.latest_sweep = Instant::now();
             for index in 0..self.live.streams.len() {
                 if self.live.streams[index].as_ref().is_some_and(|stream| stream.has_room()) {

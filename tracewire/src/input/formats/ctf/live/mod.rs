@@ -39,7 +39,7 @@ trait Feed: Send {
     /// The time between two refreshes.
     fn interval(&self) -> Duration;
 
-    fn patience(&self) -> Patience;
+    fn idle_policy(&self) -> IdlePolicy;
 
     /// Says what it has left unread, once the reading has been stopped.
     fn close(&mut self, _trace: &mut LiveTrace) {}
@@ -47,7 +47,7 @@ trait Feed: Send {
 
 /// How events wait for a stream that says nothing.
 #[derive(Clone, Copy)]
-struct Patience {
+struct IdlePolicy {
     /// After so long, they go on without it.
     delay: Duration,
     /// A stream may show up only with events that are overdue, so all events wait.

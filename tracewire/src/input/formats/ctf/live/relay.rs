@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use lttng_live::{ErrorKind, Packet, Update, Viewer};
 
-use super::{Feed, LiveTrace, Patience};
+use super::{Feed, IdlePolicy, LiveTrace};
 use crate::input::live::attach;
 use crate::{Notice, OpenOptions, Result, Severity};
 
@@ -106,8 +106,8 @@ impl Feed for Relays {
     }
 
     /// A stream that works has a packet or a beacon at every tick of the timer.
-    fn patience(&self) -> Patience {
-        Patience {
+    fn idle_policy(&self) -> IdlePolicy {
+        IdlePolicy {
             delay: self
                 .viewers()
                 .map(|viewer| 3 * viewer.timer())

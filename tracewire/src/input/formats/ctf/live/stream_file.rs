@@ -54,7 +54,7 @@ pub(super) enum Next {
 
 /// How a file is read.
 #[derive(Clone, Copy)]
-pub(super) struct Terms {
+pub(super) struct ReadOptions {
     pub(super) recording: usize,
     /// A chunk has about this size, unless its packet is larger.
     pub(super) chunk_bytes: u64,
@@ -133,8 +133,9 @@ impl StreamFile {
         }
     }
 
-    pub(super) fn next(&mut self, trace: &Trace, terms: Terms) -> io::Result<Next> {
-        let Terms { recording, chunk_bytes, max_packet_bytes, is_complete, is_last_look } = terms;
+    pub(super) fn next(&mut self, trace: &Trace, read_options: ReadOptions) -> io::Result<Next> {
+        let ReadOptions { recording, chunk_bytes, max_packet_bytes, is_complete, is_last_look } =
+            read_options;
         let unread_bytes = self.unread_bytes();
         // What was written later has waited less, so it goes in a chunk of its own.
         let oldest_bytes = self.sizes.front().map_or(0, |(size, _)| size - self.read_bytes);
