@@ -1,16 +1,60 @@
 //! Installs the project in each way that a user can, outside the checkout, and runs its main job.
 
+use std::ffi::OsStr;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::project::{cache, cargo, command, libraries, output, root, text};
+use crate::choose;
+use crate::project::{cache, cargo, command, libraries, output, root, target, text};
 
-pub(crate) fn run() -> Result<()> {
-    let scratch = tempfile::tempdir()?;
-    let scratch = scratch.path();
+type Group = fn(&Path) -> Result<()>;
+
+const GROUPS: &[(&str, Group)] = &[("crates", crates), ("wheel", wheel)];
+
+pub(crate) fn run(groups: &[String]) -> Result<()> {
+    choose(GROUPS, groups)?.iter().try_for_each(|(_, group)| group(tempfile::tempdir()?.path()))
+}
+
+/// Leaves the wheel in `target/xtask/dist`, where `.ci/python` tests it.
+fn wheel(scratch: &Path) -> Result<()> {
+    output(&mut command("python3", &[&"-m", &"venv", &scratch.join("venv")]))?;
+    let run = |program: &str, args: &[&dyn AsRef<OsStr>]| {
+        let mut run = command(scratch.join("venv/bin").join(program), args);
+        // In this profile and folder, the builds reuse the dependencies of the workspace's tests.
+        run.env("MATURIN_PEP517_ARGS", "--profile dev")
+            .env("CARGO_TARGET_DIR", path::absolute(target())?);
+        // pip unpacks the sources to a new place each time, so an incremental build gains nothing.
+        output(run.env("CARGO_INCREMENTAL", "0").current_dir(scratch))
+    };
+    let install_and_read = |source: &dyn AsRef<OsStr>| {
+        const READ: &str = "import sys, tracewire; assert tracewire.open(sys.argv[1]).tables()";
+        run("pip", &[&"install", &"--no-compile", source])?;
+        run("python", &[&"-c", &READ, &root().join("examples/lttng")])?;
+        run("pip", &[&"uninstall", &"--yes", &"tracewire"])
+    };
+    let dist = path::absolute(cache("dist")?)?;
+    let built = |ending: &str| {
+        let mut files = fs::read_dir(&dist)?.flatten().map(|entry| entry.path());
+        files.find(|it| it.extension() == Some(ending.as_ref())).context("nothing was built")
+    };
+    fs::remove_dir_all(&dist)?;
+    run("pip", &[&"install", &"maturin"])?;
+    run(
+        "maturin",
+        &[&"sdist", &"--manifest-path", &root().join("python/Cargo.toml"), &"--out", &dist],
+    )?;
+    run("pip", &[&"wheel", &"--no-deps", &"--no-cache-dir", &"--wheel-dir", &dist, &built("gz")?])?;
+    install_and_read(&built("whl")?)?;
+    println!("ok    pip install, of the wheel that the source archive builds");
+    install_and_read(&format!("git+file://{}#subdirectory=python", root().display()))?;
+    println!("ok    pip install from git, of the latest commit");
+    Ok(())
+}
+
+fn crates(scratch: &Path) -> Result<()> {
     let trace = root().join("examples/lttng");
 
     let url = format!("file://{}", root().display());

@@ -35,7 +35,7 @@ enum Task {
         /// The groups to run [default: all].
         groups: Vec<String>,
     },
-    /// Run the fuzz targets. It needs `cargo install cargo-fuzz`.
+    /// Run the fuzz targets. It needs `cargo install --locked cargo-fuzz`.
     Fuzz {
         /// The targets to run [default: all].
         targets: Vec<String>,
@@ -47,8 +47,17 @@ enum Task {
     NoStd,
     /// Build each library with no features, and with each feature alone.
     Features,
-    /// Install the command from git and from the packaged archives, and use each library alone.
-    InstallCheck,
+    /// Install the crates and the Python package from git and from their packaged archives.
+    InstallCheck {
+        /// `crates` or `wheel` [default: both].
+        groups: Vec<String>,
+    },
+    /// Build the command of an earlier commit now, which `compat` and `bench` would do later.
+    BuildRelease {
+        /// The commit of a release.
+        #[arg(value_name = "REV")]
+        revision: String,
+    },
     /// Hold the command against that of an earlier commit, over the corpus.
     Compat {
         /// The commit of a release.
@@ -61,7 +70,7 @@ enum Task {
         #[arg(allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
-    /// Hold the API against an earlier commit. It needs `cargo install cargo-semver-checks`.
+    /// Hold the API against an earlier commit. It needs `cargo install --locked cargo-semver-checks`.
     Semver {
         /// The commit, usually that of the latest release.
         #[arg(value_name = "REV")]
@@ -76,7 +85,8 @@ fn main() -> Result<()> {
         Task::Fuzz { targets, seconds } => fuzz::run(&targets, seconds),
         Task::NoStd => no_std::run().and_then(|()| footprint::run()),
         Task::Features => features::run(),
-        Task::InstallCheck => install_check::run(),
+        Task::InstallCheck { groups } => install_check::run(&groups),
+        Task::BuildRelease { revision } => release::build_tracewire(&revision).map(drop),
         Task::Compat { revision } => compat::run(&revision),
         Task::Faults { arguments } => interop::faults(&arguments),
         Task::Semver { revision } => semver::run(&revision),

@@ -7,7 +7,7 @@ use crate::release;
 
 pub(crate) fn run(revision: &str) -> Result<()> {
     output(&mut cargo(&["semver-checks", "--version"]))
-        .context("this needs `cargo install cargo-semver-checks`")?;
+        .context("this needs `cargo install --locked cargo-semver-checks`")?;
     // No release may break, whatever its version number says.
     let mut check = cargo(&["semver-checks", "--release-type", "minor", "--all-features"]);
     check.args(["--baseline-rev", revision]);
