@@ -4,11 +4,12 @@ use std::ops::RangeInclusive;
 use crate::plan::StreamPlan;
 use crate::{Batch, Notice};
 
-/// A time above the index of a stream, so that one comparison gives the order of two events.
+/// A sort key, with the time in the high bits and the stream's index in the low bits, so that one
+/// comparison orders two events.
 pub(crate) type Key = u128;
 
 const STREAM_BITS: u32 = 32;
-/// No clock reaches this, in either direction.
+/// A bound on the magnitude of times, which no clock reaches.
 const MAX_TIME: i128 = (1 << (Key::BITS - STREAM_BITS - 1)) - 1;
 
 /// Events without a time come first.
@@ -24,13 +25,15 @@ pub(crate) fn stream_of(key: Key) -> usize {
 }
 
 /// The next events of one stream, framed into an index, and the notices that follow them.
-/// [`Partition::read`](crate::Partition::read) fills it. It can go to another thread, and be used again.
+/// [`Partition::read`](crate::Partition::read) fills a block. It can be sent to another thread, and
+/// reused.
 #[derive(Default)]
 pub struct Block {
     pub(crate) events: Batch,
-    /// For each event. They never fall, so an event whose time steps back stays in its place.
+    /// The key of each event. Keys never decrease, so an event whose time steps back keeps its
+    /// place.
     pub(crate) keys: Vec<Key>,
-    /// Nothing later in the stream comes before it.
+    /// A lower bound on the keys of all later events of the stream.
     pub(crate) end_key: Key,
     pub(crate) notices: Vec<Notice>,
     pub(crate) may_wait: bool,
@@ -48,7 +51,7 @@ impl Block {
         Self { end_key: key(Some(time), stream_index), ..Self::default() }
     }
 
-    /// Makes it such a block, and keeps its memory.
+    /// Empties the block and makes it say what `idle_until` does, but keeps its memory.
     pub fn set_idle_until(&mut self, stream_index: usize, time: i128) {
         self.clear(key(Some(time), stream_index));
     }
@@ -59,30 +62,31 @@ impl Block {
         &self.events
     }
 
-    /// What came up after the last event.
+    /// Returns the notices that follow the block's last event.
     pub fn notices(&self) -> &[Notice] {
         &self.notices
     }
 
-    /// The time that a [`Merge`](crate::Merge) has come to when it has finished the block.
+    /// Returns the time that a [`Merge`](crate::Merge) has reached once it finishes this block.
     pub fn end_time(&self) -> i128 {
         (self.end_key >> STREAM_BITS).cast_signed() - MAX_TIME - 1
     }
 
-    /// Whether reading on may wait for a pipe, so that this is the moment to flush output.
+    /// Returns whether the next read may wait for a pipe, in which case the caller should flush its
+    /// output.
     pub fn may_wait(&self) -> bool {
         self.may_wait
     }
 
-    /// Drops the events for whose place `keep` is false.
+    /// Keeps only the events for whose index `keep` returns `true`.
     pub fn retain(&mut self, keep: impl Fn(usize) -> bool) {
         let mut places = 0..;
         self.keys.retain(|_| places.next().is_some_and(&keep));
         self.events.retain(0, keep);
     }
 
-    /// Gives keys to the events that have none, which follow one another in a packet of `plan`, and
-    /// drops those outside `times`.
+    /// Computes keys for the events that have none yet, and drops those outside `times`. These
+    /// events must be consecutive in one packet of `plan`.
     #[inline]
     pub(crate) fn add_keys(
         &mut self,
@@ -94,11 +98,12 @@ impl Block {
             (self.keys.len(), stream_of(self.end_key), self.end_key);
         let ticks = self.events.ticks_from(first);
         let mut raise = |key| {
-            // Merging by a wild time would hold the stream's other events back until then.
+            // An outlier's time is ignored, or the merge would hold back the stream's other events
+            // until then.
             greatest = greatest.max(if is_outlier { 0 } else { key });
             greatest
         };
-        // Most clocks count nanoseconds, and most readings want all times.
+        // The common case is a clock that counts nanoseconds, read with no time range.
         let origin = plan.origin_nanos.filter(|&origin| {
             origin.unsigned_abs() < MAX_TIME as u128 / 2
                 && times.contains(&origin)
@@ -119,7 +124,7 @@ impl Block {
         self.end_key = greatest;
     }
 
-    /// `key` is the greatest of the stream so far.
+    /// Empties the block. `key` is the greatest key of the stream so far.
     pub(crate) fn clear(&mut self, key: Key) {
         self.events.clear();
         self.keys.clear();

@@ -13,25 +13,26 @@ pub struct Class<'a> {
 }
 
 impl<'a> Class<'a> {
-    /// Its place in [`Trace::classes`](crate::Trace::classes), for keeping something per class.
+    /// Returns the index of this class in [`Trace::classes`](crate::Trace::classes). Use it to keep
+    /// data for each class.
     #[inline]
     pub fn index(&self) -> usize {
         self.stream.first_class + self.place
     }
 
-    /// The name, or `<unknown>` as babeltrace2 has it.
+    /// Returns the name, or `<unknown>` if the class has none, as babeltrace2 does.
     #[inline]
     pub fn name(&self) -> &'a str {
         self.event_class().name().unwrap_or("<unknown>")
     }
 
-    /// What the metadata says of it.
+    /// Returns the metadata of this event class.
     #[inline]
     pub fn event_class(&self) -> &'a EventClass {
         &self.stream.model().events()[self.place]
     }
 
-    /// What the metadata says of its streams.
+    /// Returns the metadata of the stream class that this class belongs to.
     pub fn stream_class(&self) -> &'a StreamClass {
         self.stream.model()
     }
@@ -46,15 +47,17 @@ impl<'a> Class<'a> {
         &self.stream.recording
     }
 
-    /// Prepares to read the field at `path`, which is a name or, through structs, `a.b`.
+    /// Prepares to read the field at `path`, which is a name, or a dotted path through structs such
+    /// as `a.b`.
     ///
-    /// It is looked for in the payload, then in the event's, the stream's and the packet's context.
+    /// The field is looked up in the payload, then in the event's, the stream's and the packet's
+    /// context.
     pub fn handle(&self, path: &str) -> Option<FieldHandle> {
         let (scope, node) = self.find(path)?;
         Some(self.handle_of(scope, node))
     }
 
-    /// The same in one scope. Headers have no handles.
+    /// Like `handle`, but looks only in `scope`. Fields of headers have no handles.
     pub fn handle_in(&self, scope: Scope, path: &str) -> Option<FieldHandle> {
         Some(self.handle_of(scope, self.scope(scope)?.find(path)?))
     }

@@ -16,7 +16,8 @@ pub struct Rows<'a> {
     class: Class<'a>,
     rows: Vec<Event<'a>>,
     places: Vec<u32>,
-    /// For each row, the bytes from its first run of fixed fields on. Most fields lie in that.
+    /// For each row, the bytes from the start of its first run of fixed-size fields. Most fields
+    /// lie in that run.
     runs: Vec<&'a [u8]>,
 }
 
@@ -59,12 +60,12 @@ impl<'a> Rows<'a> {
         groups
     }
 
-    /// Their class.
+    /// Returns the class of these events.
     pub fn class(&self) -> Class<'a> {
         self.class
     }
 
-    /// The place of each event among those that were sorted.
+    /// Returns each event's position in the input that was sorted.
     pub fn places(&self) -> impl ExactSizeIterator<Item = usize> {
         self.places.iter().map(|&place| place as usize)
     }
@@ -80,7 +81,8 @@ impl<'a> Rows<'a> {
         self.rows.iter().map(|row| self.class.stream.time(row.framed.ticks))
     }
 
-    /// The field that `handle` was prepared for; `None` if that was in another class.
+    /// Returns the column that `handle` was prepared for, or `None` if the handle is for another
+    /// class.
     pub fn column<'r>(&'r self, handle: &'r FieldHandle) -> Option<Column<'r>> {
         let fits = handle.place == self.class.place && handle.stream_key == self.class.stream.key;
         fits.then(|| self.column_of(&handle.node, handle.scope))
@@ -150,8 +152,9 @@ impl<'a> Column<'a> {
         }
     }
 
-    /// The quick way to a name such as `procname`, which is UTF-8 padded to at most 32 bytes: the
-    /// text in each row at the start of an array, and its length. `None` for other fields.
+    /// Quickly reads a short name such as `procname`, which is UTF-8 padded to at most 32 bytes.
+    /// Each row gives an array that starts with the text, and the text's length. Returns `None` for
+    /// other fields.
     #[inline(always)]
     pub fn short_texts(self) -> Option<impl ExactSizeIterator<Item = ([u8; 32], usize)>> {
         let Node {
@@ -182,8 +185,9 @@ impl<'a> Column<'a> {
         is_plain.then(|| self.runs.iter().map(text))
     }
 
-    /// The quick way to an integer or an enumeration: its bits in each row, extended by their sign
-    /// if they have one. `None` for other fields, and for odd layouts, which only `fields` reads.
+    /// Quickly reads an integer or an enumeration. Each row gives the bits, sign-extended if the
+    /// field is signed. Returns `None` for other fields, and for unusual layouts, which only
+    /// `fields` reads.
     #[inline(always)]
     pub fn integers(self) -> Option<impl ExactSizeIterator<Item = u64>> {
         let (quick, slot) = (self.node.quick?, self.node.slot);

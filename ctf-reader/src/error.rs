@@ -13,7 +13,7 @@ struct Parts {
     message: String,
 }
 
-/// What an [`Error`] is about.
+/// The category of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -51,12 +51,12 @@ impl Error {
         self
     }
 
-    /// What the error is about.
+    /// Returns the category of the error.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
 
-    /// The file or directory.
+    /// Returns the file or directory that the error concerns.
     pub fn path(&self) -> &Path {
         &self.0.path
     }
@@ -83,7 +83,7 @@ impl Display for Error {
     }
 }
 
-/// The same as `Display`, because that is what `main` shows.
+/// Prints the same text as `Display`, because an error returned from `main` is shown with `Debug`.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         Display::fmt(self, f)

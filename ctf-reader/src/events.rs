@@ -5,8 +5,8 @@ use crate::{Error, Event, Items, Notice, NoticeKind, OwnedEvent};
 
 type Listener = Box<dyn FnMut(&Notice) + Send>;
 
-/// Lends events in time order, and is strict: it fails where the tracer has lost data or the
-/// trace is damaged, so that no result rests on a gap by accident. It can be read on after that.
+/// A strict reader that lends events in time order. It fails where the tracer has lost data or the
+/// trace is damaged, so that a gap cannot go unnoticed. Reading can continue after such an error.
 pub struct Events {
     items: Items,
     listener: Option<Listener>,
@@ -17,7 +17,7 @@ impl Events {
         Self { items, listener: None }
     }
 
-    /// Passes every notice to `listener`, and fails on none.
+    /// Passes every notice to `listener`. Losses and damage are then no longer errors.
     #[must_use]
     pub fn on_notice(self, listener: impl FnMut(&Notice) + Send + 'static) -> Self {
         Self { listener: Some(Box::new(listener)), ..self }
@@ -42,7 +42,7 @@ impl Events {
         }
     }
 
-    /// The same as an iterator, at the cost of a copy of each event.
+    /// Turns the reader into an iterator, at the cost of copying each event.
     pub fn into_owned(mut self) -> impl Iterator<Item = Result<OwnedEvent, Error>> {
         std::iter::from_fn(move || {
             self.next().map(|event| event.as_ref().map(Event::to_owned)).transpose()

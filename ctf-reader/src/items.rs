@@ -7,7 +7,7 @@ use std::fmt;
 use crate::stream::{ALL_TIME, Advance, Cursor};
 use crate::{Error, Event, Notice};
 
-/// What reading comes upon.
+/// An event, a notice or a pause that the reader has reached.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Item<'a> {
@@ -63,7 +63,8 @@ impl Items {
         }
     }
 
-    /// How far the reading has come, out of the streams' [sizes](crate::Stream::size_bytes).
+    /// Returns how many bytes have been read, out of the streams' total
+    /// [size](crate::Stream::size_bytes).
     pub fn read_bytes(&self) -> u64 {
         self.lanes.iter().map(Cursor::read_bytes).sum()
     }
@@ -84,7 +85,7 @@ impl Items {
         error.unwrap_or_else(|| Error::new(crate::ErrorKind::Io, "".as_ref(), "reading has failed"))
     }
 
-    /// Not inlined, or it would compete for registers with all that its caller does.
+    /// This function is not inlined, because it would compete with its caller for registers.
     #[inline(never)]
     pub(crate) fn advance(&mut self) -> Advance {
         loop {
@@ -105,7 +106,7 @@ impl Items {
         }
     }
 
-    /// Changes lanes if another's event comes before the current one's.
+    /// Switches to another lane if that lane's event comes before the current one.
     #[inline(always)]
     fn take_earliest(&mut self) {
         let key = (self.lanes[self.current].time(), self.current);
@@ -116,7 +117,8 @@ impl Items {
         }
     }
 
-    /// Deals with all but a plain event. `None` asks for another advance.
+    /// Handles every outcome other than a plain event. `None` means that the caller must advance
+    /// again.
     #[inline(never)]
     fn settle(&mut self, advance: Advance) -> Option<Advance> {
         let have_all_started = self.started >= self.lanes.len();
@@ -143,7 +145,8 @@ impl Items {
         }
     }
 
-    /// An event that is unwanted, or that must wait until every lane has started.
+    /// Handles an event that is outside the time range, or that must wait until every lane has
+    /// started.
     fn place_event(&mut self) -> Option<Advance> {
         let cursor = &self.lanes[self.current];
         if cursor.times.contains(&cursor.time()) {

@@ -1,6 +1,7 @@
-/// Bounds on what a trace may ask of the reader. The defaults are far above real traces.
+/// Bounds on the resources that a trace may make the reader use. The defaults are far above what
+/// real traces need.
 ///
-/// A refusal names its limit, and costs only the rest of its packet.
+/// When a limit is exceeded, the message names it, and only the rest of that packet is skipped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     pub(crate) metadata: ctf_metadata::Limits,
@@ -32,20 +33,21 @@ impl Limits {
         Self { metadata, ..self }
     }
 
-    /// `record-bytes`: the size of one event. The default is 64 MiB.
+    /// Sets the limit `record-bytes`, which is the size of one event. The default is 64 MiB.
     #[must_use]
     pub fn with_max_record_bytes(self, record_bytes: u64) -> Self {
         Self { record_bytes, ..self }
     }
 
-    /// `elements`: the parts of one event that are in arrays and have no fixed size, or no size at
-    /// all. Arrays of numbers do not count. The default is 2^22.
+    /// Sets the limit `elements`, which counts the parts of one event that are in arrays and have a
+    /// variable or zero size. Arrays of numbers do not count. The default is 2^22.
     #[must_use]
     pub fn with_max_elements(self, elements: u64) -> Self {
         Self { elements, ..self }
     }
 
-    /// `decompressed-bytes`: the content of one compressed packet. The default is 256 MiB.
+    /// Sets the limit `decompressed-bytes`, which is the size of one compressed packet's content
+    /// after decompression. The default is 256 MiB.
     #[must_use]
     pub fn with_max_decompressed_bytes(self, decompressed_bytes: u64) -> Self {
         Self { decompressed_bytes, ..self }

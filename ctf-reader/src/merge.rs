@@ -12,7 +12,7 @@ use crate::{Block, Event};
 /// It does no I/O, and asks for each block when it needs it. `B` is a shared pointer to a block,
 /// or to something that holds one.
 pub struct Merge<B> {
-    /// By the index of the stream.
+    /// The state of each stream, by stream index.
     lanes: Vec<Lane<B>>,
     /// The next key of each stream that has a block.
     heads: BinaryHeap<Reverse<Key>>,
@@ -114,7 +114,7 @@ impl<B: AsRef<Block> + Clone> Merge<B> {
         self.merged.len()
     }
 
-    /// Takes those events.
+    /// Takes the events that have been merged so far.
     pub fn take(&mut self) -> Merged<B> {
         for block in &self.merged.blocks {
             self.lanes[stream_of(block.as_ref().end_key)].place = None;
@@ -139,7 +139,7 @@ impl<B> fmt::Debug for Merge<B> {
 /// Events of several blocks, in time order.
 pub struct Merged<B> {
     blocks: Vec<B>,
-    /// The place of a block, and that of an event in it.
+    /// For each event, the index of its block and its index in that block.
     order: Vec<(u32, u32)>,
 }
 
@@ -149,7 +149,7 @@ impl<B: AsRef<Block>> Merged<B> {
         self.order.len()
     }
 
-    /// Whether there are none.
+    /// Returns whether there are no events.
     pub fn is_empty(&self) -> bool {
         self.order.is_empty()
     }

@@ -2,14 +2,14 @@ use std::fmt::{self, Display};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-/// What a [`Notice`] is about.
+/// The category of a [`Notice`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum NoticeKind {
     /// Something is odd, but nothing is missing.
     Warning,
-    /// A short timestamp has moved by nearly its whole range, as a small step back would look.
-    /// A long pause looks the same, so this is of interest only to those who check a tracer.
+    /// A short timestamp has advanced by nearly its whole range, which may really be a small step
+    /// back. A long pause looks the same, so this matters only when checking a tracer.
     SuspectWrap,
     /// The tracer says that it has lost events or packets.
     Loss,
@@ -63,12 +63,12 @@ impl Notice {
         Self { skipped_bytes: Some(bytes), ..Self::new(NoticeKind::Damage, path, what) }
     }
 
-    /// What it is about.
+    /// Returns the category of the notice.
     pub fn kind(&self) -> NoticeKind {
         self.kind
     }
 
-    /// The file or directory.
+    /// Returns the file or directory that the notice concerns.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -93,7 +93,7 @@ impl Notice {
         self.begin_time
     }
 
-    /// The latest time that it can have.
+    /// The latest time that the missing data can have.
     pub fn end_time(&self) -> Option<i128> {
         self.end_time
     }
@@ -103,8 +103,8 @@ impl Notice {
         self.can_resync
     }
 
-    /// Set for a warning that a stream gives only once. Each [`Partition`](crate::Partition) of the
-    /// stream may give it again, under the same topic.
+    /// Returns the topic of a warning that a stream gives only once. Each
+    /// [`Partition`](crate::Partition) of the stream may repeat the warning, with the same topic.
     #[doc(hidden)]
     pub fn topic(&self) -> Option<&'static str> {
         self.topic

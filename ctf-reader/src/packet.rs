@@ -28,12 +28,13 @@ impl Packet {
         self.stream_index
     }
 
-    /// The id that it gives its stream. That can change within a pipe, which may carry several.
+    /// Returns the stream id that the packet states. It can change within a pipe, which may carry
+    /// several streams.
     pub fn stream_id(&self) -> Option<u64> {
         self.stream_id
     }
 
-    /// How many packets of its stream this reading has met before it.
+    /// Returns how many packets of the stream this reader met before this one.
     #[inline]
     pub fn number(&self) -> u64 {
         self.number
@@ -49,12 +50,12 @@ impl Packet {
         self.offset_bytes
     }
 
-    /// When it begins, if the tracer says.
+    /// Returns the packet's begin time, if the tracer states it.
     pub fn begin_time(&self) -> Option<i128> {
         self.begin_time
     }
 
-    /// When it ends, if the tracer says and is not known to get that wrong.
+    /// Returns the packet's end time, if the tracer states it and is not known to get it wrong.
     pub fn end_time(&self) -> Option<i128> {
         self.end_time
     }

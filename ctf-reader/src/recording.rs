@@ -33,15 +33,16 @@ impl Recording {
         self.chunks
     }
 
-    /// Whether `metadata` describes its streams and events as its own does, and perhaps more.
+    /// Returns whether `metadata` describes this recording's streams and events as its own metadata
+    /// does. It may describe more.
     #[doc(hidden)]
     pub fn is_covered_by(&self, metadata: &Metadata) -> bool {
         covers(metadata, &self.metadata)
     }
 }
 
-/// Whether `full` describes the streams of `part` as `part` does. Firmware may give every build
-/// the same UUID.
+/// Returns whether `full` describes the streams of `part` as `part` does. Equal UUIDs do not prove
+/// this, because firmware may give every build the same UUID.
 pub(crate) fn covers(full: &Metadata, part: &Metadata) -> bool {
     let covers_stream = |stream: &StreamClass| {
         full.streams().iter().find(|other| other.id() == stream.id()).is_some_and(|other| {

@@ -10,7 +10,8 @@ use crate::{Error, Events, Items, Notice, Partition, Partitions, Stream};
 
 /// The buffers of all streams together stay near this.
 const BUFFER_BUDGET_BYTES: usize = 32 << 20;
-/// The most for one stream fits the second-level cache, and the least is a page.
+/// The range of one stream's buffer size. The largest fits the L2 cache, and the smallest is a
+/// page.
 const BUFFER_BYTES: RangeInclusive<usize> = 4 << 10..=128 << 10;
 /// With more streams than this, none keeps its file open between reads.
 const MAX_OPEN_FILES: usize = 32;
@@ -18,7 +19,7 @@ const MAX_OPEN_FILES: usize = 32;
 /// A choice of streams and times in a [`Trace`](crate::Trace).
 #[derive(Clone, Debug)]
 pub struct Select<'a> {
-    /// Each with the times wanted of it.
+    /// The selected streams, each with its time range.
     streams: Vec<(&'a Stream, RangeInclusive<i128>)>,
     notices: &'a [Notice],
     shard: Shard,
@@ -47,7 +48,7 @@ impl<'a> Select<'a> {
     ///
     /// # Errors
     ///
-    /// Those of [`Stream::time_range`].
+    /// Fails for the same reasons as [`Stream::time_range`].
     pub fn stream_intersection(mut self) -> Result<Self, Error> {
         let mut shared = HashMap::new();
         for (stream, _) in self
@@ -64,11 +65,11 @@ impl<'a> Select<'a> {
         Ok(self)
     }
 
-    /// Keeps share `index` of `count`, counted from 0. Together the shares hold each event, each
-    /// loss and each piece of damage once.
+    /// Keeps shard `index` of `count`, counted from 0. Each event, loss and piece of damage is in
+    /// exactly one shard.
     ///
-    /// Packets are dealt out in turn, and those of other shares are not decoded. A stream whose
-    /// packets cannot be read without those before them goes to one share whole.
+    /// Packets are assigned to shards in rotation, and those of other shards are not decoded. A
+    /// stream whose packets depend on earlier packets goes entirely to one shard.
     #[must_use]
     pub fn shard(mut self, index: u64, count: NonZeroU64) -> Self {
         self.shard = Shard { index, count };
@@ -78,8 +79,8 @@ impl<'a> Select<'a> {
         self
     }
 
-    /// Each stream as a choice of its own, for work that needs no order between streams. None of
-    /// them delivers the [notices of opening](crate::Trace::notices).
+    /// Returns a separate selection for each stream, for work that needs no order between streams.
+    /// None of them delivers the [notices from opening the trace](crate::Trace::notices).
     pub fn each_stream(&self) -> impl ExactSizeIterator<Item = Self> {
         self.streams.iter().map(|stream| Self {
             streams: vec![stream.clone()],
@@ -88,7 +89,7 @@ impl<'a> Select<'a> {
         })
     }
 
-    /// Reads the choice, and recovers from damage.
+    /// Reads the selection, and recovers from damage.
     pub fn items(&self) -> Items {
         let readings = self.readings(BUFFER_BUDGET_BYTES, MAX_OPEN_FILES);
         Items::new(readings.map(|reading| reading.cursor()).collect(), self.notices)
@@ -102,7 +103,8 @@ impl<'a> Select<'a> {
         self.partition_readings().map(move |reading| Partitions::new(reading, size_bytes))
     }
 
-    /// The partition that is displayed as `name`, if that is a name and its stream is chosen.
+    /// Returns the partition that displays as `name`, if the name is valid and its stream is
+    /// selected.
     #[doc(hidden)]
     pub fn partition(&self, name: &str) -> Option<Partition> {
         let number = |text: &str| (!text.is_empty()).then(|| text.parse()).transpose().ok();
@@ -112,7 +114,8 @@ impl<'a> Select<'a> {
         Partition::named(reading?, &numbers[1..])
     }
 
-    /// Beside its buffer, a stream has blocks and their indexes, and several partitions may be open.
+    /// Partitions get a smaller budget, because a stream also holds blocks and their indexes, and
+    /// several partitions may be open.
     fn partition_readings(&self) -> impl ExactSizeIterator<Item = Reading> {
         self.readings(BUFFER_BUDGET_BYTES / 8, MAX_OPEN_FILES / 4)
     }
@@ -134,7 +137,7 @@ impl<'a> Select<'a> {
         })
     }
 
-    /// Reads the choice strictly.
+    /// Reads the selection strictly, with an error wherever data is missing.
     pub fn events(&self) -> Events {
         Events::new(self.items())
     }

@@ -19,22 +19,22 @@ pub struct StreamSource {
 
 enum Origin {
     File {
-        /// It differs from the source's own if that has an alias.
+        /// The real path, which differs from the source's path if that has an alias.
         path: PathBuf,
         size_bytes: u64,
     },
-    /// With the offset of its first byte.
+    /// Bytes in memory, with the offset of the first byte in its file.
     Memory(u64, Vec<u8>),
-    /// The first reading takes it.
+    /// A pipe, which the first reader takes.
     Pipe(Mutex<Option<Pipe>>),
 }
 
 impl StreamSource {
-    /// A file, as long as it is now; or a device or named pipe.
+    /// Uses a file up to its current length, or a device or a named pipe.
     ///
     /// # Errors
     ///
-    /// If it cannot be looked at.
+    /// If the path cannot be examined, or a device or pipe cannot be opened.
     pub fn file(path: impl Into<PathBuf>) -> io::Result<Self> {
         let path = path.into();
         let status = path.metadata()?;
@@ -81,12 +81,12 @@ impl StreamSource {
         if let Origin::File { path, .. } = &self.origin { Some(path) } else { None }
     }
 
-    /// Changes what messages call it.
+    /// Changes the name that messages use for this source.
     pub(crate) fn rename(&mut self, name: PathBuf) {
         self.path = name;
     }
 
-    /// The first four bytes, which a pipe gets back.
+    /// Peeks at the first four bytes. For a pipe, they are put back to be read again.
     pub(crate) fn first_word(&mut self) -> Option<[u8; 4]> {
         let mut word = Vec::new();
         match &mut self.origin {
@@ -113,7 +113,7 @@ impl fmt::Debug for StreamSource {
 #[derive(Clone, Debug)]
 pub(crate) struct Segment {
     pub(crate) source: Arc<StreamSource>,
-    /// A pipe's ends at `u64::MAX`.
+    /// The byte range in the source. For a pipe, it ends at `u64::MAX`.
     pub(crate) bytes: Range<u64>,
     /// When its first packet begins.
     pub(crate) begin_time: Option<i128>,

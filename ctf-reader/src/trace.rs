@@ -8,7 +8,8 @@ use crate::{Class, Events, Items, Notice, Recording, Select, Stream};
 #[derive(Clone, Debug)]
 pub struct Trace {
     pub(crate) plans: Vec<Arc<TracePlan>>,
-    /// Those that longer metadata has replaced. Events may still refer to their classes.
+    /// The plans that were replaced when the metadata grew. Events may still refer to their
+    /// classes.
     pub(crate) earlier_plans: Vec<Arc<TracePlan>>,
     pub(crate) settings: Arc<Settings>,
     pub(crate) streams: Vec<Stream>,
@@ -26,7 +27,7 @@ impl Trace {
         self.select().items()
     }
 
-    /// Starts to choose a part of the trace.
+    /// Starts a selection of streams and times, which at first holds the whole trace.
     pub fn select(&self) -> Select<'_> {
         Select::new(&self.streams, &self.notices)
     }
@@ -36,7 +37,7 @@ impl Trace {
         self.plans.iter().map(|plan| &*plan.recording)
     }
 
-    /// The streams of all recordings, in the order that events of equal time take.
+    /// Returns the streams of all recordings. Events with equal times are delivered in this order.
     pub fn streams(&self) -> &[Stream] {
         &self.streams
     }
@@ -51,7 +52,7 @@ impl Trace {
         })
     }
 
-    /// What came up while opening. Reading all streams delivers these first.
+    /// Returns the notices from opening the trace. Reading all streams delivers these first.
     pub fn notices(&self) -> &[Notice] {
         &self.notices
     }

@@ -1,7 +1,8 @@
-//! The classes of each use of a macro of `tracing`.
+//! The event classes of each `tracing` callsite.
 //!
-//! `tracing` tells the types of fields only with their values, and a field may be absent. So a
-//! callsite gets a class for each shape that it is seen with, all of one name.
+//! `tracing` reveals the types of fields only along with their values, and a field may be absent. A
+//! callsite therefore gets one class for each shape that it is seen with. These classes share a
+//! name.
 
 use std::ptr;
 use std::sync::OnceLock;
@@ -16,7 +17,7 @@ const BUCKET_BITS: u32 = 10;
 const PARENT_SPAN_ID: Member =
     Member::new("", SPAN_ID.field.ty, Format { name: "parent_span_id", ..Format::PLAIN });
 
-/// By the address of their metadata.
+/// A hash table of callsites, keyed by the address of their metadata.
 static CALLSITES: [List<Callsite>; 1 << BUCKET_BITS] = [const { List::new() }; 1 << BUCKET_BITS];
 
 #[inline]
@@ -39,7 +40,8 @@ impl<T> List<T> {
         nodes.map(|node| &node.0).find(|item| is_it(item))
     }
 
-    /// Two threads may add equal items, of which the second is never found.
+    /// Appends an item. Two threads may add equal items, in which case `find` never returns the
+    /// second.
     #[cold]
     fn push(&self, item: T) {
         let (mut end, mut node) = (self, Box::new((item, Self::new())));
@@ -100,7 +102,7 @@ impl Callsite {
             }
             (name, _) => format!("{target}:{name}"),
         };
-        // These are the numbers that the derive gives the same words.
+        // The derive gives these level names the same numbers.
         let log_level = match *metadata.level() {
             Level::ERROR => 3,
             Level::WARN => 4,
@@ -112,7 +114,7 @@ impl Callsite {
         Some(Self { metadata, family, shapes: List::new() })
     }
 
-    /// The class of an event that has `fields`, and then the id of a span if it `has_id`.
+    /// Returns the class of an event with `fields`, followed by a span id if `has_id` is set.
     #[inline]
     pub(crate) fn class(
         &self,

@@ -1,4 +1,4 @@
-//! Spares `tracing` the work for what the recorder's filter has switched off.
+//! Lets `tracing` skip the callsites that the recorder's filter has switched off.
 
 use tracing_core::{Interest, Metadata, Subscriber};
 use tracing_subscriber::Layer;
@@ -6,12 +6,13 @@ use tracing_subscriber::layer::Context;
 
 use crate::callsites::Callsite;
 
-/// It disables callsites for the whole subscriber, so it suits only one that has no other layers.
+/// A layer that disables callsites for the whole subscriber, so it must not be combined with
+/// unrelated layers.
 pub(crate) struct Gate;
 
 impl<S: Subscriber> Layer<S> for Gate {
-    /// The filter can change, so `never` would be wrong. `always` is right, because the layer looks
-    /// at the switch again.
+    /// This never returns `never`, because the filter can change. `always` is safe, because the
+    /// recording layer checks the switch again.
     fn register_callsite(&self, metadata: &'static Metadata<'static>) -> Interest {
         Callsite::if_on(metadata).map_or_else(Interest::sometimes, |_| Interest::always())
     }

@@ -8,7 +8,7 @@
 //! # Ok::<(), Box<dyn std::error::Error + Send + Sync>>(())
 //! ```
 //!
-//! To set the [`Recorder`] up, or to have other layers too, use [`layer`].
+//! To configure the [`Recorder`], or to combine it with other layers, use [`layer`].
 //!
 //! | In `tracing` | In the trace |
 //! |---|---|
@@ -47,12 +47,12 @@ pub fn layer() -> CtfLayer {
     CtfLayer
 }
 
-/// Installs a [`Recorder`] for `folder`, and a subscriber that has only the [`layer`]. Events and
-/// spans that the filter has had off since their first use are then not even evaluated.
+/// Installs a [`Recorder`] for `folder`, and a subscriber that has only the [`layer`]. An event or
+/// span is not even evaluated if the filter has kept it off since its first use.
 ///
 /// # Errors
 ///
-/// Those of [`Recorder::install`], and if the program has a subscriber already.
+/// Fails for the same reasons as [`Recorder::install`], or if the program already has a subscriber.
 pub fn init(folder: impl AsRef<Path>) -> Result<Recording, Box<dyn Error + Send + Sync>> {
     let recording = Recorder::new(folder).install()?;
     tracing_subscriber::registry().with(layer()).with(gate::Gate).try_init()?;

@@ -5,8 +5,8 @@ use ctf_core::{CtfStream, CtfType, InStream};
 
 pub(crate) type ContextOf<'a, S> = <<S as CtfStream>::Context as CtfType>::At<'a>;
 
-/// What is particular to a class of events. On a microcontroller, the writer calls it through a
-/// pointer, so that all else is shared.
+/// The code that differs between event classes. On a microcontroller, the writer calls it through a
+/// pointer, so that all classes share the rest of the code.
 pub(crate) trait Body<S: CtfStream> {
     /// Writes the event's own context and its payload.
     fn encode(
@@ -28,7 +28,8 @@ impl<S: CtfStream, E: InStream<S>> Body<S> for E {
         context: &ContextOf<'_, S>,
     ) -> Encoded {
         if let (Some(_), Some(order)) = (S::EXACT, S::BYTE_ORDER) {
-            // They have these values already, which the compiler cannot see through a pointer.
+            // The encoder already has these values, but the compiler cannot see that through a
+            // pointer.
             (out.order, out.is_old) = (order, false);
         }
         let in_packet = |idents: &[&str]| packet.lookup(idents, Format::PLAIN);

@@ -5,14 +5,15 @@ use crate::{Error, ErrorKind, Version};
 
 pub(crate) const NANOS_PER_SECOND: u64 = 1_000_000_000;
 
-/// A source of timestamps. Any `FnMut() -> u64` is one. [`Options`](crate::Options) describe it.
+/// A source of timestamps. Any `FnMut() -> u64` is a clock. [`Options`](crate::Options) give its
+/// frequency and width.
 pub trait Clock {
-    /// The time now. It is read once the writer is borrowed, so a stream's times never step back
-    /// unless the clock does.
+    /// Returns the current time. The writer calls this while it is borrowed, so a stream's times
+    /// never step back unless the clock does.
     fn ticks(&mut self) -> u64;
 
-    /// Whether it extends a counter that wraps, and so loses time unless it is read often. The
-    /// writer then reads it for disabled events too.
+    /// Returns whether this clock extends a counter that wraps, and so loses time unless it is read
+    /// often. The writer reads such a clock for disabled events too.
     #[inline(always)]
     fn extends_counter(&self) -> bool {
         false
@@ -48,7 +49,8 @@ pub struct CountDown<F = fn() -> u32> {
 }
 
 impl<F: FnMut() -> u32> CountDown<F> {
-    /// A clock whose counter is `read`, and has the value `reload` one tick after zero.
+    /// Creates a clock that calls `read` for the counter's value. The counter must have the value
+    /// `reload` one tick after zero.
     pub const fn new(read: F, reload: u32) -> Self {
         Self { read, reload, latest: reload, ticks: 0 }
     }
@@ -114,7 +116,7 @@ impl ClockClass {
         Ok(())
     }
 
-    /// Seconds, and ticks that make less than one more.
+    /// Returns the Unix offset as whole seconds and the remaining ticks.
     pub(crate) fn offset(&self) -> (i64, u64) {
         let (seconds, ticks) = self.unix_offset.unwrap_or_default();
         (seconds.saturating_add_unsigned(ticks / self.frequency), ticks % self.frequency)
@@ -135,7 +137,7 @@ struct Scale {
     frequency: u64,
     /// The start of the clock, from 1970 if it started after that, or else zero.
     offset: (u64, u64),
-    /// A pointer, so that firmware which writes another version links no 128-bit division.
+    /// This is a function pointer so that firmware for other versions links no 128-bit division.
     apply: fn(&Self, u64) -> u64,
 }
 

@@ -14,7 +14,7 @@ enum Detail {
         field: &'static str,
         what: &'static str,
     },
-    /// The cause is worded only when it is shown, so that firmware does not link the words.
+    /// The cause becomes text only when it is shown, so that firmware does not link the messages.
     Fault {
         event: &'static str,
         fault: Fault,
@@ -23,7 +23,7 @@ enum Detail {
     Worded(Box<(ErrorKind, String, Option<io::Error>)>),
 }
 
-/// What an [`Error`] is about.
+/// The category of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -75,7 +75,7 @@ impl Error {
         Self(Detail::Worded(Box::new((ErrorKind::Io, message, Some(cause)))))
     }
 
-    /// What the error is about.
+    /// Returns the category of the error.
     pub fn kind(&self) -> ErrorKind {
         match &self.0 {
             Detail::Plain { kind, .. } => *kind,
@@ -85,7 +85,7 @@ impl Error {
         }
     }
 
-    /// What the system said, if it refused a file.
+    /// Returns the underlying I/O error, if a file operation failed.
     #[cfg(feature = "std")]
     pub fn io_error(&self) -> Option<&io::Error> {
         if let Detail::Worded(parts) = &self.0 { parts.2.as_ref() } else { None }
@@ -135,7 +135,7 @@ impl Display for Error {
     }
 }
 
-/// The same as `Display`, because that is what `main` shows.
+/// Prints the same text as `Display`, because an error returned from `main` is shown with `Debug`.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         Display::fmt(self, f)

@@ -8,7 +8,7 @@ use ctf_core::Uuid;
 
 use crate::{Error, Sink};
 
-/// Makes the directory. One that holds anything is refused: readers take every file for a stream.
+/// Creates the directory. It must be empty, because readers treat every file in it as a stream.
 pub(crate) fn create_directory(path: &Path) -> Result<(), Error> {
     let created = fs::create_dir_all(path).and_then(|()| match fs::read_dir(path)?.next() {
         Some(_) => Err(io::ErrorKind::DirectoryNotEmpty.into()),
@@ -17,7 +17,7 @@ pub(crate) fn create_directory(path: &Path) -> Result<(), Error> {
     created.map_err(|cause| Error::io(path, cause))
 }
 
-/// Puts the metadata in place whole, so that no reader and no crash meets half of it.
+/// Replaces the metadata atomically, so that neither a reader nor a crash sees a partial file.
 pub(crate) fn store_metadata(directory: &Path, text: &str) -> Result<(), Error> {
     let (draft, path) = (directory.join(".metadata"), directory.join("metadata"));
     let stored = fs::write(&draft, text).and_then(|()| fs::rename(&draft, &path));
@@ -30,7 +30,8 @@ pub(crate) fn random_uuid(directory: &Path) -> Result<Uuid, Error> {
     Ok(uuid::Builder::from_random_bytes(bytes).into_uuid())
 }
 
-/// A stream's file. To the packet writer, one that fails is full, and the error waits here.
+/// A stream's file. After a failed write, the packet writer sees a full sink, and the error is kept
+/// here.
 #[derive(Debug)]
 pub(crate) struct StreamFile {
     path: PathBuf,
@@ -40,7 +41,8 @@ pub(crate) struct StreamFile {
 }
 
 impl StreamFile {
-    /// The digits keep the names in order, by which readers break ties in time.
+    /// Creates the file. Its number is padded with zeros because readers break ties in time by
+    /// name.
     pub(crate) fn create(directory: &Path, number: u64) -> Result<Self, Error> {
         Self::create_at(directory.join(std::format!("stream_{number:05}")))
     }
@@ -50,13 +52,14 @@ impl StreamFile {
         Ok(Self { path, file: Some(file), size_bytes: 0, failure: None })
     }
 
-    /// From now on it is open only while a packet is written, so that there can be any number.
+    /// Keeps the file open only while a packet is written, so that a trace can have any number of
+    /// streams.
     #[cfg(feature = "dynamic")]
     pub(crate) fn without_descriptor(self) -> Self {
         Self { file: None, ..self }
     }
 
-    /// Returns the error that made it refuse a packet, once.
+    /// Returns and clears the error that made the file refuse a packet.
     pub(crate) fn check(&mut self) -> Result<(), Error> {
         self.failure.take().map_or(Ok(()), |cause| Err(Error::io(&self.path, cause)))
     }

@@ -7,7 +7,8 @@ use crate::{Error, ErrorKind, Version};
 #[cfg(feature = "std")]
 use crate::{Key, transforms::Transforms};
 
-/// What stands before each event. An id or a step in time that does not fit extends it.
+/// The layout of the header before each event. An extended header is used when an id or a step in
+/// time does not fit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Header {
@@ -27,15 +28,15 @@ pub enum EnvValue<'a> {
     Text(&'a str),
 }
 
-/// How a trace is written. The metadata and every stream must be given the same options, but for
-/// the [stream id](Self::with_stream_id).
+/// The settings for writing a trace. The metadata and every stream must get the same options,
+/// except for the [stream id](Self::with_stream_id).
 #[derive(Clone, Debug)]
 pub struct Options<'a> {
     pub(crate) version: Version,
     byte_order: Option<ByteOrder>,
     pub(crate) header: Option<Header>,
     pub(crate) uuid: Option<Uuid>,
-    /// Whether that is the hash of the types, into which the other options have yet to be mixed.
+    /// Whether `uuid` is the hash of the types, into which the other options have yet to be mixed.
     is_uuid_of_layout: bool,
     pub(crate) stream_id: u64,
     pub(crate) clock: ClockClass,
@@ -80,15 +81,16 @@ impl<'a> Options<'a> {
         self
     }
 
-    /// The order of fields that have none of their own. The default is the stream's
-    /// `#[ctf(byte_order)]`, or else this machine's.
+    /// Sets the byte order of fields that do not state one. The default is the stream's
+    /// `#[ctf(byte_order)]`, or else the native order.
     #[must_use]
     pub const fn with_byte_order(mut self, order: ByteOrder) -> Self {
         self.byte_order = Some(order);
         self
     }
 
-    /// The event header. The default is the compact one for up to 30 kinds of events.
+    /// Sets the event header. The default is the compact header for up to 30 event classes, and the
+    /// large header for more.
     #[must_use]
     pub const fn with_header(mut self, header: Header) -> Self {
         self.header = Some(header);
@@ -114,7 +116,8 @@ impl<'a> Options<'a> {
         self
     }
 
-    /// Tells this stream from the trace's others, such as those of other cores.
+    /// Sets the id that distinguishes this stream from the trace's other streams, such as those of
+    /// other cores.
     #[must_use]
     pub const fn with_stream_id(mut self, id: u64) -> Self {
         self.stream_id = id;
@@ -128,16 +131,17 @@ impl<'a> Options<'a> {
         self
     }
 
-    /// The width of a counter that wraps. The writer extends it to 64 bits, provided that it reads
-    /// the clock less than a period apart. It does so for each event, enabled or not, for each
-    /// flush, and in [`keep_time`](crate::PacketWriter::keep_time).
+    /// Sets the width of a counter that wraps. The writer extends the counter to 64 bits, provided
+    /// that its readings are less than a period apart. It reads the clock for each event, enabled
+    /// or not, for each flush, and in [`keep_time`](crate::PacketWriter::keep_time).
     #[must_use]
     pub const fn with_clock_bits(mut self, size_bits: u32) -> Self {
         self.clock.size_bits = size_bits;
         self
     }
 
-    /// Ties the clock to wall time: it read zero so many seconds and ticks after the start of 1970.
+    /// Ties the clock to wall time. The clock read zero at `seconds` plus `ticks` after the Unix
+    /// epoch.
     #[must_use]
     pub const fn with_unix_offset(mut self, seconds: i64, ticks: u64) -> Self {
         self.clock.unix_offset = Some((seconds, ticks));
@@ -152,14 +156,14 @@ impl<'a> Options<'a> {
         self
     }
 
-    /// Notes on the system, such as `hostname`. Their names must be identifiers.
+    /// Sets the trace's environment entries, such as `hostname`. Their names must be identifiers.
     #[must_use]
     pub const fn with_environment(mut self, entries: &'a [(&'a str, EnvValue<'a>)]) -> Self {
         self.environment = entries;
         self
     }
 
-    /// It is inlined so that, with constant options, firmware links none of the checks.
+    /// This function is inlined so that firmware with constant options links none of the checks.
     #[inline(always)]
     pub(crate) fn wire_of<S: CtfStream>(&self) -> Result<Wire, Error> {
         if let Some(exact) = S::EXACT {
@@ -174,7 +178,7 @@ impl<'a> Options<'a> {
         self.wire(S::ID, S::SUMMARIES.len(), S::BYTE_ORDER)
     }
 
-    /// Refuses the options that the metadata of an exact stream has settled.
+    /// Rejects options that conflict with the metadata of an exact stream.
     #[inline(always)]
     fn check_exact(&self, exact: &Exact, order: Option<ByteOrder>) -> Result<(), Error> {
         let frequency = self.clock.frequency;

@@ -1,4 +1,4 @@
-//! Holds a derived stream against a metadata file that is checked in.
+//! Compares a derived stream with a metadata file that is checked in.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -11,15 +11,15 @@ use similar::TextDiff;
 
 use crate::Options;
 
-/// With this variable set, the file is written instead.
+/// If this variable is `1`, a file that differs is rewritten instead of failing the test.
 const UPDATE: &str = "CTF_UPDATE_METADATA";
 
 impl Options<'_> {
     /// For a test: checks that the file at `path` is the metadata of `S` under these options.
     ///
-    /// What the file means is compared, so its comments, spacing, aliases and order of events are
-    /// free. If the environment variable `CTF_UPDATE_METADATA` is `1`, a file that differs or is
-    /// missing is written anew.
+    /// The comparison is by meaning, so comments, spacing, aliases and the order of events may
+    /// differ. If the environment variable `CTF_UPDATE_METADATA` is `1`, a file that differs or is
+    /// missing is rewritten.
     ///
     /// ```no_run
     /// # use ctf_writer::{CtfEvent, CtfStream, Options};
@@ -31,7 +31,8 @@ impl Options<'_> {
     ///
     /// # Panics
     ///
-    /// If the two differ, with the lines that do; or if either cannot be had.
+    /// If the file and the derived metadata differ, or if either cannot be obtained. The message
+    /// shows the lines that differ.
     #[track_caller]
     pub fn assert_metadata<S: CtfStream>(&self, path: impl AsRef<Path>) {
         let (path, stream, mut derived) =
@@ -70,7 +71,8 @@ fn compare(path: &Path, stream: &str, derived: &str) -> Result<(), String> {
     Err(report)
 }
 
-/// Names the block in which `lines` end. Their numbers would not be those of the file.
+/// Names the block in which `lines` end. Line numbers would not match the file, because the text is
+/// normalized.
 fn place<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     let (mut block, mut name) = ("", None);
     for line in lines {

@@ -48,14 +48,16 @@ enum Slot<S: CtfStream, B, C, K> {
 }
 
 impl<S: CtfStream, B, C, K> SharedWriter<S, B, C, K> {
-    /// A place for a writer. Until one is [installed](Self::install), every event is disabled.
+    /// Creates an empty holder. Every event is disabled until a writer is
+    /// [installed](Self::install).
     pub const fn new() -> Self {
         Self { slot: Mutex::new(RefCell::new(Slot::Empty)), missed: Mutex::new(Cell::new(0)) }
     }
 }
 
 impl<S: CtfStream, B: AsMut<[u8]>, C: Clock, K: PartialSink> SharedWriter<S, B, C, K> {
-    /// Starts recording with `writer`. It returns `false`, and drops `writer`, if there is one already.
+    /// Starts recording with `writer`. If a writer is already installed, this drops `writer` and
+    /// returns `false`.
     #[inline]
     pub fn install(&self, writer: PacketWriter<S, B, C, K>) -> bool {
         critical_section::with(|section| {
@@ -67,12 +69,12 @@ impl<S: CtfStream, B: AsMut<[u8]>, C: Clock, K: PartialSink> SharedWriter<S, B, 
         })
     }
 
-    /// The same as [`PacketWriter::write`]. An event that comes while the writer is in use, from
-    /// its own sink or clock or from a fault handler, is counted as discarded.
+    /// Writes an event as [`PacketWriter::write`] does. An event that comes while the writer is in
+    /// use, from its own sink or clock or from a fault handler, is counted as discarded.
     ///
     /// # Errors
     ///
-    /// Those of [`PacketWriter::write`].
+    /// Fails for the same reasons as [`PacketWriter::write`].
     #[inline]
     pub fn write<E: InStream<S>>(&self, event: &E) -> Result<Outcome, Error>
     where
@@ -81,11 +83,11 @@ impl<S: CtfStream, B: AsMut<[u8]>, C: Clock, K: PartialSink> SharedWriter<S, B, 
         self.write_in(&(), event)
     }
 
-    /// The same for a stream that has a `context`.
+    /// Like `write`, for a stream whose events have a common `context`.
     ///
     /// # Errors
     ///
-    /// Those of [`PacketWriter::write`].
+    /// Fails for the same reasons as [`PacketWriter::write`].
     #[inline]
     pub fn write_in<E: InStream<S>>(
         &self,
@@ -119,12 +121,12 @@ impl<S: CtfStream, B: AsMut<[u8]>, C: Clock, K: PartialSink> SharedWriter<S, B, 
         })
     }
 
-    /// The same as [`PacketWriter::flush`]. It returns `false` too if there is no writer, or if it
-    /// is in use.
+    /// Flushes as [`PacketWriter::flush`] does. It also returns `false` if no writer is installed,
+    /// or if the writer is in use.
     ///
     /// # Errors
     ///
-    /// Those of [`PacketWriter::flush`].
+    /// Fails for the same reasons as [`PacketWriter::flush`].
     pub fn flush(&self) -> Result<bool, Error> {
         self.with(PacketWriter::flush).unwrap_or(Ok(false))
     }

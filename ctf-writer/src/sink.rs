@@ -1,4 +1,5 @@
-/// Where packets go. Any `FnMut(&[u8]) -> bool` is one. A stream file is its packets, joined.
+/// The destination of packets. Any `FnMut(&[u8]) -> bool` is a sink. Concatenating the packets
+/// gives a stream file.
 pub trait Sink {
     /// Whether each packet is padded to the size of the writer's buffer, as for a page of flash.
     const FIXED_SIZE: bool = false;
@@ -7,7 +8,8 @@ pub trait Sink {
     /// records into what is left of its buffer, and offers the packet again at each flush and
     /// whenever it lacks room. Events for which it has no room are counted as discarded.
     ///
-    /// A packet of fixed size fills the buffer, so it comes back with those events added.
+    /// A packet of fixed size fills the buffer, so those events are added to it before it is
+    /// offered again.
     fn accept(&mut self, packet: &[u8]) -> bool;
 }
 
@@ -17,10 +19,10 @@ impl<F: FnMut(&[u8]) -> bool> Sink for F {
     }
 }
 
-/// A sink that may take only a part of what it is offered, such as a UART with a small FIFO.
-/// Every [`Sink`] is one that takes all or nothing.
+/// A sink that may take only part of what it is offered, such as a UART with a small FIFO. Every
+/// [`Sink`] implements this trait by taking all or nothing.
 pub trait PartialSink {
-    /// The same as [`Sink::FIXED_SIZE`].
+    /// Whether each packet is padded to the size of the buffer, as with [`Sink::FIXED_SIZE`].
     const IS_PADDED: bool = false;
 
     #[doc(hidden)]
@@ -41,7 +43,7 @@ impl<K: Sink> PartialSink for K {
     }
 }
 
-/// Gives the sink inside it packets that are padded to the size of the buffer, as barectf does.
+/// Wraps a sink so that its packets are padded to the size of the buffer, as barectf pads them.
 #[derive(Clone, Debug)]
 pub struct Padded<K>(pub K);
 
@@ -85,7 +87,7 @@ impl<W: embedded_io::Write> IoSink<W> {
         &mut self.port
     }
 
-    /// Returns the port's latest error, once.
+    /// Returns and clears the port's latest error.
     pub fn take_error(&mut self) -> Option<W::Error> {
         self.error.take()
     }

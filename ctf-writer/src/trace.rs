@@ -46,11 +46,12 @@ impl<S: CtfStream> TraceWriter<S> {
         Self::create_with(directory, &Options::new())
     }
 
-    /// The same with options, of which those about the clock are not used.
+    /// Like `create`, with `options`. The clock options are ignored, because the system's clock is
+    /// used.
     ///
     /// # Errors
     ///
-    /// Those of [`create`](Self::create).
+    /// Fails for the same reasons as [`create`](Self::create).
     pub fn create_with(directory: impl AsRef<Path>, options: &Options<'_>) -> Result<Self, Error> {
         let (clock, mut options) = (SystemClock::start(), options.clone());
         options.clock = clock.1;
@@ -59,11 +60,12 @@ impl<S: CtfStream> TraceWriter<S> {
 }
 
 impl<S: CtfStream, C: Clock + Clone> TraceWriter<S, C> {
-    /// The same with your own clock, which `options` describe. Each stream gets a clone.
+    /// Like `create_with`, with your own clock, which `options` describe. Each stream gets a clone
+    /// of the clock.
     ///
     /// # Errors
     ///
-    /// Those of [`create`](TraceWriter::create).
+    /// Fails for the same reasons as [`create`](TraceWriter::create).
     pub fn create_with_clock(
         directory: impl AsRef<Path>,
         options: &Options<'_>,
@@ -106,7 +108,7 @@ impl<S: CtfStream, C: Clock + Clone> TraceWriter<S, C> {
         self.stream_with(Default::default())
     }
 
-    /// The same, with the context of its packets.
+    /// Like `stream`, with the given context for the stream's packets.
     ///
     /// # Errors
     ///
@@ -134,14 +136,15 @@ impl<S: CtfStream, C: Clock + Clone> TraceWriter<S, C> {
         self.shared.wire.uuid.unwrap_or_default()
     }
 
-    /// Switches the class of event `E` on or off in every stream; for `S` itself, all of them.
+    /// Switches the class of event `E` on or off in every stream. If `E` is `S`, it switches all
+    /// classes.
     pub fn set_enabled<E: InStream<S>>(&self, is_enabled: bool) {
         self.shared.switches[E::INDEXES]
             .iter()
             .for_each(|switch| switch.store(is_enabled, Relaxed));
     }
 
-    /// Enables just the classes whose name `is_wanted`.
+    /// Enables the classes for whose name `is_wanted` returns `true`, and disables the others.
     pub fn enable_only(&self, mut is_wanted: impl FnMut(&str) -> bool) {
         for (switch, class) in self.shared.switches.iter().zip(S::CLASSES) {
             switch.store(is_wanted(class.name), Relaxed);
@@ -154,13 +157,13 @@ impl<S: CtfStream, C: Clock + Clone> TraceWriter<S, C> {
         self.shared.open_streams.load(Acquire)
     }
 
-    /// The same as [`finish`](Self::finish), but it also fails if a stream is still open. So `Ok`
+    /// Like [`finish`](Self::finish), but also fails if a stream is still open. `Ok` therefore
     /// means that every event is in its file.
     ///
     /// # Errors
     ///
-    /// The first that a stream met when it was dropped, or else one of the kind
-    /// [`Unwritten`](ErrorKind::Unwritten).
+    /// Returns the first error that a stream met while it was dropped. Otherwise, if a stream is
+    /// open, returns an error of the kind [`Unwritten`](ErrorKind::Unwritten).
     pub fn finish_all(self) -> Result<(), Error> {
         let open = self.open_streams();
         self.finish()?;
@@ -169,12 +172,12 @@ impl<S: CtfStream, C: Clock + Clone> TraceWriter<S, C> {
         if open == 0 { Ok(()) } else { Err(Error::worded(ErrorKind::Unwritten, message)) }
     }
 
-    /// Call it once the streams are gone, to learn whether all was written. It says nothing of those
-    /// that are still open; [`finish_all`](Self::finish_all) does.
+    /// Reports whether the streams that were dropped wrote all their events. Call it after the
+    /// streams are gone. It ignores open streams, which [`finish_all`](Self::finish_all) reports.
     ///
     /// # Errors
     ///
-    /// The first that a stream met when it was dropped.
+    /// Returns the first error that a stream met while it was dropped.
     pub fn finish(self) -> Result<(), Error> {
         self.shared
             .failure
@@ -209,12 +212,13 @@ pub struct StreamWriter<S: CtfStream, C: Clock = SystemClock> {
 }
 
 impl<S: CtfStream, C: Clock> StreamWriter<S, C> {
-    /// Writes an event that `S` lists, or a value of `S`, with the time now.
+    /// Writes an event with the current time. The event is a value of `S`, or of a type that `S`
+    /// lists.
     ///
     /// # Errors
     ///
-    /// If a value does not fit its field; nothing of the event is written then. Or if the file
-    /// cannot be written: the event is counted as discarded, and the next one tries again.
+    /// If a value does not fit its field, nothing of the event is written. If the file cannot be
+    /// written, the event is counted as discarded, and the next event tries the file again.
     #[inline]
     pub fn write<E: InStream<S>>(&mut self, event: &E) -> Result<(), Error>
     where
@@ -223,11 +227,11 @@ impl<S: CtfStream, C: Clock> StreamWriter<S, C> {
         self.write_in(&(), event)
     }
 
-    /// The same for a stream that has a `context`.
+    /// Like `write`, for a stream whose events have a common `context`.
     ///
     /// # Errors
     ///
-    /// Those of [`write`](Self::write).
+    /// Fails for the same reasons as [`write`](Self::write).
     #[inline]
     pub fn write_in<E: InStream<S>>(
         &mut self,
@@ -247,13 +251,13 @@ impl<S: CtfStream, C: Clock> StreamWriter<S, C> {
         }
     }
 
-    /// Whether `E` would be written, for skipping the work of making one.
+    /// Returns whether `E` is enabled, so that a caller can skip building a disabled event.
     #[inline]
     pub fn is_enabled<E: InStream<S>>(&self) -> bool {
         self.switches[E::INDEXES].iter().any(|switch| switch.load(Relaxed))
     }
 
-    /// Ends the packet, and gives those after it this context.
+    /// Ends the current packet, and sets the context of the packets that follow.
     ///
     /// # Errors
     ///
@@ -287,7 +291,8 @@ impl<S: CtfStream, C: Clock> StreamWriter<S, C> {
     }
 }
 
-/// Doubles `buffer` if that may mend `error`.
+/// Doubles `buffer` if `error` says that it is too small and it can still grow. Otherwise returns
+/// `error`.
 #[cold]
 pub(crate) fn grow(buffer: &mut Vec<u8>, error: Error) -> Result<(), Error> {
     if error.kind() != ErrorKind::TooLarge || buffer.len() >= MAX_PACKET_BYTES {

@@ -16,7 +16,7 @@ pub(crate) struct Transforms<K> {
 }
 
 impl Transforms<&Key> {
-    /// `None` if there are none.
+    /// Validates the transforms and returns an owned copy, or `None` if there are none.
     pub(crate) fn checked(self, version: Version) -> Result<Option<Transforms<Key>>, Error> {
         let Self { compression, key, checksum } = self;
         if (compression, key, checksum) == (None, None, None) {
@@ -33,7 +33,7 @@ impl Transforms<&Key> {
 }
 
 impl Transforms<Key> {
-    /// A digest is stored whole.
+    /// Returns the size of the checksum field, which holds a whole digest.
     pub(crate) fn checksum_bytes(&self) -> usize {
         match self.checksum {
             Some(Checksum::Md5) => 16,

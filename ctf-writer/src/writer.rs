@@ -61,11 +61,12 @@ impl<S: CtfStream, B: AsMut<[u8]>, C: Clock, K: PartialSink> PacketWriter<S, B, 
         Self::with_packet_context(buffer, clock, sink, options, Default::default())
     }
 
-    /// The same, with the context of its packets.
+    /// Like `new`, with the given context for the stream's packets.
     ///
     /// # Errors
     ///
-    /// Those of [`new`](Self::new), and if a value does not fit its field.
+    /// Fails for the same reasons as [`new`](Self::new), or if a context value does not fit its
+    /// field.
     #[inline(always)]
     pub fn with_packet_context(
         buffer: B,
@@ -114,7 +115,8 @@ impl<S: CtfStream, B: AsMut<[u8]>, C: Clock, K: PartialSink> PacketWriter<S, B, 
         open::<S>(&mut Framer::new(wire, 0), buffer, 0, context)
     }
 
-    /// Writes an event that `S` lists, or a value of `S`, with the time now.
+    /// Writes an event with the current time. The event is a value of `S`, or of a type that `S`
+    /// lists.
     ///
     /// # Errors
     ///
@@ -128,11 +130,11 @@ impl<S: CtfStream, B: AsMut<[u8]>, C: Clock, K: PartialSink> PacketWriter<S, B, 
         self.write_in(&(), event)
     }
 
-    /// The same for a stream that has a `context`.
+    /// Like `write`, for a stream whose events have a common `context`.
     ///
     /// # Errors
     ///
-    /// Those of [`write`](Self::write).
+    /// Fails for the same reasons as [`write`](Self::write).
     #[inline]
     pub fn write_in<E: InStream<S>>(
         &mut self,
@@ -149,7 +151,7 @@ impl<S: CtfStream, B: AsMut<[u8]>, C: Clock, K: PartialSink> PacketWriter<S, B, 
         self.write_enabled(context, event).inspect_err(|_| self.discard(1))
     }
 
-    /// The same in one function that all classes of events share.
+    /// Like `write_in`, but not generic over the event, so that all event classes share one copy.
     #[inline(never)]
     pub(crate) fn write_erased(
         &mut self,
@@ -271,7 +273,8 @@ impl<S: CtfStream, B: AsMut<[u8]>, C: Clock, K: PartialSink> PacketWriter<S, B, 
         Ok(Outcome::Written)
     }
 
-    /// Finds room for an event that lacked it, or else counts the event and returns `false`.
+    /// Makes room for an event that did not fit. If it cannot, it counts the event as discarded and
+    /// returns `false`.
     #[cold]
     #[cfg_attr(target_os = "none", inline(always))]
     #[cfg_attr(not(target_os = "none"), inline(never))]
@@ -302,8 +305,8 @@ impl<S: CtfStream, B: AsMut<[u8]>, C: Clock, K: PartialSink> PacketWriter<S, B, 
     #[cold]
     #[inline(never)]
     pub(crate) fn discard(&mut self, count: u32) {
-        // Readers take the count in the first packet for the starting point, and CTF 1.6 counts
-        // only what was lost before a packet. In those cases the next packet has to tell.
+        // Readers use the count in the first packet as their baseline, and CTF 1.6 counts only what
+        // was lost before a packet. In both cases, the next packet must report the loss.
         if Self::REPORTS_LOSS && self.framer.sequence == 0 {
             if self.framer.state == State::Idle {
                 // If it fails, the next event meets the same error and returns it.
@@ -342,7 +345,7 @@ impl<S: CtfStream, B: AsMut<[u8]>, C: Clock, K: PartialSink> PacketWriter<S, B, 
         }
     }
 
-    /// The same, but a packet without events is dropped.
+    /// Closes the packet, or drops it if it has no events.
     fn end_packet(&mut self) {
         if self.framer.is_empty() { self.framer.abandon() } else { self.close() }
     }
@@ -351,12 +354,12 @@ impl<S: CtfStream, B: AsMut<[u8]>, C: Clock, K: PartialSink> PacketWriter<S, B, 
         self.framer.hand_over(self.buffer.as_mut(), &mut self.sink, true)
     }
 
-    /// Hands the sink the packet so far, and the count of discarded events. Returns `false` if the
-    /// sink has not taken it all. Nothing is lost by that: the rest waits for a later call, and
-    /// events go on into the free part of the buffer.
+    /// Sends the current packet and the count of discarded events to the sink. Returns `false` if
+    /// the sink has not taken everything. Nothing is lost in that case: the rest waits for a later
+    /// call, and new events go into the free part of the buffer.
     ///
-    /// While bytes wait, a flush starts no further packet. So a main loop can call it each time
-    /// round, and packets grow as large as the link needs them to be.
+    /// A flush starts no new packet while bytes are waiting. A main loop can therefore flush on
+    /// every iteration, and packets grow as large as the link needs them to be.
     ///
     /// # Errors
     ///
@@ -384,11 +387,11 @@ impl<S: CtfStream, B: AsMut<[u8]>, C: Clock, K: PartialSink> PacketWriter<S, B, 
         Ok(false)
     }
 
-    /// Ends the packet, and gives those after it this context.
+    /// Ends the current packet, and sets the context of the packets that follow.
     ///
     /// # Errors
     ///
-    /// Those of [`flush`](Self::flush).
+    /// Fails for the same reasons as [`flush`](Self::flush).
     pub fn set_packet_context(&mut self, context: S::PacketContext) -> Result<(), Error> {
         self.end_packet();
         self.framer.send_waiting(self.buffer.as_mut(), &mut self.sink);
@@ -408,19 +411,19 @@ impl<S: CtfStream, B: AsMut<[u8]>, C: Clock, K: PartialSink> PacketWriter<S, B, 
 }
 
 impl<S: CtfStream, B, C, K> PacketWriter<S, B, C, K> {
-    /// Switches the class of event `E` on or off; for `S` itself, all of them.
+    /// Switches the class of event `E` on or off. If `E` is `S`, it switches all classes.
     pub fn set_enabled<E: InStream<S>>(&mut self, is_enabled: bool) {
         self.switches.as_mut()[E::INDEXES].fill(is_enabled);
     }
 
-    /// Enables just the classes whose name `is_wanted`.
+    /// Enables the classes for whose name `is_wanted` returns `true`, and disables the others.
     pub fn enable_only(&mut self, mut is_wanted: impl FnMut(&str) -> bool) {
         for (switch, class) in self.switches.as_mut().iter_mut().zip(S::SUMMARIES) {
             *switch = is_wanted(class.name);
         }
     }
 
-    /// Whether `E` would be written, for skipping the work of making one.
+    /// Returns whether `E` is enabled, so that a caller can skip building a disabled event.
     #[inline]
     pub fn is_enabled<E: InStream<S>>(&self) -> bool {
         self.switches.as_ref()[E::INDEXES].contains(&true)
@@ -436,7 +439,7 @@ impl<S: CtfStream, B, C, K> PacketWriter<S, B, C, K> {
         &self.sink
     }
 
-    /// The sink, to drain it.
+    /// Returns the sink mutably, for example to drain it.
     pub fn sink_mut(&mut self) -> &mut K {
         &mut self.sink
     }

@@ -1,4 +1,4 @@
-//! Decides which of a Rust type's events a class of the trace is.
+//! Decides which event of a Rust type corresponds to a class of the trace.
 
 use ctf_core::__private::{EventClass, Origin};
 use ctf_core::EventSet;
@@ -10,7 +10,7 @@ pub(super) struct Wanted(Vec<Event>);
 
 struct Event {
     class: &'static EventClass,
-    /// The names that the recorder gives it if another type has its name too.
+    /// The names that the recorder gives this event if another type has the same name.
     qualified_names: [String; 2],
     /// Whether the trace says that this very type was recorded.
     is_recorded: bool,
@@ -33,7 +33,8 @@ impl Wanted {
         Self(events.collect())
     }
 
-    /// The event of that name. Ids decide between several, and between events without a name.
+    /// Returns the index of the event with the name of `found`. Ids break ties between events that
+    /// share a name or have none.
     pub(super) fn index_for(&self, found: Class<'_>) -> Option<usize> {
         let (name, id) = (found.event_class().name().unwrap_or_default(), found.event_class().id());
         let mut named =
@@ -45,8 +46,9 @@ impl Wanted {
 }
 
 impl Event {
-    /// A type can read what another has recorded if it is meant to: if it states the name, or is in
-    /// another crate. In the same crate, it is more likely a namesake.
+    /// Returns whether this event can read a class. It reads what another type recorded only if it
+    /// states the name explicitly, or is in another crate. Within one crate, an equal name is more
+    /// likely a coincidence.
     fn is(&self, name: &str, recorded_type: Option<&str>) -> bool {
         let Origin { path, is_named } = self.class.origin;
         let may_read = |other: &str| {

@@ -14,11 +14,12 @@ use crate::plan::{Access, Extent, Node};
 
 const CONTEXTS: &[Scope] = &[Scope::SpecificContext, Scope::CommonContext, Scope::PacketContext];
 
-/// It goes on after a mismatch, to find them all; its plans are then of no use.
+/// Builds the plans for a binding. It continues after a mismatch in order to report them all, and
+/// its plans are then unusable.
 #[derive(Debug, Default)]
 pub(super) struct Matcher {
     pub(super) mismatches: Vec<String>,
-    /// What the field is part of, and the names on the way to it.
+    /// The event or context that holds the current field, and the field's path in it.
     owner: String,
     names: Vec<&'static str>,
 }
@@ -44,7 +45,7 @@ impl Matcher {
 
     pub(super) fn context(&mut self, class: Class<'_>, wanted: Struct) -> Plan {
         self.owner = format!("the context of stream class {}", class.stream_class().id());
-        // A struct that mirrors one context must not get a namesake from another.
+        // A struct that mirrors one context must not get a field of the same name from another.
         let has_all = |scope: &Scope| {
             let mut names = wanted.members.iter().map(|it| it.field.format.name);
             class
@@ -145,7 +146,7 @@ impl Matcher {
         Plan { exact_slot, ..self.plan(found, []) }
     }
 
-    /// The recorder writes an integer of more than 64 bits as two.
+    /// Matches an integer of more than 64 bits, which the recorder writes as two halves.
     fn halves(&mut self, wanted: Field, is_signed: bool, found: &Node) -> Plan {
         let half = |name| {
             member(found, name, Struct::EMPTY).and_then(|it| Some((it, integer_size(&it.ty)?)))
@@ -160,7 +161,8 @@ impl Matcher {
         }
     }
 
-    /// A label that both have must stand for the same values, or every `match` would mislead.
+    /// Checks that a label has the same values in the trace and in Rust. Otherwise a `match` on it
+    /// would be wrong.
     fn compare_labels(&mut self, wanted: Field, found: &Integer) {
         for label in wanted.format.labels {
             let mapping = found.mappings().iter().find(|mapping| mapping.label() == label.name);
@@ -217,7 +219,7 @@ impl Matcher {
         }
     }
 
-    /// Options without a name go by their place.
+    /// Matches a variant's options by name. Options without a name are matched by position.
     fn variant(&mut self, choices: &[Choice], variant: &Variant, found: &Node) -> Plan {
         let nodes = if let Access::Variant(nodes) = &found.access { &nodes[..] } else { &[] };
         let mut parts = Vec::new();
@@ -271,8 +273,8 @@ impl Matcher {
     }
 }
 
-/// The member of that name, or else of the name that TSDL has for it, unless another of the
-/// `wanted` members may be meant by that.
+/// Finds the member called `name`, or else the one with its TSDL spelling. The TSDL spelling is not
+/// used if another of the `wanted` members is spelled the same way.
 fn member<'a>(node: &'a Node, name: &str, wanted: Struct) -> Option<&'a Node> {
     let named = |name: &str| node.members().iter().find(|member| *member.name == *name);
     named(name).or_else(|| {
@@ -282,7 +284,8 @@ fn member<'a>(node: &'a Node, name: &str, wanted: Struct) -> Option<&'a Node> {
     })
 }
 
-/// The writer puts a struct around an element for which it makes a length or a tag.
+/// Looks through the struct that the writer puts around an element that needs its own length or
+/// tag.
 fn unwrapped(wanted: Field, found: &Node) -> &Node {
     let is_list = matches!(wanted.ty, Rust::Sequence { .. } | Rust::Text { .. });
     let is_tagged = matches!(wanted.ty, Rust::Optional(_) | Rust::Variant(_));
@@ -310,7 +313,7 @@ fn is_exact(wanted: Field, found: &Node) -> bool {
         && found.ty.alignment_bits() >= 8
 }
 
-/// The width and the sign.
+/// Returns an integer's width in bits, and whether it is signed.
 fn integer_size(ty: &Type) -> Option<(u64, bool)> {
     let size_bits = ty.bits().map_or(64, |bits| bits.size_bits());
     match ty.kind() {

@@ -1,4 +1,4 @@
-//! Typed reading: Rust types matched with a trace's classes, once.
+//! Typed reading, which matches Rust types with a trace's classes once, before any event is read.
 
 mod choice;
 mod matcher;
@@ -28,15 +28,17 @@ pub struct ContextBinding<T> {
     decoded: PhantomData<fn() -> T>,
 }
 
-/// For each class of the trace, the key of its stream's plan, and how it is read if it is bound.
+/// For each class of the trace, the key of its stream's plan and, if the class is bound, the plan
+/// that reads it.
 struct Classes(Vec<(u64, Option<Plan>)>);
 
 impl Trace {
     /// Prepares to read the events that have the name of `T`, or of one of the events that it lists.
     ///
-    /// Fields go by name. They are looked for in the payload, then in the event's, the stream's and
-    /// the packet's context. The trace may have them in another order, have more, have narrower
-    /// numbers, and lack those that are an `Option` or have a `default`.
+    /// Fields are matched by name. They are looked up in the payload, then in the event's, the
+    /// stream's and the packet's context. The trace may order its fields differently, have extra
+    /// fields, or have narrower numbers. It may also lack fields that are an `Option` or have a
+    /// `default`.
     ///
     /// ```
     /// use ctf_reader::{CtfEvent, Trace};
@@ -59,7 +61,8 @@ impl Trace {
     ///
     /// # Errors
     ///
-    /// If the trace declares no such event, or if fields do not match; it lists every one.
+    /// If the trace declares no such event, or if fields do not match. The error lists every
+    /// mismatch.
     pub fn bind<T: EventSet>(&self) -> Result<Binding<T>, Error> {
         let wanted = Wanted::new::<T>(self);
         let classes = Classes::new(self, std::any::type_name::<T>(), |class, matcher| {
@@ -80,12 +83,13 @@ impl Trace {
 
     /// Prepares to read the fields of the struct `T` from the contexts of every event.
     ///
-    /// If one context has them all, they come from there; the stream's is tried first, then the
-    /// event's and the packet's. Otherwise each comes from the innermost context that has it.
+    /// If a single context has all the fields, they are read from it. The stream's context is tried
+    /// first, then the event's and the packet's. Otherwise each field comes from the innermost
+    /// context that has it.
     ///
     /// # Errors
     ///
-    /// If fields do not match; it lists every one.
+    /// If fields do not match. The error lists every mismatch.
     pub fn bind_context<T: CtfType>(&self) -> Result<ContextBinding<T>, Error> {
         let fields: Struct = const { T::TYPE.as_struct().expect("a context must be a struct") };
         let bind = |class: Class<'_>, matcher: &mut Matcher| Some(matcher.context(class, fields));
@@ -141,12 +145,13 @@ fn undecodable(packet: &Packet, failure: Failure<'_>) -> Error {
 }
 
 impl<T: EventSet> Binding<T> {
-    /// The event as a `T`; `None` if it is of another class.
+    /// Decodes the event as a `T`, or returns `None` if the event is of another class.
     ///
     /// # Errors
     ///
-    /// If a value has no place in its Rust type: text that is not UTF-8 in a `&str`, a number that
-    /// no variant of an enum has, or a missing field that is no `Option`. Reading can go on.
+    /// If a Rust type cannot hold its value: text that is not UTF-8 for a `&str`, a number that
+    /// matches no variant of an enum, or a missing field that is not an `Option`. Reading can
+    /// continue afterwards.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn decode<'a>(&'a self, event: &Event<'a>) -> Result<Option<T::Decoded<'a>>, Error> {
         let Some(cursor) = self.classes.cursor(event)? else { return Ok(None) };
@@ -159,11 +164,11 @@ impl<T: EventSet> Binding<T> {
 }
 
 impl<T: CtfType> ContextBinding<T> {
-    /// The event's contexts as a `T`.
+    /// Decodes the event's contexts as a `T`.
     ///
     /// # Errors
     ///
-    /// Those of [`Binding::decode`].
+    /// Fails for the same reasons as [`Binding::decode`].
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn decode<'a>(&'a self, event: &Event<'a>) -> Result<T::At<'a>, Error> {
         let cursor = self.classes.cursor(event)?.ok_or_else(|| foreign(event.packet()))?;

@@ -12,25 +12,27 @@ use crate::{Field, Packet, Value};
 #[derive(Debug)]
 pub(super) struct Plan {
     pub(super) node: Node,
-    /// The node's slot, for a number that is stored as its Rust type is. Otherwise beyond any tape.
+    /// The node's slot, if the field is a number stored exactly like its Rust type. Otherwise it is
+    /// out of range for any tape.
     pub(super) exact_slot: usize,
-    /// Members, the element, the content, the two halves of an integer, or one for each of the
-    /// trace's options.
+    /// The plans of the field's parts: its members, its element, its content, the two halves of an
+    /// integer, or each of the trace's options.
     pub(super) parts: Box<[Plan]>,
     /// The place of an option in its Rust enum, or of an event in its stream's.
     pub(super) index: usize,
-    /// For an `Option` that is stored as a variant, the place of `some` in that.
+    /// For an `Option` that is stored as a variant, the index of the option `some`.
     pub(super) some: Option<usize>,
-    /// The places of the members that can be missing, though they are no `Option`.
+    /// The indexes of the members that the trace can mark as missing, but that are not an `Option`.
     pub(super) required: Box<[usize]>,
-    /// Whether it is in the packet's context. An element is not marked: its array lends the view.
+    /// Whether the field is in the packet's context. Elements are not marked, because they use
+    /// their array's view.
     pub(super) is_in_packet: bool,
     pub(super) is_list: bool,
     /// Whether it is an array whose bytes can be lent.
     pub(super) is_bytes: bool,
     /// Whether the trace lacks it, so that it takes its default.
     pub(super) is_absent: bool,
-    /// For errors.
+    /// The field's path, for error messages.
     pub(super) path: String,
 }
 

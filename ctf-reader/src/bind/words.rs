@@ -9,7 +9,7 @@ use crate::Trace;
 pub(super) const WRITE_ONLY: &str = "can only be written; read a reference as its owned form, \
     and a field with `display` or `debug` as a `String`";
 
-/// A type of the trace.
+/// Describes a type of the trace for an error message.
 pub(super) fn found(ty: &Type) -> String {
     let size =
         ty.bits().map_or("variable length".into(), |bits| format!("{} bits", bits.size_bits()));
@@ -33,7 +33,7 @@ pub(super) fn found(ty: &Type) -> String {
     }
 }
 
-/// A Rust type.
+/// Describes a Rust type for an error message.
 pub(super) fn wanted(field: Field) -> String {
     match *field.ty {
         Rust::Integer { .. } if field.format.is_closed => "an enum without data".into(),

@@ -5,19 +5,20 @@ use crate::frame::Framed;
 use crate::value::View;
 use crate::{Event, Packet};
 
-/// Events of a few streams take turns, so only the latest packets are looked at again.
+/// How many of the latest packets `push` checks for a match. Only a few streams alternate at a
+/// time.
 const RECENT_PACKETS: usize = 8;
-/// With this after it, the last field too is read by one load.
+/// Padding after the data, so that the last field can also be read with a single load.
 pub(crate) const PADDING: [u8; 16] = [0; 16];
 
-/// Copies of events, in shared buffers. It can go to another thread, and be used again.
+/// Copies of events, stored in shared buffers. A batch can be sent to another thread, and reused.
 #[derive(Clone, Default)]
 pub struct Batch {
     data: Vec<u8>,
     /// Only the first `used_slots` are in use. The rest is room for framing.
     tape: Vec<u64>,
     used_slots: usize,
-    /// Each with whether its events are guessed.
+    /// Each packet, and whether its events are guessed.
     packets: Vec<(Arc<Packet>, bool)>,
     records: Vec<Record>,
 }
@@ -90,7 +91,8 @@ impl Batch {
     }
 
     /// Lets `frame` add the events that follow the last one, with their slots in the free part of
-    /// the tape. That ends at `max_slots`, or sooner. [`end_run`](Self::end_run) adds their bytes.
+    /// the tape. The tape is grown to at most `max_slots`. [`end_run`](Self::end_run) adds their
+    /// bytes.
     #[inline(always)]
     pub(crate) fn extend_run(
         &mut self,
@@ -104,7 +106,7 @@ impl Batch {
         self.used_slots = self.records.last().map_or(0, |it| it.first_slot + it.slots as usize);
     }
 
-    /// Adds one such event, which was framed on a tape of its own.
+    /// Adds one event to the run. The event was framed on a separate tape.
     pub(crate) fn push_to_run(&mut self, framed: Framed, tape: &[u64]) {
         if let Some(&Record { shift_bits, packet, .. }) = self.records.last() {
             self.add(framed, tape, shift_bits, packet);
@@ -159,7 +161,7 @@ impl Batch {
         self.records.len()
     }
 
-    /// Whether there are none.
+    /// Returns whether the batch has no events.
     pub fn is_empty(&self) -> bool {
         self.records.is_empty()
     }

@@ -41,13 +41,13 @@ impl<'a> Event<'a> {
         self.packet.plan.time(self.framed.ticks)
     }
 
-    /// The value of the clock.
+    /// Returns the raw value of the stream's clock at this event, or `None` without a clock.
     #[inline]
     pub fn ticks(&self) -> Option<u64> {
         self.packet.plan.clock().map(|_| self.framed.ticks)
     }
 
-    /// The packet that holds it. A stream without packets counts as one.
+    /// Returns the packet that holds the event. A stream without packets counts as a single packet.
     #[inline]
     pub fn packet(&self) -> &'a Packet {
         self.packet
@@ -71,8 +71,8 @@ impl<'a> Event<'a> {
         self.scope(&self.plan().common_context)
     }
 
-    /// The common context as stored, if it has a fixed size and starts on a byte. Equal bytes mean
-    /// equal values, so work on a context that repeats from event to event can be kept.
+    /// Returns the stored bytes of the common context, if it has a fixed size and starts on a byte.
+    /// Equal bytes mean equal values, so a caller can cache work on a context that repeats.
     #[inline]
     pub fn common_context_bytes(&self) -> Option<&'a [u8]> {
         let (slot, size_bits) = self.plan().fixed_common_context?;
@@ -80,13 +80,13 @@ impl<'a> Event<'a> {
         self.view.data.get(start as usize..)?.get(..size_bits.div_ceil(8) as usize)
     }
 
-    /// The context of its class.
+    /// Returns the context that is specific to the event's class.
     #[inline]
     pub fn specific_context(&self) -> Option<Struct<'a>> {
         self.scope(&self.plan().specific_context)
     }
 
-    /// Its own fields.
+    /// Returns the event's payload fields.
     #[inline]
     pub fn payload(&self) -> Option<Struct<'a>> {
         self.scope(&self.plan().payload)
@@ -112,7 +112,7 @@ impl<'a> Event<'a> {
         OwnedEvent::new(self)
     }
 
-    /// It is looked up only here, since handles, bindings and columns do not need it.
+    /// Looks up the class plan on demand, since handles, bindings and columns do not need it.
     #[inline(always)]
     fn plan(&self) -> &'a ClassPlan {
         self.packet.plan.class(self.framed.class)

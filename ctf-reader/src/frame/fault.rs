@@ -3,7 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-/// Framing has failed, and `Framer::fault` says why. It is empty so that results fit registers.
+/// Signals that framing has failed, and that `Framer::fault` says why. It has no fields so that
+/// results fit in registers.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stopped;
 

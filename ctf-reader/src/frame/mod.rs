@@ -1,4 +1,5 @@
-//! Runs framing steps over bytes. It does no I/O, and says how much it needs if there are too few.
+//! Runs framing steps over bytes. This module does no I/O, and reports how much input it needs when
+//! there is too little.
 
 mod fault;
 mod quick;
@@ -13,11 +14,11 @@ pub(crate) use fault::{Cause, Fault, Stopped};
 pub(crate) use quick::quick_event;
 pub(crate) use terminator::{bytes_before_nul, find_nul, find_wide_nul};
 
-/// The bytes in reach. Positions are bits from the start of `data`.
+/// The bytes available for framing. Positions count bits from the start of `data`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Input<'a> {
     pub(crate) data: &'a [u8],
-    /// No field may pass it. It is not beyond `data`.
+    /// The position that no field may cross. It lies within `data`.
     pub(crate) limit_bits: u64,
     /// The position of `data` in its packet, from which alignment counts.
     pub(crate) bias_bits: u64,
@@ -62,7 +63,8 @@ pub(crate) struct Framer {
     pub(crate) fault: Fault,
 }
 
-/// What framing carries from one event to the next, to go back to when an attempt is given up.
+/// The state that framing carries from one event to the next, saved so that a failed attempt can be
+/// undone.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Checkpoint {
     pub(crate) clock: u64,
@@ -108,14 +110,15 @@ impl Framer {
         self.expects_missing_flags = false;
     }
 
-    /// Forgets all of the packet before but its clock, which the next may not state in full.
+    /// Resets the previous packet's state, except for the clock, which the next packet may not
+    /// state in full.
     pub(crate) fn start_packet(&mut self) {
         self.specials.clear();
         self.registers.fill(UNSET);
         (self.clock_bits, self.order, self.expects_missing_flags) = (0, ByteOrder::Little, false);
     }
 
-    /// What the latest program has found.
+    /// Returns the tape that the latest program filled.
     #[inline]
     pub(crate) fn tape(&self) -> &[u64] {
         &self.tape[..self.tape_length]
@@ -303,7 +306,8 @@ impl Framer {
     }
 }
 
-/// CTF 1.8 section 8: `low` replaces the clock's low bits, which have wrapped once if it is less.
+/// Advances a clock as in CTF 1.8 section 8. `low` replaces the low bits, and a smaller value means
+/// that they have wrapped once.
 #[inline(always)]
 pub(crate) fn advance_clock(clock: u64, low: u64, mask: u64) -> u64 {
     clock.wrapping_add(low.wrapping_sub(clock) & mask)

@@ -1,11 +1,11 @@
-//! Frames an event by its plan's shortcuts alone.
+//! Frames an event with only the fast paths of its plan.
 
 use super::{Framed, Framer, Input, advance_clock, find_nul};
 use crate::plan::{Gap, MAX_COUNT, Run, ShortHeader, StreamPlan};
 
 impl Framer {
-    /// Frames the event at `start`, if it has a short header and a fast path, is whole and valid, and
-    /// has a time that `is_ordinary`. Otherwise only the tape has changed.
+    /// Frames the event at `start`, if it has a short header and a fast path, is complete and
+    /// valid, and `is_ordinary` accepts its time. Otherwise it changes only the tape.
     #[inline(always)]
     pub(crate) fn quick_event(
         &mut self,
@@ -22,7 +22,7 @@ impl Framer {
     }
 }
 
-/// The same on any tape. It also returns how many slots the event takes there.
+/// Frames an event by its fast path onto `tape`. It also returns how many slots the event takes.
 #[inline(always)]
 pub(crate) fn quick_event(
     plan: &StreamPlan,
@@ -48,7 +48,8 @@ pub(crate) fn quick_event(
     Some((Framed { class, ticks, body_bits, end_bits }, body.program.slots))
 }
 
-/// The id, the timestamp, the end, which may be past the limit, and the form that was found.
+/// Reads a fixed-size header. Returns the id, the timestamp, the header's end and the form that was
+/// found. The end may be past the limit.
 #[inline(always)]
 pub(super) fn read_header<'a>(
     plan: &'a StreamPlan,
@@ -77,7 +78,7 @@ fn pass(run: &Run, tape: &mut [u64], input: Input<'_>, position: u64) -> Option<
     Some(start)
 }
 
-/// Goes on from the run between `start` and `end`, and returns the end of the last.
+/// Frames the parts that follow the run from `start` to `end`, and returns where the last one ends.
 #[inline(never)]
 fn pass_rest(
     parts: &[(Gap, Run)],

@@ -126,7 +126,7 @@ impl Framer {
 
     /// Makes room on the tape for `count` elements, and returns where it starts.
     fn reserve(&mut self, count: u64, slots: usize, step: &Step) -> Result<usize, Stopped> {
-        // An element without slots takes one all the same, so that it counts.
+        // An element without slots still takes one, so that it counts against the limit.
         let first = self.tape_length;
         let length = count.saturating_mul(slots.max(1) as u64).saturating_add(first as u64);
         match usize::try_from(length) {

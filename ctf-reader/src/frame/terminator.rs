@@ -1,6 +1,7 @@
 //! Where strings end.
 
-/// Strings in traces are short, so the first words are looked at before a call is paid for.
+/// Finds the first NUL. Strings in traces are short, so the first 16 bytes are checked inline
+/// before `memchr` is called.
 #[inline(always)]
 pub(crate) fn find_nul(bytes: &[u8]) -> Option<usize> {
     match bytes.first_chunk().map(bytes_before_nul) {
@@ -9,7 +10,7 @@ pub(crate) fn find_nul(bytes: &[u8]) -> Option<usize> {
     }
 }
 
-/// All 16 if none is zero.
+/// Returns the number of bytes before the first zero, or 16 if there is none.
 #[inline(always)]
 pub(crate) fn bytes_before_nul(bytes: &[u8; 16]) -> usize {
     const ONES: u128 = u128::MAX / 0xff;

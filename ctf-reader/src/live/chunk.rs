@@ -25,7 +25,7 @@ pub struct Chunk {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ChunkRest {
-    /// Nothing does.
+    /// Nothing follows them.
     None,
     /// The start of a packet that has at least so many bytes.
     Cut(u64),
@@ -38,8 +38,8 @@ pub enum ChunkRest {
 }
 
 impl Trace {
-    /// Looks at the heads of the packets in `bytes`, which are of the recording at `index`. Messages
-    /// will say that they start `offset_bytes` into the file `name`.
+    /// Makes a chunk of `bytes`, which belong to the recording at `index`, by reading their packet
+    /// headers. Messages will say that the bytes start `offset_bytes` into the file `name`.
     ///
     /// # Panics
     ///
@@ -68,7 +68,8 @@ impl Chunk {
         Stream::new(&trace.plans[self.recording], &trace.settings, None, vec![self.segment.clone()])
     }
 
-    /// Damage between two packets counts as whole, since no later write can mend it.
+    /// Finds where the whole packets end. Damage between two packets is included, since no later
+    /// write can repair it.
     fn find_packets(&mut self, trace: &Trace) -> io::Result<ChunkRest> {
         let (stream, range) = (self.stream(trace), self.segment.bytes.clone());
         let (heads, mut window, mut offset) = (stream.heads(), self.segment.probe(), range.start);
@@ -106,7 +107,7 @@ impl Chunk {
         Ok(ChunkRest::None)
     }
 
-    /// What messages call its file.
+    /// Returns the file name that messages use for this chunk.
     pub fn path(&self) -> &Path {
         self.segment.source.path()
     }
@@ -122,18 +123,18 @@ impl Chunk {
         self.whole_bytes
     }
 
-    /// What came after those.
+    /// Returns what follows the whole packets.
     pub fn rest(&self) -> ChunkRest {
         self.rest
     }
 
-    /// Leaves out that rest, which would be read as damage.
+    /// Drops the bytes after the whole packets, which would otherwise be read as damage.
     pub fn drop_rest(&mut self) {
         self.segment.bytes.end = self.segment.bytes.start + self.whole_bytes as u64;
     }
 
-    /// The ids of its first packet's stream class and stream, if that packet has both and a whole
-    /// time. Files that agree in them are parts of one stream.
+    /// Returns the stream class id and the stream id of the first packet, if it has both and states
+    /// its time in full. Files with equal ids are parts of one stream.
     pub fn stream_ids(&self) -> Option<(u64, u64)> {
         let (class_id, id) = self.first.as_ref().filter(|head| head.is_dated)?.stream_key();
         Some((class_id, id?))

@@ -6,8 +6,8 @@ use crate::{Block, Error, Partition, Trace};
 
 const BUFFER_BYTES: usize = 128 << 10;
 
-/// Frames one [`Chunk`] after the other into [`Block`]s, as if they were one file. So it reports
-/// the packets and events that were lost between two of them.
+/// Frames successive [`Chunk`]s into [`Block`]s as if they were one file, so it also reports
+/// packets and events that were lost between two chunks.
 #[derive(Debug)]
 pub struct LiveStream {
     index: usize,
@@ -16,13 +16,13 @@ pub struct LiveStream {
 }
 
 impl LiveStream {
-    /// A stream that goes by `index` in its packets and in a [`Merge`](crate::Merge).
+    /// Creates a stream that has the given `index` in its packets and in a [`Merge`](crate::Merge).
     pub fn new(index: usize) -> Self {
         Self { index, partition: None }
     }
 
-    /// Goes on with `chunk`, under the metadata that its recording now has in `trace`. The chunk
-    /// before it must have been read to its end.
+    /// Continues the stream with `chunk`, using its recording's current metadata in `trace`. The
+    /// previous chunk must have been read to its end.
     ///
     /// # Panics
     ///
@@ -44,7 +44,7 @@ impl LiveStream {
     ///
     /// # Errors
     ///
-    /// Those of [`Partition::read`].
+    /// Fails for the same reasons as [`Partition::read`].
     pub fn read(&mut self, block: &mut Block) -> Result<bool, Error> {
         self.partition.as_mut().map_or(Ok(false), |partition| partition.read(block))
     }

@@ -1,5 +1,5 @@
-//! Makes streams of files: rotated files are joined, files of several streams taken apart, repeated
-//! packets dropped, and rings unrolled.
+//! Arranges files into streams. It joins rotated files, splits files that hold several streams,
+//! drops repeated packets, and puts the packets of ring buffers in order.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -12,8 +12,9 @@ use crate::plan::TracePlan;
 use crate::source::{Segment, move_to, skip_zeros};
 use crate::stream::{Head, HeadReader, Index, StreamKey, last_packet_before};
 
-/// How many packets of a file are looked at for a second stream. A capture of one link is mostly
-/// the only file of its trace, and gets the longer look. A cursor copes with what both miss.
+/// How many packets of a file are checked for a second stream. A capture of one link is usually its
+/// trace's only file, so such a file gets the larger sample. A cursor handles what the sample
+/// misses.
 const SAMPLED_PACKETS: usize = 16;
 const SAMPLED_PACKETS_OF_ONLY_FILE: usize = 4096;
 
@@ -33,7 +34,8 @@ impl Piece {
         Arc::ptr_eq(&self.segment.source, &other.segment.source)
     }
 
-    /// Whether both hold the same bytes. Anything less could drop events that are nowhere else.
+    /// Returns whether both pieces hold the same bytes. A weaker test could drop events that exist
+    /// nowhere else.
     fn repeats(&self, other: &Self) -> bool {
         let same_bytes = || -> io::Result<bool> {
             let [mut ours, mut theirs] = [self, other].map(|it| it.segment.window(64 * 1024, true));
@@ -48,8 +50,8 @@ impl Piece {
     }
 }
 
-/// The streams of one recording, by class and id. What cannot be read here is left as a stream of
-/// its own, whose cursor will meet the same trouble and report it.
+/// Returns the streams of one recording, ordered by class and id. A file that cannot be read here
+/// becomes a separate stream, whose cursor will meet the same problem and report it.
 pub(super) fn arrange(
     plan: &Arc<TracePlan>,
     settings: &Arc<Settings>,
@@ -75,7 +77,8 @@ pub(super) fn arrange(
             unknown.push(segment);
         }
         for piece in pieces {
-            // Without an id and a date, nothing says that two files are one stream.
+            // Without a stream id and a full timestamp, nothing shows that two files are one
+            // stream.
             let key = piece.head.stream_key();
             let is_joinable = key.1.is_some() && piece.head.is_dated;
             groups.entry((key, if is_joinable { 0 } else { number })).or_default().push(piece);
@@ -109,13 +112,13 @@ fn has_several_streams(
     is_only_file: bool,
 ) -> io::Result<bool> {
     let has_ids = first.stream_key().1.is_some() || heads.plan.streams.len() > 1;
-    // Without a clock, the file's own order is the only one that there is.
+    // Without a clock, events can only be ordered as they are in the file.
     let has_clock = |head: &Head| head.plan.clock().is_some();
-    // LTTng, which writes an index, keeps its streams apart.
+    // An index means that the tracer is LTTng, which never mixes streams in a file.
     if !has_ids || !has_clock(first) || Index::of(segment).is_some() {
         return Ok(false);
     }
-    // A damaged id must not take a packet out of a stream whose clock runs on from one to the next.
+    // If the clock carries over between packets, one damaged id must not split the stream.
     let needed = if first.is_dated { 1 } else { 2 };
     let (mut window, mut next, mut others) = (segment.probe(), first.end_bytes(), 0);
     for _ in 0..if is_only_file { SAMPLED_PACKETS_OF_ONLY_FILE } else { SAMPLED_PACKETS } {
@@ -134,8 +137,8 @@ fn has_several_streams(
     Ok(others >= needed)
 }
 
-/// Each packet of `segment` as a piece of its own. Damage stays with the packet before it, or else
-/// with the first; zeros are dropped.
+/// Splits `segment` into one piece for each packet. Damaged bytes stay with the preceding packet,
+/// or with the first if none precedes them. Runs of zeros are dropped.
 fn packets(heads: &HeadReader<'_>, segment: &Segment) -> io::Result<Vec<Piece>> {
     let mut window = segment.probe();
     let mut pieces: Vec<Piece> = Vec::new();
@@ -164,8 +167,8 @@ fn packets(heads: &HeadReader<'_>, segment: &Segment) -> io::Result<Vec<Piece>> 
     Ok(pieces)
 }
 
-/// Puts the pieces that claim one stream in order. They are whole files, unless `are_packets`.
-/// Files that hold different events of the same time are not one stream, whatever they claim.
+/// Orders the pieces that have one stream id. They are whole files, unless `are_packets`. Files
+/// that hold different events for the same time stay separate streams despite their ids.
 fn join(heads: &HeadReader<'_>, mut pieces: Vec<Piece>, are_packets: bool) -> Vec<Vec<Piece>> {
     pieces.sort_by_key(|piece| piece.head.order());
     let overlap = |pair: &[Piece]| {

@@ -21,7 +21,7 @@ pub(super) struct Search<'a> {
     settings: &'a Settings,
     pub(super) found: Vec<Directory>,
     pub(super) notices: Vec<Notice>,
-    /// Links may lead in a circle, and paths may be given twice.
+    /// The directories seen so far. Links may form a cycle, and a path may be given twice.
     visited: HashSet<PathBuf>,
 }
 
@@ -34,8 +34,8 @@ impl<'a> Search<'a> {
         self.notices.push(Notice::new(kind, &self.settings.name_of(path), what));
     }
 
-    /// Searches `top` and all below it, in the order of their names. Returns whether any holds a
-    /// trace, one that was found before included.
+    /// Searches `top` and its subdirectories in name order. Returns whether any of them holds a
+    /// trace, including one that an earlier search found.
     pub(super) fn below(&mut self, top: &Path) -> io::Result<bool> {
         let (real, before) = (top.canonicalize()?, self.found.len());
         let mut pending = self.visit(top)?;

@@ -6,11 +6,11 @@ use crate::StreamSource;
 use crate::plan::MAGIC;
 use crate::stream::Index;
 
-/// A folder of streams has little else in it.
+/// How many files to check. A folder of streams holds little else, so a few are enough.
 const SAMPLED_FILES: usize = 8;
 
-/// The streams of which LTTng's index in `directory` lists packets that are not there, each with
-/// what is missing.
+/// Returns each stream file that lacks packets listed in LTTng's index in `directory`, with a
+/// message that says what is missing.
 pub(super) fn missing_packets(directory: &Path) -> Vec<(PathBuf, String)> {
     let entries = directory.join("index").read_dir().into_iter().flatten().flatten();
     let check = |index: PathBuf| {

@@ -1,7 +1,8 @@
-//! Two mistakes in packet headers that babeltrace2 reads past, so that traces have them.
+//! Tolerates a wrong UUID or a byte-swapped magic number in packet headers. Such traces exist
+//! because babeltrace2 reads them.
 //!
-//! A file that disagrees with the metadata while another agrees is a stray, and stays damage. Only
-//! when no file agrees is the metadata taken to be the one at fault.
+//! If any file agrees with the metadata, a file that disagrees is still reported as damage. The
+//! metadata is assumed to be wrong only when no file agrees with it.
 
 use ctf_metadata::Version;
 

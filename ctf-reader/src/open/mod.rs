@@ -1,4 +1,4 @@
-//! From paths to a [`Trace`].
+//! Opens paths as a [`Trace`].
 
 mod arrange;
 mod discover;
@@ -27,7 +27,8 @@ pub struct OpenOptions {
 }
 
 impl Trace {
-    /// Opens every trace in and below the directory at `path`. [`OpenOptions`] has more ways.
+    /// Opens every trace in and below the directory at `path`. Use [`OpenOptions`] for other
+    /// sources and settings.
     ///
     /// # Errors
     ///
@@ -50,15 +51,16 @@ impl OpenOptions {
         self
     }
 
-    /// In a stream without packets, looks for the events again after damage. Those that it finds
-    /// are [marked as guessed](crate::Event::is_guessed).
+    /// Sets whether to search for the next event after damage in a stream without packets. Events
+    /// found that way are [marked as guessed](crate::Event::is_guessed).
     #[must_use]
     pub fn with_resync(mut self, resync: bool) -> Self {
         self.settings.resync = resync;
         self
     }
 
-    /// Takes each file for a raw dump of a ring of packets, and reads its oldest packet first.
+    /// Sets whether each file is a raw dump of a ring buffer of packets, whose oldest packet is
+    /// then read first.
     #[must_use]
     pub fn with_ring(mut self, is_ring: bool) -> Self {
         self.settings.is_ring = is_ring;
@@ -79,8 +81,8 @@ impl OpenOptions {
         self
     }
 
-    /// Calls the file or directory at `path` by `name`, in messages and in every path that the trace
-    /// gives out. It is for a temporary copy, such as an archive that was unpacked.
+    /// Shows the file or directory at `path` as `name`, in messages and in every path that the
+    /// trace returns. Use this for a temporary copy, such as an unpacked archive.
     #[doc(hidden)]
     #[must_use]
     pub fn with_alias(mut self, path: impl Into<PathBuf>, name: impl Into<PathBuf>) -> Self {
@@ -88,7 +90,7 @@ impl OpenOptions {
         self
     }
 
-    /// Opens every trace in and below the directories at `paths`, as one.
+    /// Opens every trace in and below the directories at `paths`, and combines them into one trace.
     ///
     /// # Errors
     ///
@@ -139,7 +141,7 @@ impl OpenOptions {
         Ok(self.assemble(vec![(recording, sources)], loader.notices))
     }
 
-    /// The same with metadata that is compiled already.
+    /// Like `open_streams`, with metadata that is already compiled.
     pub fn open_with(
         &self,
         metadata: Metadata,
@@ -171,7 +173,8 @@ impl OpenOptions {
     }
 }
 
-/// Times compare if their clocks count from one origin, are one clock, or are all nameless.
+/// Warns if the streams' times cannot be compared. They can be if the clocks share an origin, are
+/// the same clock, or all lack an identity.
 fn unrelated_clocks(streams: &[Stream]) -> Option<Notice> {
     let mut clocks = streams.iter().filter_map(|stream| {
         let clock = stream.plan.stream(Some(stream.class_id()?))?.clock();

@@ -18,7 +18,8 @@ pub(super) type Part = (Recording, Vec<StreamSource>);
 
 pub(super) struct Loader<'a> {
     settings: &'a Settings,
-    /// The chunks of a long session mostly repeat one metadata file.
+    /// Compiled metadata, by file content. The chunks of a long session mostly repeat one metadata
+    /// file.
     compiled: HashMap<Vec<u8>, Arc<Metadata>>,
     pub(super) notices: Vec<Notice>,
 }
@@ -43,7 +44,8 @@ impl<'a> Loader<'a> {
         if let Some(metadata) = self.compiled.get(&content) {
             return Ok(metadata.clone());
         }
-        // Recovery is for the sake of events. A lone file is being checked, or turned into code.
+        // Recovery only serves to read events. Metadata without streams is being checked or turned
+        // into code.
         let has_streams = !sources.is_empty();
         let compile = |order| {
             let compiler = Compiler::new()
@@ -75,8 +77,9 @@ impl<'a> Loader<'a> {
     }
 }
 
-/// Joins parts of one UUID under the fullest of their metadata, which grows during a session.
-/// The result is in the order that breaks ties between events: by UUID, and then by path.
+/// Joins the parts that share a UUID, and uses their most complete metadata, since it grows during
+/// a session. The result is sorted by UUID and then by path, which is the order that breaks ties
+/// between events.
 pub(super) fn join(mut parts: Vec<Part>, settings: &Settings) -> Vec<Part> {
     let id = |recording: &Recording| {
         let metadata = recording.metadata();

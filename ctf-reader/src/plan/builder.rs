@@ -262,7 +262,8 @@ impl<'a> Builder<'a> {
         (std::mem::replace(&mut self.program, outer), node)
     }
 
-    /// What an absent optional would have loaded must not be taken from an earlier event.
+    /// Clears the registers inside an optional, so that an absent one does not keep an earlier
+    /// event's values.
     fn forget_inner_registers(&mut self) {
         let all = self.registers.into_iter().flat_map(|registers| &registers.0);
         let inner = all.filter(|(path, _)| {
@@ -281,7 +282,7 @@ impl<'a> Builder<'a> {
         self.find_register(path).unwrap_or(usize::MAX)
     }
 
-    /// Who needs the value of the current field.
+    /// Returns the register and the roles that need the value of the current field.
     fn targets(&self, ty: &Type) -> Vec<Target> {
         let register = self.find_register(&FieldPath::new(self.scope, self.names.clone()));
         register
@@ -302,7 +303,7 @@ impl<'a> Builder<'a> {
         self.program.slots - count
     }
 
-    /// Adds a step that does not move, so the run stays open.
+    /// Adds a step that does not advance the position, so the run stays open.
     pub(super) fn push_in_run(&mut self, op: Op) {
         self.program.steps.push(Step { op, fields: vec![(0, self.field_name())] });
     }

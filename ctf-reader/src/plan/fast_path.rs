@@ -1,7 +1,8 @@
 //! A shortcut through the body of an event, for the form that nearly all classes have.
 //!
-//! Each of its parts does the work of up to three steps, with no registers and no check but one at the end.
-//! Where that fails, the steps run, and say what is wrong.
+//! Each part of a fast path does the work of up to three steps, with no registers and a single
+//! bounds check at the end. If the fast path fails, the ordinary steps run and report what is
+//! wrong.
 
 use trace_bits::PlacedField;
 
@@ -12,14 +13,15 @@ const MAX_PARTS: usize = 256;
 const MAX_SIZE_BITS: u64 = 1 << 22;
 pub(crate) const MAX_COUNT: u64 = 1 << 32;
 
-/// A body that leaves the same tape as its steps. Most are just their first run.
+/// Frames an event's body and leaves the same tape as its steps would. Most bodies have only a
+/// first run.
 #[derive(Debug)]
 pub(crate) struct FastPath {
     pub(crate) first: Run,
     pub(crate) rest: Box<[(Gap, Run)]>,
 }
 
-/// Fixed fields. Where the steps have none, it is empty, and its slot is a spare one.
+/// A run of fixed-size fields. Where the steps have no run, it is empty and uses a spare slot.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Run {
     pub(crate) slot: usize,
@@ -36,7 +38,7 @@ pub(crate) enum Gap {
     Text {
         slot: usize,
     },
-    /// Its length is in the run before.
+    /// A sequence whose length is in the preceding run.
     Sequence {
         slot: usize,
         length: PlacedField,
@@ -46,7 +48,8 @@ pub(crate) enum Gap {
 }
 
 impl FastPath {
-    /// `spare_slot` is the one after all that `steps` fill.
+    /// Builds the fast path of `steps`, if they have one. `spare_slot` is the first slot that they
+    /// do not fill.
     pub(super) fn of(mut steps: &[Step], spare_slot: usize) -> Option<Self> {
         let first = take_run(&mut steps, spare_slot)?;
         let mut rest: Vec<(Gap, Run)> = Vec::new();

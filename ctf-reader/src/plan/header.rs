@@ -5,14 +5,15 @@ use trace_bits::{BitField, PlacedField, align_up};
 
 use super::{Case, IntegerLayout, Op, RareOp, Step, Target};
 
-/// A header of fixed size: all of it, or one of the two forms that LTTng and CTF 1.6 have.
+/// An event header of fixed size. It is either the only form of the header, or one of the two forms
+/// that LTTng and CTF 1.6 use.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ShortHeader {
     pub(crate) alignment_mask: u64,
     pub(crate) size_bits: u64,
-    /// If there is none, it reads as zero.
+    /// The event id. It reads as zero if the header has none.
     pub(crate) id: PlacedField,
-    /// Above it, the header has another form.
+    /// The largest id that uses this form of the header.
     pub(crate) max_id: u64,
     pub(crate) timestamp: PlacedField,
     pub(crate) timestamp_bits: u32,
@@ -24,8 +25,8 @@ impl ShortHeader {
         Self::for_selector(steps, 0)
     }
 
-    /// The form that the greatest value of this one's id stands for. A kernel has a thousand
-    /// classes, and only 31 fit the short form.
+    /// Returns the extended form, which the largest value of this form's id selects. A kernel has a
+    /// thousand classes, and only 31 fit the short form.
     pub(super) fn extended(&self, steps: &[Step]) -> Option<Self> {
         Self::for_selector(steps, self.id.mask()).filter(|_| self.max_id < self.id.mask())
     }
@@ -96,7 +97,7 @@ impl Walk {
             }
             Op::Rare(RareOp::Choice { register, ref cases, ref bodies, is_optional, .. }) => {
                 self.registers.contains(&(register, self.id?)).then_some(())?;
-                // A second choice could be by the second id, which is not known.
+                // A second choice could depend on the second id, whose value is not known here.
                 (!std::mem::replace(&mut self.has_chosen, true) || self.selector == 0)
                     .then_some(())?;
                 let chosen = cases.iter().find(|case| case.values.contains(&self.selector.into()));

@@ -44,10 +44,10 @@ pub(crate) struct TracePlan {
     pub(crate) streams: Vec<Arc<StreamPlan>>,
 }
 
-/// What all plans of a recording are compiled with.
+/// The inputs that all plans of a recording are compiled with.
 #[derive(Debug)]
 struct Shared {
-    /// Those of the packet's scopes and the event header.
+    /// The registers of the packet's scopes and of the event header.
     registers: Registers,
     checks_order: bool,
 }
@@ -150,7 +150,8 @@ impl StreamPlan {
         let (packet_context, packet_context_node) =
             shared.compile(Scope::PacketContext, stream.packet_context());
         let (event_header, _) = shared.compile(Scope::EventHeader, stream.event_header());
-        // The shortcut fills no registers.
+        // The header's fast path fills no registers, so it is unusable if a later field depends on
+        // the header.
         let header_is_needed =
             Registers::of(event_scopes(stream), Scope::EventHeader..=Scope::EventHeader, 0).len()
                 > 0;
@@ -224,7 +225,8 @@ impl StreamPlan {
         (place < self.classes.len()).then_some(place)
     }
 
-    /// The same for most ids. For one that no class has, it may be out of range.
+    /// Like `place_of`, but only for ids in the dense table. For an unused id, the result may be
+    /// out of range.
     #[inline(always)]
     pub(crate) fn dense_place_of(&self, id: u64) -> Option<usize> {
         self.dense_ids.get(usize::try_from(id).ok()?).map(|&place| place as usize)

@@ -25,7 +25,7 @@ pub(crate) struct Node {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct QuickInteger {
     pub(crate) field: PlacedField,
-    /// Zero if it is unsigned.
+    /// The mask of the sign bit, or zero if the integer is unsigned.
     pub(crate) sign_bit: u64,
 }
 
@@ -68,7 +68,7 @@ pub(crate) enum Access {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Extent {
     Fixed(u64),
-    /// In the slot after the field's.
+    /// The extent is on the tape, in the slot after the field's.
     Taped,
 }
 

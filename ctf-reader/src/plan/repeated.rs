@@ -45,7 +45,7 @@ impl Builder<'_> {
             self.push_rare(RareOp::ExpectMissingFlags);
             return (Access::Struct([].into()), (0, 0));
         }
-        // A length that is stored with its elements aligns apart from them.
+        // A length prefix is aligned separately from its elements.
         let alignment_bits = match array.length() {
             Length::Prefix(_) => array.element().alignment_bits(),
             _ => ty.alignment_bits(),
@@ -71,7 +71,7 @@ impl Builder<'_> {
         self.strided(length, alignment_bits, size_bits, 0)
     }
 
-    /// Elements `stride_bits` apart. The last lacks the `padding_bits` that the others end in.
+    /// Places elements `stride_bits` apart. Each but the last ends in `padding_bits` of padding.
     fn strided(
         &mut self,
         length: &Length,
@@ -115,7 +115,8 @@ impl Builder<'_> {
     }
 }
 
-/// A size that no element is below, to refuse an absurd count before any work is done.
+/// Returns a lower bound on an element's size, so that an impossible count is refused before any
+/// work is done.
 fn least_bits(steps: &[Step]) -> u64 {
     let least = |step: &Step| match step.op {
         Op::Run { size_bits, .. } => size_bits,

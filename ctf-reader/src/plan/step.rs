@@ -53,7 +53,7 @@ pub(crate) enum Op {
     Rare(RareOp),
 }
 
-/// What few events have, kept out of the hot loop.
+/// The steps that few events need. They are kept out of the hot loop.
 #[derive(Debug)]
 pub(crate) enum RareOp {
     /// Runs `body` for each element, with slots of its own. Slots: the first element's, and the
@@ -87,9 +87,9 @@ pub(crate) enum RareOp {
     MissingFlags { slot: usize, count: usize, flag: BitField, alignment_mask: u64 },
 }
 
-/// In a register whose field is absent.
+/// The value of a register whose field is absent.
 pub(crate) const UNSET: i128 = i128::MIN;
-/// In the slot of an optional that is absent.
+/// The value in the slot of an absent optional.
 pub(crate) const ABSENT: u64 = u64::MAX;
 
 #[derive(Debug)]

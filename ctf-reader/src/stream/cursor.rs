@@ -1,8 +1,8 @@
 //! Walks the events of one stream: a [`PacketSource`] reads, and a [`Decoder`] frames.
 //!
-//! The decoder takes each event that lies whole in the window and has an ordinary time. All else
-//! is the slow path's: refills here, [packets](super::open_packet), odd [times](super::times),
-//! [zeros](super::zeros) and [resync](super::resync).
+//! The decoder handles each event that lies entirely in the window and has an ordinary time. The
+//! slow path handles the rest: refills in this module, [packets](super::open_packet), odd
+//! [times](super::times), [zeros](super::zeros) and [resync](super::resync).
 
 use std::collections::VecDeque;
 use std::io;
@@ -18,13 +18,13 @@ use crate::frame::{Cause, Framed, Input, Stopped};
 use crate::source::skip_zeros;
 use crate::{Error, Event, Notice, NoticeKind};
 
-/// What a cursor has come to.
+/// The result of advancing a cursor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Advance {
     Event,
-    /// An event whose time is wild, and so says nothing of when the next is due.
+    /// An event whose time is an outlier, and so says nothing about the time of the next event.
     Outlier,
-    /// There is one in [`Cursor::notices`].
+    /// A notice is waiting in [`Cursor::notices`].
     Notice,
     /// The next call may wait for a pipe.
     Waiting,
@@ -36,10 +36,11 @@ pub(crate) enum Advance {
 pub(crate) struct Cursor {
     pub(super) source: PacketSource,
     pub(super) decoder: Decoder,
-    /// The times wanted. Packets before them are not read, and other events are the caller's to drop.
+    /// The time range to read. Packets before it are skipped, but the caller must drop other events
+    /// outside it.
     pub(crate) times: RangeInclusive<i128>,
     pub(super) open: Option<OpenPacket>,
-    /// Zeros before this offset have been looked into.
+    /// Zeros before this offset have already been examined.
     pub(super) zeros_end_bytes: u64,
     pub(super) has_event: bool,
     /// The key has been seen to work.
@@ -160,7 +161,8 @@ impl Cursor {
         Advance::Notice
     }
 
-    /// Frames the next event of the open packet. Without one, the state has changed all the same.
+    /// Frames the next event of the open packet. It returns `None` if it only changed the state,
+    /// such as by leaving the packet.
     fn next_event(&mut self) -> io::Result<Option<Advance>> {
         self.source.window.consume((self.decoder.position_bits / 8) as usize);
         self.decoder.position_bits %= 8;

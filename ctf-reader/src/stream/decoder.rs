@@ -8,7 +8,7 @@ use crate::plan::StreamPlan;
 use crate::value::View;
 use crate::{Batch, Event};
 
-/// Later times, and longer steps from the latest event, are left to the cursor to look at.
+/// The bounds on times that the decoder accepts. The cursor examines any later time or longer step.
 #[derive(Clone, Copy)]
 pub(super) struct OrdinaryTimes {
     pub(super) max_ticks: u64,
@@ -22,12 +22,13 @@ impl OrdinaryTimes {
     }
 }
 
-/// Positions are bits from the start of the data, which every call must pass unchanged.
+/// Frames the events of one packet. Positions count bits from the start of the data, so every call
+/// must pass the same data.
 pub(super) struct Decoder {
     pub(super) framer: Framer,
     pub(super) packet: Option<Arc<Packet>>,
     pub(super) position_bits: u64,
-    /// No event may end after it. Zero leaves every event to the cursor.
+    /// The position after which no event may end. Zero sends every event to the cursor's slow path.
     pub(super) fast_limit_bits: u64,
     pub(super) bias_bits: u64,
     /// The latest event.
@@ -63,7 +64,7 @@ impl Decoder {
         self.advance_by_steps(data)
     }
 
-    /// The same for the events that have no shortcut.
+    /// Like `advance`, for events that have no fast path.
     #[inline(never)]
     fn advance_by_steps(&mut self, data: &[u8]) -> bool {
         let Some(packet) = &self.packet else { return false };
@@ -105,8 +106,8 @@ impl Decoder {
         }
     }
 
-    /// Adds those events to `batch`, whose last event must be the latest, until it has `max_events`
-    /// or has grown by `max_bytes`.
+    /// Adds the events that `advance` would take to `batch`, until it has `max_events` or has grown
+    /// by `max_bytes`. The batch's last event must be the one that was framed last.
     #[inline(never)]
     pub(super) fn index(
         &mut self,
@@ -115,7 +116,7 @@ impl Decoder {
         max_events: usize,
         max_bytes: usize,
     ) {
-        /// More makes a batch large, however few events it has.
+        /// Caps the tape, because events with many slots make a batch large even if they are few.
         const SLOTS_PER_EVENT: usize = 8;
         let Some(packet) = self.packet.clone() else { return };
         let first_byte = self.position_bits.div_ceil(8) as usize;

@@ -14,7 +14,7 @@ use crate::source::{Feed, move_to};
 /// The id of a stream's class, and its own if it has one.
 pub(crate) type StreamKey = (u64, Option<u64>);
 
-/// How the problem with a packet of an undeclared class starts.
+/// The start of the message for a packet whose stream class is not declared.
 pub(crate) const NO_STREAM_CLASS: &str = "no stream class has the id";
 
 /// What the start of a packet says.
@@ -28,7 +28,8 @@ pub(crate) struct Head {
     /// `None` if the packet takes the rest of its file.
     pub(crate) size: Option<Size>,
     pub(crate) begin_ticks: Option<u64>,
-    /// Whether the beginning is a whole clock value, which needs no earlier packet.
+    /// Whether the begin time is a full clock value, so that it does not depend on an earlier
+    /// packet.
     pub(crate) is_dated: bool,
     pub(crate) end_ticks: Option<u64>,
     specials: Vec<Special>,
@@ -123,7 +124,7 @@ impl HeadReader<'_> {
         }
     }
 
-    /// An error of `None` is the framer's.
+    /// Decodes the head. `Err(None)` means that the framer holds the fault.
     fn decode(&self, window: &Window<Feed>, framer: &mut Framer) -> Result<Head, Option<String>> {
         let metadata = self.plan.recording.metadata();
         let data = window.data();
@@ -207,7 +208,8 @@ impl HeadReader<'_> {
 
 /// Reads on until `window` reaches `end_bits`, and says whether it has got any more.
 pub(crate) fn grow(window: &mut Window<Feed>, end_bits: u64) -> io::Result<bool> {
-    /// From here on a long string doubles the window, lest it be searched again and again.
+    /// Above this size the window doubles, so that a long string is not searched again after every
+    /// refill.
     const DOUBLING_BYTES: usize = 1 << 20;
     let had = window.data().len();
     let needed = usize::try_from(end_bits.div_ceil(8)).unwrap_or(usize::MAX);
@@ -215,7 +217,7 @@ pub(crate) fn grow(window: &mut Window<Feed>, end_bits: u64) -> io::Result<bool>
     Ok(window.fill(needed.max(least))?.len() > had)
 }
 
-/// If only one size is given, it stands for both.
+/// Checks the content size and the packet size. If only one is given, it is used for both.
 fn size(
     content_bits: Option<u64>,
     packet_bits: Option<u64>,

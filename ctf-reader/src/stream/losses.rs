@@ -1,4 +1,4 @@
-//! What the counters of successive packets say was lost.
+//! Detects lost events and packets from the counters of successive packets.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -9,7 +9,7 @@ use trace_bits::mask;
 use super::head::{Head, StreamKey};
 use crate::{Notice, NoticeKind};
 
-/// Stream ids that are noise must not fill the memory.
+/// Caps the number of streams tracked, so that corrupt stream ids cannot exhaust memory.
 const MAX_STREAMS: usize = 1 << 16;
 
 /// The counters of the latest packet of each stream. One pipe can carry several.
@@ -90,7 +90,8 @@ impl Losses {
     }
 }
 
-/// How far a counter that wraps has moved. A wide one that seems to leap has started again.
+/// Returns how far a wrapping counter has advanced. A counter of 32 bits or more that seems to jump
+/// by over half its range has restarted, which gives `None`.
 fn rise(before: Option<u64>, now: Option<u64>, size_bits: u64) -> Option<u64> {
     let all = mask(size_bits.min(64) as u32);
     Some(now?.wrapping_sub(before?) & all).filter(|&rise| size_bits < 32 || rise <= all / 2)

@@ -80,7 +80,8 @@ impl Stream {
         self.segments[0].source.path()
     }
 
-    /// All of its files, in order. One that it shares with other streams may come several times.
+    /// Returns the stream's files in order. A file that it shares with other streams may appear
+    /// several times.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.segments.iter().map(|segment| segment.source.path())
     }
@@ -106,8 +107,8 @@ impl Stream {
         self.segments.iter().map(|it| (!it.is_pipe()).then(|| it.bytes.end - it.bytes.start)).sum()
     }
 
-    /// From the beginning of its first packet to the end of its last. Where the tracer has left
-    /// that end out, or is known to get it wrong, it is the time of the last event.
+    /// Returns the time from the beginning of the first packet to the end of the last. If the
+    /// tracer omits that end, or is known to get it wrong, the time of the last event is used.
     ///
     /// # Errors
     ///

@@ -19,7 +19,8 @@ use crate::{Notice, NoticeKind};
 /// The packet that a cursor is in.
 pub(super) struct OpenPacket {
     pub(super) head: Head,
-    /// In the file. It is less than the packet claims if the packet is short.
+    /// Where the content ends in the file. This is earlier than the packet claims if the packet is
+    /// truncated.
     pub(super) content_end_bits: u64,
     /// Where the packet really ends.
     end_bytes: u64,
@@ -28,7 +29,8 @@ pub(super) struct OpenPacket {
     /// The times that its events can have.
     pub(super) ticks: RangeInclusive<u64>,
     pub(super) has_event: bool,
-    /// The file's window, while the cursor's shows content that had to be decoded.
+    /// The file's window, set aside while the cursor's window shows decrypted or decompressed
+    /// content.
     pub(super) stored: Option<Window<Feed>>,
 }
 
@@ -76,7 +78,7 @@ impl Cursor {
             offset_bytes: head.offset_bytes,
             begin_time: head.begin_time(),
             end_time: end_ticks.and_then(|ticks| head.plan.time(ticks)),
-            // With a word to spare, the last field too is read by one load.
+            // Eight spare bytes let the last field be read with a single load too.
             data: [head_bytes, &[0; 8]].concat(),
             tape: self.decoder.framer.tape().to_vec(),
         }));
@@ -138,7 +140,8 @@ impl Cursor {
             .move_past(&open.head, open.head.size.filter(|_| !has_ended).map(|_| open.end_bytes));
     }
 
-    /// Goes back from decoded content to the file, in which a failure costs the whole packet.
+    /// Switches from decoded content back to the file. A failure is reported for the whole stored
+    /// packet.
     fn restore_stored(
         &mut self,
         open: &mut OpenPacket,
@@ -207,8 +210,8 @@ impl Cursor {
         self.open = open;
     }
 
-    /// The damage begins after the latest event. Where that is in another packet, which another
-    /// shard may have, the times of the packets stand in for it.
+    /// Queues a damage notice that begins at the time of the latest event. If that event is in
+    /// another packet, which another shard may read, the packets' times are used instead.
     fn report_damage_in(&mut self, open: Option<&OpenPacket>, mut notice: Notice) {
         let of_packets = match open {
             Some(open) if open.has_event => None,

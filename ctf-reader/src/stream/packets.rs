@@ -12,7 +12,7 @@ use crate::Notice;
 use crate::frame::Framer;
 use crate::source::{Feed, Segment, move_to, skip_zeros};
 
-/// So much padding is searched for packets even if nothing speaks against the packet's size.
+/// Padding up to this size is searched for packets even if the packet's size looks right.
 const SEARCHED_PADDING_BYTES: u64 = 64 * 1024;
 
 /// The packet before the open one. Every shard knows it, whether it has read its events or not.
@@ -49,7 +49,8 @@ pub(super) type Position = (usize, u64);
     reason = "it is returned once for each packet, and never kept"
 )]
 pub(super) enum Found {
-    /// The window is at its start. The caller must [`move_past`](PacketSource::move_past) it.
+    /// A packet, with the window at its start. The caller must
+    /// [`move_past`](PacketSource::move_past) it.
     Packet(FoundPacket),
     /// Bytes between packets, which were skipped.
     Damage(Notice),
@@ -298,7 +299,7 @@ impl PacketSource {
             return Ok((claimed, false));
         }
         if let Some(inside) = self.packet_in_padding(head)? {
-            // The size of its content may be as wrong as its own.
+            // The content size may be as wrong as the packet size.
             return Ok((self.packet_inside(head, inside)?.unwrap_or(inside), true));
         }
         if claimed == segment.bytes.end {
@@ -334,8 +335,9 @@ impl PacketSource {
         Ok(self.stream.heads().find(&mut probe, end)?.map(|inside| inside.offset_bytes))
     }
 
-    /// The offset of a later packet that `head` claims as its padding, as it does if its size is
-    /// damaged. Buffers have one size, mostly a power of two, so other padding is left unread.
+    /// Returns the offset of a later packet inside the padding of `head`, which happens when its
+    /// size is damaged. A stream's buffers have one size, mostly a power of two, so packets of the
+    /// usual size are not searched.
     fn packet_in_padding(&self, head: &Head) -> io::Result<Option<u64>> {
         let Some(size) = head.size else { return Ok(None) };
         let padding_bytes = size.packet_bytes - size.content_bits.div_ceil(8);
@@ -350,7 +352,7 @@ impl PacketSource {
         let mut probe = self.current_segment().window(8 * 1024, true);
         move_to(&mut probe, end - padding_bytes)?;
         while let Some(inside) = self.stream.heads().find(&mut probe, end)? {
-            // Padding may also hold what the buffer held before.
+            // Padding may also hold stale packets from an earlier use of the buffer.
             if inside.order() > head.order() {
                 return Ok(Some(inside.offset_bytes));
             }

@@ -10,11 +10,13 @@ use crate::event::PADDING;
 use crate::frame::Framer;
 use crate::{Block, Error, ErrorKind};
 
-/// Smaller packets are read through in the search for their heads, which spares a read for each.
+/// Packets below this size are read through while searching for their heads, which saves one read
+/// for each.
 const LARGE_PACKET_BYTES: u64 = 32 << 10;
 const HEAD_BUFFER_BYTES: usize = 1 << 10;
 const SMALL_BUFFER_BYTES: usize = 8 << 10;
-/// Smaller events count as this, since their index takes more memory than they do.
+/// The least size that an event counts as, because a small event's index entry takes more memory
+/// than its bytes.
 const MIN_EVENT_BYTES: usize = 32;
 
 /// What all partitions of a stream are read with.
@@ -36,7 +38,7 @@ impl Reading {
 /// The position and the number of the packet before a partition.
 type Predecessor = (Position, u64);
 
-/// Divides one stream into [`Partition`]s, and reads only the heads of its packets for that.
+/// Divides one stream into [`Partition`]s, reading only the heads of its packets.
 ///
 /// A partition starts only between two sound packets that state their times in full. A pipe, or a
 /// stream that has no such packets, is one partition.
@@ -47,7 +49,7 @@ pub struct Partitions {
     search: Option<Box<(PacketSource, Framer)>>,
     /// `None` after the last partition.
     next: Option<Option<Predecessor>>,
-    /// The latest packet, unless it is in doubt.
+    /// The latest packet, or `None` if it is suspect or followed by damage.
     latest: Option<Predecessor>,
 }
 
@@ -70,7 +72,8 @@ impl Partitions {
         self.reading.stream.index
     }
 
-    /// Finds where the next partition but one starts. Errors are left for the reading to report.
+    /// Finds where the partition after the next one starts. Errors are ignored here, because
+    /// reading the partition reports them.
     fn find_start(&mut self) -> Option<(Position, Predecessor)> {
         let (source, framer) = &mut **self.search.as_mut()?;
         let mut size_bytes = 0;
@@ -139,12 +142,12 @@ pub struct Partition {
     reading: Reading,
     after: Option<Predecessor>,
     end: Option<Position>,
-    /// It is made at the first read.
+    /// The cursor, which is created at the first read.
     cursor: Option<Box<Cursor>>,
     has_ended: bool,
-    /// More packets may be handed over, so the cursor stays at the end of those that there are.
+    /// Whether more packets may arrive. If so, the cursor is kept when it reaches the end.
     is_growing: bool,
-    /// The greatest so far.
+    /// The greatest key so far.
     key: Key,
 }
 
@@ -158,13 +161,13 @@ impl Partition {
         Self { is_growing: true, ..Self::new(reading, None, None) }
     }
 
-    /// Takes the packets of `stream` for the next ones of its own.
+    /// Continues this partition with the packets of `stream`.
     pub(crate) fn go_on_with(&mut self, stream: Stream) {
         self.cursor.iter_mut().for_each(|cursor| cursor.source.go_on_with(stream.clone()));
         self.reading.stream = stream;
     }
 
-    /// The partition that `numbers` describe. They are those of its name, after the stream's.
+    /// Rebuilds a partition from the `numbers` in its name that follow the stream's index.
     pub(crate) fn named(reading: Reading, numbers: &[Option<u64>]) -> Option<Self> {
         let &[segment, offset, number, end_segment, end_offset] = numbers else { return None };
         let position = |segment: Option<u64>, offset| {
@@ -187,7 +190,7 @@ impl Partition {
         self.reading.stream.bytes_before(end).saturating_sub(self.start_bytes())
     }
 
-    /// How many of those have been read.
+    /// Returns how many of the partition's bytes have been read.
     pub fn read_bytes(&self) -> u64 {
         match &self.cursor {
             Some(cursor) => {
@@ -206,11 +209,13 @@ impl Partition {
     ///
     /// # Errors
     ///
-    /// Those of [`Items::next`](crate::Items::next), and if it was named for other files.
+    /// Fails for the same reasons as [`Items::next`](crate::Items::next), or if the partition's
+    /// name was made for other files.
     pub fn read(&mut self, block: &mut Block) -> Result<bool, Error> {
-        // Thousands of streams cannot each afford a buffer beside their block.
+        // With thousands of streams, a buffer for each beside its block would take too much memory.
         let is_one_of_many = self.reading.buffer_bytes <= SMALL_BUFFER_BYTES;
-        // Their block must be full before the buffer is empty, or it would take a second read.
+        // The block must fill up before the buffer runs out, or filling it would need a second
+        // read.
         let size_bytes = self.reading.buffer_bytes / 8 * if is_one_of_many { 7 } else { 4 };
         let max_events = size_bytes / MIN_EVENT_BYTES;
         let has_read = self.fill(block, |cursor, block, is_outlier| {
@@ -236,12 +241,12 @@ impl Partition {
         has_read
     }
 
-    /// Counts the next events, which is quicker than to index them. `block` gets only the notices
+    /// Counts the next events, which is faster than indexing them. `block` gets only the notices
     /// after them. Returns `None` if there was nothing left to read.
     ///
     /// # Errors
     ///
-    /// Those of [`read`](Self::read).
+    /// Fails for the same reasons as [`read`](Self::read).
     pub fn count(&mut self, block: &mut Block) -> Result<Option<u64>, Error> {
         if self.reading.times != super::ALL_TIME {
             return Ok(self.read(block)?.then(|| block.events.len() as u64));
@@ -254,8 +259,8 @@ impl Partition {
         Ok(has_read.then_some(count))
     }
 
-    /// Advances until there is a notice, or until `take` returns false. That is called at each
-    /// event that the cursor had to look at, with whether its time is wild.
+    /// Advances until there is a notice, or until `take` returns `false`. `take` is called for each
+    /// event that the cursor returns, with whether its time is an outlier.
     fn fill(
         &mut self,
         block: &mut Block,
@@ -309,7 +314,8 @@ impl Partition {
                 let what = format!("at offset {}: the partition's packets are gone", position.1);
                 return Err(Error::new(ErrorKind::Unsuited, path, what).at(position.1));
             }
-            // The end of the packet before stands in for its last event, to show a step back.
+            // The previous packet's end time stands in for its last event, so that a step back is
+            // still detected.
             let end_ticks = source.previous.and_then(|packet| packet.end_ticks);
             (*has_event, decoder.framed.ticks) = (end_ticks.is_some(), end_ticks.unwrap_or(0));
         }

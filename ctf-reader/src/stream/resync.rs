@@ -1,7 +1,7 @@
 //! Finds the events again in a stream that has no packets to mark where they start.
 //!
-//! Nothing proves that an event starts at a byte. It is taken to, if several events in a row decode
-//! from there and their times make sense.
+//! Nothing proves that an event starts at a given byte. A byte is accepted as a start if several
+//! events in a row decode from there and their times make sense.
 
 use std::io;
 
@@ -11,14 +11,14 @@ use super::cursor::Cursor;
 use crate::Notice;
 use crate::frame::{Framed, Stopped};
 
-/// What is asked of a run of events.
+/// What a run of events must show to be accepted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Evidence {
-    /// At a new start: six events, with likely times.
+    /// At a guessed start, six events must decode with plausible times.
     Guess,
-    /// Where an event was expected anyway, but its time has leapt: three, with likely times.
+    /// Where an event was expected but its time has jumped, three must decode with plausible times.
     InPlace,
-    /// The same place in a stream of long pauses: six, at any times.
+    /// At that expected position in a stream with long pauses, six must decode with any times.
     Structure,
 }
 
@@ -90,8 +90,9 @@ impl Cursor {
         Ok(())
     }
 
-    /// Where all bytes decode, as with one event of fixed size, only times show a slip. So odd
-    /// times are believed only if no place inside the first event gives better ones.
+    /// Returns whether the events continue at the current position. If any bytes decode, as with a
+    /// single fixed-size class, only the times reveal a misalignment. Odd times are therefore
+    /// accepted only if no offset inside the first event gives better ones.
     fn goes_on_here(&mut self) -> io::Result<bool> {
         let (start, checkpoint) = (self.decoder.position_bits, self.decoder.framer.checkpoint());
         if self.has_run(start, Evidence::InPlace)? {

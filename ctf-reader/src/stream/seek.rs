@@ -61,7 +61,8 @@ impl Search<'_> {
         Ok(head.filter(|head| head.begin_time().is_some_and(|begin| begin < self.time)))
     }
 
-    /// A bad offset counts as too late, so the answer can be early but never wrong.
+    /// Finds the packet by binary search. A bad offset counts as too late, so the result may be too
+    /// early but never skips events.
     fn bisect(
         &mut self,
         mut best: Head,

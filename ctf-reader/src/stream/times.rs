@@ -1,4 +1,4 @@
-//! What a cursor makes of times that step back, leap, or do not fit their packet.
+//! How a cursor handles times that step back, jump ahead, or do not fit their packet.
 
 use std::io;
 use std::mem::replace;
@@ -19,13 +19,14 @@ pub(super) struct Warned {
 }
 
 impl Cursor {
-    /// Looks at a time that may be odd. If not accepted, there is a notice to deliver first.
+    /// Checks a time that may be odd. If it returns `false`, a notice must be delivered first.
     pub(super) fn accepts_time(&mut self, ticks: u64) -> bool {
         let Some(open) = &self.open else { return false };
         let (before, offset) = (self.decoder.framed.ticks, self.source.window.offset_bytes());
         let time = |ticks| seconds(open.head.plan.time(ticks).unwrap_or(0));
         let is_back = self.has_event && ticks < before;
-        // An event of the packet before is no witness against this one: it may be the wrong one.
+        // A step back from the previous packet's event proves nothing, since that event may be the
+        // wrong one.
         if open.is_suspect && ((is_back && open.has_event) || !open.ticks.contains(&ticks)) {
             let cause = format!("the time {} does not fit its packet", time(ticks));
             self.leave_packet(Some((offset, cause)));
@@ -55,11 +56,12 @@ impl Cursor {
         false
     }
 
-    /// Whether the latest event's time is wild. Merging by it would hold the stream's other events
-    /// back until that time.
+    /// Returns whether the latest event's time is an outlier. Merging by such a time would hold
+    /// back the stream's other events until then.
     ///
-    /// An event that is later than its packet's end may be right, and the end wrong. So it must
-    /// also be later than the start of the next packet, or else by more than its packet lasts.
+    /// An event after its packet's end may be right, and the end wrong. So an outlier must also be
+    /// later than the start of the next packet. If that is unknown, it must pass the end by more
+    /// than the packet's duration.
     pub(super) fn is_outlier(&mut self) -> io::Result<bool> {
         let (Some(open), ticks) = (&mut self.open, self.decoder.framed.ticks) else {
             return Ok(false);

@@ -12,16 +12,18 @@ use crate::source::Segment;
 use crate::{Error, ErrorKind, Field, Value};
 use crate::{Packet, StreamSource};
 
-/// They go by name and not by role, since readers of CTF 1.8 show them as plain fields.
+/// These fields are found by name and not by role, since readers of CTF 1.8 show them as plain
+/// fields.
 const SCHEMES: [&str; 3] = ["checksum_scheme", "encryption_scheme", "compression_scheme"];
 const AES: u64 = 1;
 /// No digest is longer.
 const MAX_CHECKSUM_BYTES: usize = 64;
 
 enum Failure {
-    /// It costs this packet.
+    /// This packet is skipped.
     Damage(String),
-    /// The same, unless the packet is the first to be decrypted: then the key is wrong.
+    /// This packet is skipped, unless it is the first to be decrypted, which means that the key is
+    /// wrong.
     Undecodable(String),
     /// No packet of this kind can be read.
     Fatal(ErrorKind, String),
@@ -42,7 +44,8 @@ impl From<transform::Error> for Failure {
 }
 
 impl Cursor {
-    /// Makes the window show the plain content of the packet that was just opened, or leaves it.
+    /// Points the window at the decoded content of the packet that was just opened. A damaged
+    /// packet is skipped.
     pub(super) fn untransform(&mut self) -> io::Result<()> {
         let (Some(open), Some(packet)) = (&mut self.open, &self.decoder.packet) else {
             return Ok(());
@@ -104,8 +107,8 @@ impl Cursor {
         Ok(())
     }
 
-    /// Whether every event of the open packet frames, at a time that fits. The cipher cannot tell
-    /// a wrong key, and none of the noise that one gives may pass for an event.
+    /// Returns whether every event of the open packet frames with a time that fits. The cipher
+    /// cannot detect a wrong key, and the noise from one must not be mistaken for events.
     fn frames_whole(&mut self) -> io::Result<bool> {
         let (checkpoint, mut position) =
             (self.decoder.framer.checkpoint(), self.decoder.position_bits);

@@ -21,7 +21,7 @@ impl Cursor {
         last.map_or(0, |last| last as u64 + 1).max(known).saturating_mul(8)
     }
 
-    /// Looks into `event` if it is all zeros, and returns whether a notice comes in its place.
+    /// Examines `event` if it is all zeros, and returns whether a notice replaces it.
     pub(super) fn stops_at_zeros(&mut self, event: Framed) -> io::Result<bool> {
         let (start, event_bytes) = (self.source.window.offset_bytes(), event.end_bits.div_ceil(8));
         let zeros = self.source.window.data().iter().take_while(|&&byte| byte == 0);

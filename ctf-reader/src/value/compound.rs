@@ -40,7 +40,7 @@ impl fmt::Debug for Struct<'_> {
 #[derive(Clone, Copy)]
 pub struct Array<'a> {
     pub(super) element: &'a Node,
-    /// That of the first element. The others are `stride_bits` or `slots` further on.
+    /// The view of the first element. Each further element is `stride_bits` or `slots` later.
     pub(super) view: View<'a>,
     pub(super) length: usize,
     pub(super) stride_bits: u64,
@@ -73,7 +73,8 @@ impl<'a> Array<'a> {
         (0..self.length).map(move |index| array.element(index))
     }
 
-    /// The quick way to the elements, as [`Column::integers`](crate::Column::integers) is to a column.
+    /// Quickly reads integer elements, as [`Column::integers`](crate::Column::integers) does for a
+    /// column.
     #[inline(always)]
     #[doc(hidden)]
     pub fn integers(&self) -> Option<impl ExactSizeIterator<Item = u64> + use<'a>> {

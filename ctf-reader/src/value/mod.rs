@@ -19,7 +19,8 @@ pub use wide::Wide;
 pub(crate) struct View<'a> {
     pub(crate) data: &'a [u8],
     pub(crate) tape: &'a [u64],
-    /// Added to every position, wrapping: the bytes have moved, or this is a later element.
+    /// A wrapping offset that is added to every position. It is nonzero if the bytes have moved, or
+    /// for an array's element.
     pub(crate) shift_bits: u64,
 }
 
@@ -30,7 +31,7 @@ impl QuickInteger {
         self.field.read(view.data, view.tape.get(slot)?.wrapping_add(view.shift_bits) / 8)
     }
 
-    /// The bits of `field`, whose shortcut and slot these are, extended by their sign.
+    /// Returns the sign-extended bits of `field`. `self` and `slot` must belong to that field.
     #[inline(always)]
     pub(crate) fn extended(&self, field: &Field<'_>, slot: usize) -> u64 {
         match self.read(&field.view, slot) {
@@ -114,7 +115,7 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// Those of an array. Any other field has none.
+    /// Returns the elements of an array. Any other field gives an empty array.
     #[inline(always)]
     pub(crate) fn elements(&self) -> Array<'a> {
         let none =
@@ -133,14 +134,14 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// Those of an array whose elements are bytes.
+    /// Returns the bytes of an array whose elements are bytes.
     #[inline(always)]
     pub(crate) fn element_bytes(&self) -> Option<&'a [u8]> {
         let Access::Packed { count, .. } = self.node.access else { return None };
         self.rest()?.get(..self.extent(count))
     }
 
-    /// Those of a string, unless its code units are wider.
+    /// Returns the bytes of a string, or `None` if its code units are wider than a byte.
     #[inline(always)]
     pub(crate) fn as_utf8_bytes(&self) -> Option<&'a [u8]> {
         match self.node.access {
@@ -210,7 +211,7 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// The value of an integer or enumeration that fits.
+    /// Returns the value of an integer or enumeration, if it fits in an `i64`.
     #[inline(always)]
     pub fn as_i64(&self) -> Option<i64> {
         match self.quick() {
@@ -253,7 +254,7 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// All bytes of a string that has a length, with those after the zero that ends its text.
+    /// Returns all bytes of a string that has a length, including those after the terminating zero.
     #[doc(hidden)]
     pub fn as_padded_text(&self) -> Option<&'a [u8]> {
         match self.node.access {
@@ -262,7 +263,7 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// The place of the option that a variant holds among its type's options.
+    /// For a variant, returns the index of the selected option among its type's options.
     pub fn option_index(&self) -> Option<usize> {
         matches!(self.node.access, Access::Variant(_)).then(|| self.slot(self.node.slot) as usize)
     }

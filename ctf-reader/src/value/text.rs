@@ -21,7 +21,7 @@ impl<'a> Text<'a> {
     /// The text before the first code unit that is zero, in the first `size` of `bytes`.
     #[inline(always)]
     pub(super) fn padded(bytes: &'a [u8], size: usize, encoding: Encoding) -> Self {
-        // Looking past a short field is quicker than a loop that ends with it.
+        // Checking 16 bytes at once, even past a short field's end, is faster than a bounded loop.
         if let (Some(first), 1) = (bytes.first_chunk(), encoding.unit_bytes()) {
             let length = bytes_before_nul(first).min(size);
             if length < first.len() {
@@ -48,7 +48,7 @@ impl<'a> Text<'a> {
         str::from_utf8(self.bytes).ok().filter(|_| self.encoding.unit_bytes() == 1)
     }
 
-    /// UTF-8 as stored, even if it is not valid; other encodings as by
+    /// Returns UTF-8 text as stored, even if it is not valid. Other encodings are converted as by
     /// [`to_string_lossy`](Self::to_string_lossy).
     #[inline]
     pub fn to_utf8(&self) -> Cow<'a, [u8]> {

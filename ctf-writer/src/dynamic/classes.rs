@@ -23,7 +23,7 @@ pub(super) struct StreamPlan {
     pub(super) events: Vec<EventPlan>,
     /// The most registers that any of its events needs.
     pub(super) registers_needed: usize,
-    /// In the trace's version, and without its events.
+    /// The class as the trace's version declares it, without its events.
     model: StreamClass,
     registers: Registers,
     ids: HashSet<u32>,
@@ -160,7 +160,7 @@ impl StreamPlan {
         })
     }
 
-    /// Returns its place.
+    /// Adds the event class and returns its index.
     pub(super) fn push(&mut self, event: EventPlan) -> usize {
         self.ids.insert(event.id);
         self.next_id = self.next_id.max(u64::from(event.id) + 1);

@@ -1,4 +1,4 @@
-//! Writes values by plans.
+//! Encodes values by following the plan of their type.
 
 use std::boxed::Box;
 use std::cell::Cell;
@@ -67,7 +67,8 @@ pub(super) enum Number {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Count {
     Fixed(u64),
-    /// It is in a register or else the value's own, and may be stored before the elements.
+    /// The length comes from a register, or else from the value. With a `prefix`, it is stored
+    /// before the elements.
     Varying {
         register: Option<usize>,
         prefix: Option<Bits>,
@@ -81,7 +82,7 @@ pub(super) struct Run<'a> {
     failed: Cell<Option<&'a Plan>>,
 }
 
-/// `None` takes the space of a field that is missing.
+/// The value to write. `None` fills the space of a missing field.
 type Given<'v> = Option<&'v Value<'v>>;
 
 impl Plan {
@@ -212,7 +213,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Writes the length where it is stored, and returns it. `own` is that of the value.
+    /// Returns the length, and writes it if it has a prefix. `own` is the length of the value.
     fn count(&self, out: &mut Encoder<'_>, count: Count, own: usize) -> Result<u64, Cause> {
         let (register, prefix) = match count {
             Count::Fixed(count) => return Ok(count),
@@ -263,10 +264,10 @@ impl<'a> Run<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum ScopeKind {
-    /// Its members continue the writer's own.
+    /// A packet context, whose members follow the writer's own.
     Packet,
     Context,
-    /// Its members can be missing.
+    /// A payload, whose members can be missing.
     Payload,
 }
 
@@ -295,7 +296,7 @@ fn padded(out: &mut Encoder<'_>, bytes: &[u8], size_bytes: u64) -> Result<(), Ca
     Ok(())
 }
 
-/// Returns what a length or a tag would make of it.
+/// Writes a number and returns its value for use as a length or a tag.
 fn number(
     out: &mut Encoder<'_>,
     bits: Option<Bits>,

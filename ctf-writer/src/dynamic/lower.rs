@@ -1,4 +1,4 @@
-//! Turns a type of any version into one of the trace's, with the plan for writing it.
+//! Converts a type of any CTF version to the trace's version, and builds the plan that writes it.
 
 use std::boxed::Box;
 use std::collections::HashMap;
@@ -117,7 +117,8 @@ impl Lowering<'_> {
         Ok((ty, Plan { step, place: self.place(location) }))
     }
 
-    /// The order of bits, and a GNU bit field's unit, change only where a value lies.
+    /// Drops reversed bit order, and a GNU bit field's unit outside CTF 1.6. Both affect only where
+    /// a value is stored.
     fn bits(&self, bits: Bits) -> Bits {
         bits.with_reversed(false)
             .with_unit_bits(bits.unit_bits().filter(|_| self.version == Version::V1_6))
@@ -139,7 +140,8 @@ impl Lowering<'_> {
         self.registers.get(path).copied().ok_or_else(unknown)
     }
 
-    /// CTF 1.6 stores each length before its elements, and the others in a field of its own.
+    /// Converts a length. CTF 1.6 stores it before the elements, and later versions in a separate
+    /// field.
     fn length(&self, location: &FieldLocation, length: &Length) -> Result<(Length, Count), Error> {
         let is_old = self.version == Version::V1_6;
         let (register, prefix) = match length {
@@ -204,7 +206,7 @@ impl Lowering<'_> {
         Ok((ty.into(), Step::Array { count, alignment_bits, element: Box::new(plan) }))
     }
 
-    /// An element or an option. It gets a struct if it needs a member for its length.
+    /// Converts an element or an option, and wraps it in a struct if its length needs a member.
     fn inner(&mut self, location: &mut FieldLocation, ty: &Type) -> Result<(Type, Plan), Error> {
         let Some(length) = self.made_length("value", ty) else { return self.field(location, ty) };
         location.names.push("value".into());
@@ -234,7 +236,7 @@ fn length_name(name: &str) -> String {
     format!("_{name}_len")
 }
 
-/// A double in place of an unusual format that it holds exactly.
+/// Replaces an unusual float format with a double, if a double holds its values exactly.
 fn widened(float: Float) -> Float {
     let (bits, exponent_bits) = (float.bits(), float.exponent_bits());
     let fits = exponent_bits <= 11 && bits.size_bits() <= exponent_bits + 53;

@@ -27,7 +27,7 @@ pub struct EventClassId(StreamClassId, usize);
 pub struct StreamId(usize);
 
 impl StreamClassId {
-    /// The event class at `index` among those that the stream class came with.
+    /// Returns the event class at `index` among those that were added with the stream class.
     pub fn event_class(self, index: usize) -> EventClassId {
         EventClassId(self, index)
     }
@@ -35,12 +35,12 @@ impl StreamClassId {
 
 /// A trace directory whose classes are added at run time. It keeps no file open.
 ///
-/// The metadata on disk always covers the packets on disk. The last events get there only by
-/// [`finish`](Self::finish).
+/// The metadata on disk always describes the packets on disk. Call [`finish`](Self::finish), or the
+/// last events are not written.
 #[derive(Debug)]
 pub struct TraceWriter {
     directory: PathBuf,
-    /// Without its streams.
+    /// The trace's metadata, without its stream classes.
     metadata: Metadata,
     is_metadata_stale: bool,
     wire: Wire,
@@ -90,7 +90,7 @@ impl TraceWriter {
         })
     }
 
-    /// Takes over the environment, the callsites and the name of another trace.
+    /// Copies the environment, the callsites and the name from another trace.
     pub fn copy_notes(&mut self, source: &Metadata) {
         let mut metadata = self.metadata.clone().with_environment(source.environment());
         if !self.wire.is_old() {
@@ -102,8 +102,8 @@ impl TraceWriter {
         (self.metadata, self.is_metadata_stale) = (metadata, true);
     }
 
-    /// Adds a stream class with the event classes that it has. Of its packet context, the members
-    /// without a role are used; its event header is not.
+    /// Adds a stream class and its event classes. The members of its packet context that have no
+    /// role are kept. Its event header is ignored.
     ///
     /// # Errors
     ///
@@ -129,7 +129,8 @@ impl TraceWriter {
         Ok(StreamClassId(self.classes.len() - 1))
     }
 
-    /// Adds an event class. It keeps its id if that is free and has 32 bits, or else gets another.
+    /// Adds an event class. The class keeps its id if that is free and fits in 32 bits, and
+    /// otherwise gets a new one.
     ///
     /// # Errors
     ///
@@ -167,8 +168,8 @@ impl TraceWriter {
         Ok(StreamId(number))
     }
 
-    /// Gives the events from now on this packet context, one value for each member without a role.
-    /// Until it is called, they are zeros.
+    /// Sets the packet context for the events that follow. Pass one value for each member that has
+    /// no role. Until the first call, these members are zero.
     ///
     /// # Errors
     ///
@@ -185,7 +186,7 @@ impl TraceWriter {
         Ok(())
     }
 
-    /// Notes that so many events and packets are lost here, which readers will report.
+    /// Records that `events` events and `packets` packets were lost here. Readers report the loss.
     ///
     /// # Errors
     ///
@@ -230,7 +231,8 @@ impl TraceWriter {
         }
     }
 
-    /// Writes what the stream holds to its file, and frees its buffer. It can be written to again.
+    /// Writes the stream's buffered events to its file, and frees its buffer. The stream stays
+    /// usable.
     ///
     /// # Errors
     ///
@@ -261,7 +263,7 @@ impl TraceWriter {
         Ok((stream, class))
     }
 
-    /// Writes an event with missing members as one of a class that does not have them.
+    /// Writes an event that has missing members, using a class without those members.
     #[cold]
     fn write_lacking(&mut self, id: StreamId, event: &Event<'_>) -> Result<(), Error> {
         let EventClassId(stream_class, index) = event.class;
@@ -283,7 +285,8 @@ impl TraceWriter {
     fn open_packet(&mut self, id: StreamId, time: u64) -> Result<(), Error> {
         let (stream, _) = self.stream(id)?;
         let (events, packets) = std::mem::take(&mut stream.unreported);
-        // Readers find a loss by comparing two packets, so one at the start needs an empty one.
+        // Readers find a loss by comparing two packets, so a loss at the start of a stream needs an
+        // empty packet before it.
         if !std::mem::replace(&mut stream.has_packets, true) && (events, packets) != (0, 0) {
             self.open_packet(id, time)?;
             self.end_packet(id)?;
@@ -364,7 +367,7 @@ fn missing<'a>(plan: &'a EventPlan, event: &Event<'a>) -> impl Iterator<Item = b
     plan.payload.members().iter().zip(event.payload).map(|(member, value)| member.is_missing(value))
 }
 
-/// CTF 1.6 declares no clock, and counts nanoseconds.
+/// Returns the timestamp to store. CTF 1.6 declares no clock, so its ticks become nanoseconds.
 fn time(class: &StreamPlan, ticks: u64) -> Result<u64, Error> {
     let Some(clock) = class.clock.as_ref().filter(|_| class.wire.is_old()) else {
         return Ok(ticks);

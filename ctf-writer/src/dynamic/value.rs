@@ -3,14 +3,14 @@ use std::vec::Vec;
 
 use super::EventClassId;
 
-/// The value of a field. That of a variant or an optional is just that of what it holds.
+/// The value of a field. For a variant or an optional, pass the value that it contains.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Value<'a> {
-    /// An optional that is not there, or a member of the payload that is missing.
+    /// An empty optional, or a missing member of the payload.
     ///
-    /// CTF 1.6 marks the latter as missing. In the other versions, the event goes to a further
-    /// class, which has the same name and lacks the member.
+    /// CTF 1.6 flags a missing member. In other versions, the event is written under an extra class
+    /// that has the same name and lacks the member.
     Absent,
     /// A boolean.
     Bool(bool),
@@ -24,7 +24,8 @@ pub enum Value<'a> {
     Wide(Vec<u8>),
     /// A blob, an array of bytes, or a text in the encoding of its field and without a terminator.
     Bytes(Cow<'a, [u8]>),
-    /// All bytes of a text that has a length: it ends at the first zero, and the rest is kept too.
+    /// All bytes of a text field that has a length. The text ends at the first zero byte, but the
+    /// bytes after it are written too.
     PaddedText(Cow<'a, [u8]>),
     /// The members of a struct, or the elements of an array or a sequence.
     List(Vec<Value<'a>>),
@@ -64,7 +65,8 @@ pub struct Event<'a> {
 }
 
 impl<'a> Event<'a> {
-    /// An event without fields, at the reading `ticks` of its stream's clock, if that has one.
+    /// Creates an event without fields. `ticks` is the reading of the stream's clock, if the stream
+    /// has one.
     pub fn new(class: EventClassId, ticks: u64) -> Self {
         Self { class, ticks, common_context: &[], specific_context: &[], payload: &[] }
     }
@@ -75,13 +77,13 @@ impl<'a> Event<'a> {
         Self { common_context, ..self }
     }
 
-    /// Sets the context of its class.
+    /// Sets the context that is specific to the event's class.
     #[must_use]
     pub fn with_specific_context(self, specific_context: &'a [Value<'a>]) -> Self {
         Self { specific_context, ..self }
     }
 
-    /// Sets its own fields.
+    /// Sets the event's payload fields.
     #[must_use]
     pub fn with_payload(self, payload: &'a [Value<'a>]) -> Self {
         Self { payload, ..self }

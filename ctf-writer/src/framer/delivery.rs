@@ -1,7 +1,7 @@
 //! Hands packets to a sink, which may refuse them or take only a part.
 //!
-//! The packet that is being filled is always at the start of the buffer. What the sink has yet to
-//! take of the packet before it waits at the end, and the space between the two is free.
+//! The packet that is being filled is always at the start of the buffer. The unsent bytes of the
+//! previous packet wait at the end of the buffer, and the space between the two is free.
 
 use super::{Framer, State};
 use crate::{Error, PartialSink};
@@ -39,8 +39,9 @@ impl Framer {
         self.hand_over(buffer, sink, false)
     }
 
-    /// Offers the closed packet, if there is one and nothing waits before it. Returns whether the
-    /// next can be opened. If the packet `can_move`, what the sink leaves of it is moved out of the way.
+    /// Offers the closed packet to the sink, unless earlier bytes are still waiting. Returns
+    /// whether the next packet can be opened. With `can_move`, a packet that the sink refuses may
+    /// be moved to the end of the buffer.
     pub(crate) fn hand_over<K: PartialSink>(
         &mut self,
         buffer: &mut [u8],
@@ -104,7 +105,8 @@ fn send(bytes: &[u8], sink: &mut impl PartialSink) -> usize {
     bytes.len() - rest.len()
 }
 
-/// It swaps, because a copy would link `memmove`, which takes more flash than the whole framer.
+/// Moves `part` to the end of the buffer by swapping bytes. A copy would link `memmove`, which
+/// takes more flash than the whole framer.
 fn move_to_end(buffer: &mut [u8], part: core::ops::Range<usize>) {
     let cells = core::cell::Cell::from_mut(buffer).as_slice_of_cells();
     for (from, to) in cells.get(part).unwrap_or_default().iter().rev().zip(cells.iter().rev()) {

@@ -39,7 +39,7 @@ impl Framer {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn exact_encoder<'b, S: CtfStream>(&self, exact: &Exact, packet: &'b mut [u8]) -> Encoder<'b> {
         let mut out = self.encoder(packet, S::BYTE_ORDER.unwrap_or(ByteOrder::NATIVE), false);
-        // Alignment counts from the start of the packet, which is then that of the stream.
+        // Alignment is relative to the start of the packet, or of the stream if it has no packets.
         out.set_origin(if exact.has_packets() { 0 } else { self.sent_bytes });
         out
     }
@@ -75,7 +75,7 @@ impl Framer {
         }
         let out = self.start_exact::<S>(exact, self.room(buffer), context, Default::default())?;
         self.opened(&out);
-        // The first event takes the slow path, which knows what the packet does to the clock.
+        // The first event takes the slow path, which handles the packet's effect on the clock.
         self.is_quick = false;
         Ok(())
     }
@@ -113,7 +113,8 @@ impl Framer {
         self.closed();
     }
 
-    /// The reader's clock after the context of the open packet, and whether it is right there.
+    /// Returns the reader's clock value after the open packet's context, and whether that value is
+    /// correct.
     fn clock_at_start(&self, exact: &Exact) -> (u64, bool) {
         let is_start = exact.has_packets() || self.sequence == 0;
         let before = if exact.restarts_clock && is_start { 0 } else { self.time };

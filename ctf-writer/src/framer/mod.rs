@@ -9,7 +9,7 @@ use ctf_core::{ByteOrder, Uuid};
 use crate::Version;
 
 const MAGIC: u32 = 0xC1FC_1FC1;
-/// Sizes are stored in 32 bits, and count bits.
+/// The largest packet. Its size is stored as a count of bits in a 32-bit field.
 pub(crate) const MAX_PACKET_BYTES: usize = 1 << if usize::BITS > 16 { 28 } else { 15 };
 /// A position beyond every buffer, so that the check for room also finds that no packet is open.
 const NOT_OPEN: u32 = MAX_PACKET_BYTES as u32 * 8 + 8;
@@ -80,7 +80,7 @@ pub(crate) struct Stamp<F> {
     pub(crate) id: u32,
     pub(crate) time: u64,
     pub(crate) members: usize,
-    /// Whether that member is missing; for none, whether any is.
+    /// Returns whether the member at an index is missing. Pass `None` to ask whether any member is.
     pub(crate) lacks: F,
 }
 
@@ -97,19 +97,19 @@ pub(crate) enum State {
 pub(crate) struct Framer {
     /// Where the latest event ends.
     end_bits: u32,
-    /// The order of the field that ends there, if the next event may start in the same byte.
+    /// The byte order of the last field, if the next event may start in the same byte.
     end_order: ByteOrder,
-    /// The reader's clock there.
+    /// The value of the reader's clock after the latest event.
     time: u64,
     id_limit: u32,
     step_limit: u64,
-    /// Whether the quick way of appending applies. It does not look for bytes that wait.
+    /// Whether the fast path applies. That path does not check for bytes that wait for the sink.
     is_quick: bool,
     pub(crate) wire: Wire,
     pub(crate) stream_id: u64,
     pub(crate) state: State,
     begin_time: u64,
-    /// Whether the next packet is to begin at that time, and not with its first event.
+    /// Whether the next packet begins at `begin_time` rather than at its first event.
     has_begin_time: bool,
     /// Where the packet's context starts, where its events start, and where they end once it is closed.
     context_bytes: usize,
@@ -121,7 +121,7 @@ pub(crate) struct Framer {
     sent_bytes: usize,
     pub(crate) sequence: u64,
     pub(crate) discarded: u64,
-    /// The counts that this packet and the one before it have.
+    /// The counts of discarded events in this packet and in the previous one.
     counted: u64,
     reported: u64,
 }
@@ -153,9 +153,9 @@ impl Framer {
         }
     }
 
-    /// The same as [`append`](Self::append) for an event with a short header, in this machine's byte
-    /// order and not in CTF 1.6. With those as constants, the code is half as long. If it returns
-    /// `false`, the packet is as it was.
+    /// The fast path of [`append`](Self::append), for a short header in native byte order outside
+    /// CTF 1.6. Treating those as constants halves the code. If it returns `false`, the packet is
+    /// unchanged.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn append_quickly(
         &mut self,
@@ -180,8 +180,8 @@ impl Framer {
         true
     }
 
-    /// The same for an event that is encoded already, in the first `size_bits` of `fields`, and needs
-    /// only a byte's alignment. The stream must have large headers in this machine's byte order.
+    /// The fast path for an event that is already encoded in the first `size_bits` of `fields`, and
+    /// needs only byte alignment. The stream must have large headers in native byte order.
     #[cfg(feature = "recorder")]
     #[inline(always)]
     pub(crate) fn append_encoded(
@@ -276,8 +276,8 @@ impl Framer {
         Ok(())
     }
 
-    /// Returns where the header ends. It has an encoder of its own, so that the caller's can stay
-    /// in registers.
+    /// Writes an extended header and returns where it ends. It uses a separate encoder so that the
+    /// caller's encoder can stay in registers.
     #[cold]
     #[inline(never)]
     fn extended_header(
@@ -310,7 +310,8 @@ impl Framer {
         Ok(out.position_bits() as u32)
     }
 
-    /// Whether the open packet has no events, so that no other would have more room.
+    /// Returns whether the open packet has no events, in which case a new packet would have no more
+    /// room.
     pub(crate) fn is_empty(&self) -> bool {
         self.end_bits == self.first_bits
     }
@@ -326,7 +327,7 @@ impl Framer {
         self.state == State::Idle
     }
 
-    /// Whether events were discarded that no packet has told the sink of.
+    /// Returns whether some discarded events are not yet counted in any packet given to the sink.
     pub(crate) fn has_unreported_loss(&self) -> bool {
         self.discarded != self.reported
     }

@@ -357,7 +357,7 @@ impl Json<'_> {
                     (choice.field.format.name, |this: &mut Self| this.class(choice.field, frame));
                 match field.format.tag {
                     None => this.option(name, [(index, index)].into_iter(), class)?,
-                    // CTF 2 has no options that nothing chooses.
+                    // CTF 2 does not allow an option that no tag value selects.
                     Some(_) if choice.ranges(labels).next().is_none() => {}
                     Some(_) => this.option(name, choice.ranges(labels), class)?,
                 }
@@ -366,7 +366,8 @@ impl Json<'_> {
         })
     }
 
-    /// The place of `reference`, whose labels are returned, or else of what is made for `field`.
+    /// Prints the location of `reference` and returns its labels. Without a reference, it prints
+    /// the location of the length or tag that is generated for `field`.
     fn location(
         &mut self,
         key: &str,

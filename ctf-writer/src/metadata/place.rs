@@ -1,4 +1,4 @@
-//! Where a field stands, and where its length or tag does.
+//! Locates a field, and its length or tag, within the scopes of an event.
 
 use core::fmt::Display;
 use core::iter::successors;
@@ -44,7 +44,8 @@ pub(super) struct Target<'a> {
     outer: Option<&'a Frame<'a>>,
     members: &'static [Member],
     idents: &'static [&'static str],
-    /// Whether TSDL's search outwards would miss it, or find another field first.
+    /// Whether TSDL's lookup through the enclosing structs would miss the field, or find another
+    /// first.
     pub(super) is_hidden: bool,
 }
 
@@ -60,7 +61,7 @@ impl<'a> Frame<'a> {
         super::text::from_fn(move |f| write!(f, "_{name}{suffix}"))
     }
 
-    /// The same, as TSDL spells it.
+    /// The name of the generated length or tag, as TSDL spells it.
     pub(super) fn mapped_companion(&self, field: Field) -> impl Display + use<> {
         let (name, suffix) = (Mapped(self.name), suffix(field));
         super::text::from_fn(move |f| write!(f, "_{name}{suffix}"))

@@ -1,4 +1,4 @@
-//! Names and strings, as the two languages spell them.
+//! Spells names and strings for TSDL and JSON.
 
 use core::fmt::{self, Display, Write};
 
@@ -15,7 +15,7 @@ pub(super) fn is_identifier(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_ascii_digit()) && is_word(name)
 }
 
-/// Whether it is an identifier once it has an underscore before it.
+/// Returns whether `name` would be an identifier with an underscore before it.
 pub(super) fn is_word(name: &str) -> bool {
     name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
@@ -25,14 +25,14 @@ pub(crate) fn are_alike(a: &str, b: &str) -> bool {
     Mapped(a).chars().eq(Mapped(b).chars())
 }
 
-/// Whether a field of CTF 1.6 can have it. That version cannot escape a digit at the start, or the
-/// words that start a type.
+/// Returns whether `name` is a valid field name in CTF 1.6. That version cannot escape a leading
+/// digit, or a keyword that starts a type.
 pub(super) fn is_old_name(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_ascii_digit())
         && !["const", "enum", "struct", "typealias", "variant"].contains(&name)
 }
 
-/// Whether TSDL 1.8 needs no underscore before it.
+/// Returns whether TSDL 1.8 can spell `name` without a leading underscore.
 pub(super) fn is_plain(name: &str) -> bool {
     Mapped(name).chars().next().is_some_and(|c| c.is_ascii_alphabetic())
         && !KEYWORDS.iter().any(|keyword| are_alike(keyword, name))

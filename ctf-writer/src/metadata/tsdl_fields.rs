@@ -24,7 +24,8 @@ impl Printer<'_> {
         self.alignment(fields.alignment_bits)
     }
 
-    /// It is always stated, since the members alone may need less in this version than in another.
+    /// Prints a struct's alignment explicitly, because its members alone may need less in this
+    /// version than in another.
     pub(super) fn alignment(&mut self, alignment_bits: u32) -> Printed {
         if alignment_bits > 1 {
             self.push(format_args!(" align({alignment_bits})"))
@@ -244,7 +245,8 @@ impl Printer<'_> {
         })
     }
 
-    /// Later versions pack a GNU bit field like any other.
+    /// Returns the unit of a GNU bit field in CTF 1.6. Later versions pack such a field like any
+    /// other.
     fn unit_of(&self, format: Format) -> Option<u32> {
         Some(format.unit).filter(|&unit| unit != 0 && self.wire.is_old())
     }

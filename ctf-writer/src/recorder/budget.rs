@@ -16,16 +16,17 @@ pub(super) struct FileId(u64);
 
 pub(super) struct Budget {
     max_bytes: u64,
-    /// Each with its size.
+    /// The path and size of each file.
     files: BTreeMap<FileId, (PathBuf, u64)>,
     next_file_id: u64,
-    /// That of the current recording, which is never removed.
+    /// The size of the current recording's metadata, which is never removed.
     metadata_bytes: u64,
     total_bytes: u64,
 }
 
 impl Budget {
-    /// Counts the files of the `earlier` recordings. The metadata of each goes after its streams.
+    /// Counts the files of the `earlier` recordings. A recording's metadata is removed after its
+    /// streams.
     pub(super) fn new(max_bytes: u64, earlier: &[(u64, PathBuf)]) -> Self {
         let mut budget = Self {
             max_bytes,
@@ -107,8 +108,8 @@ fn streams(run: &Path) -> impl Iterator<Item = PathBuf> {
     entries.filter(move |it| it.file_name().to_str().is_some_and(is_stream)).map(|it| it.path())
 }
 
-/// Removes a recording that has nothing left but its metadata. One that another process is still
-/// writing keeps that for its new files.
+/// Removes a recording that has only its metadata left. A recording that still has other files
+/// keeps its metadata, since another process may be writing it.
 pub(super) fn remove_run_if_empty(run: &Path) {
     let is_alone = |entries: fs::ReadDir| {
         entries.flatten().all(|it| it.file_name() == METADATA || it.file_name() == ".metadata")

@@ -1,5 +1,5 @@
-//! The classes of events that the program has used. They outlive a recording, so that the macros can
-//! keep theirs.
+//! The event classes that the program has used. They outlive a recording, so that the macros can
+//! cache them.
 
 use std::boxed::Box;
 use std::collections::BTreeMap;
@@ -29,11 +29,11 @@ static CLASSES: Mutex<Classes> = Mutex::new(Classes {
 pub(super) struct Classes {
     /// `None` while nothing is being recorded.
     filter: Option<Filter>,
-    /// By their names.
+    /// The families, by name.
     families: BTreeMap<&'static str, Vec<&'static Family>>,
-    /// Those of the sites that are off.
+    /// The `off_key` of each site that is off. A new filter resets them.
     off_keys: Vec<&'static AtomicUsize>,
-    /// In the order of their ids.
+    /// The declared classes, in the order of their ids.
     declared: Vec<Declaration>,
 }
 
@@ -41,10 +41,11 @@ pub(super) struct Classes {
 #[derive(Debug)]
 pub struct Family {
     is_on: AtomicBool,
-    /// That of the event or of the begin, and that of the end. Each is declared at its first use.
+    /// The class of the event or span begin, and the class of the span end. Each is declared at its
+    /// first use.
     classes: [OnceLock<&'static Class>; 2],
     pub(super) template: EventClass,
-    /// Empty unless it is that of a Rust type.
+    /// The name of the Rust type, or empty if no Rust type describes the family.
     pub(super) type_name: &'static str,
     is_span: bool,
 }
@@ -52,10 +53,11 @@ pub struct Family {
 /// What a stream needs to know of a declared class.
 #[derive(Debug)]
 pub struct Class {
-    /// Beyond every short header if the class is refused, so that the quick way need not ask.
+    /// The class id. A refused class gets an id too large for a short header, so the fast path
+    /// needs no separate check.
     pub(super) id: u32,
     pub(super) alignment_bits: u64,
-    /// Why the metadata cannot have it.
+    /// The reason why the metadata cannot declare the class, if it cannot.
     pub(super) refusal: Option<String>,
 }
 
@@ -129,8 +131,8 @@ impl Classes {
         family
     }
 
-    /// Declares the class that is called as its family and then `suffix`. `added` follow the members
-    /// of its payload, and keep their names.
+    /// Declares a class whose name is the family's name plus `suffix`. The `added` members follow
+    /// those of the payload, and keep their names.
     fn declare(
         &mut self,
         family: &'static Family,
@@ -147,7 +149,8 @@ impl Classes {
         leak(Class { id: class.id, alignment_bits, refusal: None })
     }
 
-    /// Every class with its name in the trace, unless there are still just `known` of them.
+    /// Returns every class with its name in the trace, or `None` if there are still only `known`
+    /// classes.
     pub(super) fn declared_unless(&mut self, known: Option<usize>) -> Option<Vec<EventClass>> {
         (known != Some(self.declared.len())).then(|| {
             rename_namesakes(&mut self.declared);

@@ -1,4 +1,4 @@
-//! The system's monotonic clock, at less than half of its cost.
+//! Follows the system's monotonic clock at less than half the cost of reading it.
 
 use std::ops::Range;
 
@@ -35,10 +35,10 @@ struct Estimate {
     window_ticks: u64,
     /// Where the current measurement began.
     start: Anchor,
-    /// The nanoseconds of a tick, in fixed point, as last measured.
+    /// The last measured length of a tick, in fixed-point nanoseconds.
     scale: u64,
-    /// Whether the measurement before that agreed. It does not after the machine has slept, or if
-    /// the counter follows the processor's speed.
+    /// Whether the last two measurements agreed. They differ after the machine has slept, or if the
+    /// counter follows the processor's speed.
     is_steady: bool,
 }
 
@@ -91,7 +91,7 @@ impl Estimate {
 #[cfg(target_arch = "x86_64")]
 use safe_arch::read_timestamp_counter as counter;
 
-/// A counter that stands still is never measured, so every time is the system's.
+/// This counter never advances, so every time is read from the system's clock.
 #[cfg(not(target_arch = "x86_64"))]
 fn counter() -> u64 {
     0

@@ -97,7 +97,7 @@ impl Directory {
         Ok(())
     }
 
-    /// Makes the directory again if someone has cleaned it away.
+    /// Recreates the directory and its metadata if they have been deleted.
     fn restore(&self) -> Result<(), Error> {
         if self.path.join("metadata").exists() {
             return Ok(());
@@ -194,7 +194,8 @@ impl Files {
         Ok(())
     }
 
-    /// Raises the count in the latest packet that was written, which takes no room on a full disk.
+    /// Updates the discarded count in the last written packet. This needs no space, so it works on
+    /// a full disk.
     pub(super) fn amend_discarded(&mut self, count: u64) {
         if let Some(Current { file, last_packet_offset, .. }) = &mut self.current {
             _ = file.overwrite(*last_packet_offset + DISCARDED_OFFSET, &count.to_ne_bytes());

@@ -1,4 +1,4 @@
-//! Which classes are recorded.
+//! The filter that selects which classes are recorded.
 
 use std::format_args;
 use std::string::{String, ToString};
@@ -10,7 +10,7 @@ use crate::{Error, ErrorKind};
 const INFO: i64 = 6;
 const OFF: i64 = i64::MIN;
 const ALL: i64 = i64::MAX;
-/// The least severe of LTTng's numbers that each word lets through.
+/// Each level name, with the least severe of LTTng's level numbers that it lets through.
 const LEVELS: &[(&str, i64)] =
     &[("off", OFF), ("error", 3), ("warn", 4), ("info", INFO), ("debug", 13), ("trace", ALL)];
 
@@ -19,7 +19,7 @@ const LEVELS: &[(&str, i64)] =
 pub(super) struct Filter(Vec<(String, i64)>);
 
 impl Filter {
-    /// `source` says in an error where the text is from.
+    /// Parses a filter. `source` names the origin of the text in error messages.
     pub(super) fn parse(text: &str, source: &str) -> Result<Self, Error> {
         let rule = |rule: &str| match rule.rsplit_once('=') {
             None => {

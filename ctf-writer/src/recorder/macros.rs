@@ -27,8 +27,8 @@ macro_rules! record {
 /// Begins a span, which ends when the [`Span`](crate::Span) that it returns is dropped, on any
 /// thread.
 ///
-/// It takes what [`record!`] does. For an event `X`, the trace gets `X_begin` with its fields and
-/// `X_end` without, each with the same `span_id`.
+/// It takes the same argument as [`record!`]. For an event `X`, the trace gets `X_begin` with the
+/// event's fields and `X_end` without them. Both have the same `span_id`.
 ///
 /// ```
 /// #[derive(ctf_writer::CtfEvent)]

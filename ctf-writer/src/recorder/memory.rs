@@ -12,7 +12,8 @@ use super::stream::Batch;
 pub(super) struct Memory {
     max_bytes: usize,
     kept: Mutex<Kept>,
-    /// By the id of their stream. Its lock keeps two flushes from writing out of order.
+    /// The files of each stream, by stream id. The lock keeps two flushes from writing out of
+    /// order.
     files: Mutex<BTreeMap<u64, Files>>,
 }
 
@@ -20,8 +21,9 @@ type OwnedBatch = Batch<Box<[u8]>>;
 
 #[derive(Default)]
 struct Kept {
-    /// By the time of their last event and then by their arrival, each with the id of its stream. A
-    /// flush brings the old events of idle threads, which must not push newer ones out.
+    /// The batches and their stream ids, ordered by the time of the last event and then by arrival.
+    /// Time comes first because a flush brings in old events from idle threads, which must not push
+    /// newer ones out.
     batches: BTreeMap<(u64, u64), (u64, OwnedBatch)>,
     arrivals: u64,
     size_bytes: usize,

@@ -1,6 +1,6 @@
 //! Recording from anywhere in a program, with no handle and no list of events.
 //!
-//! An event takes this way:
+//! An event goes through these steps:
 //!
 //! 1. `site` finds its class and sees that it is switched on. `classes` declares the class at its
 //!    first use, in the form that `portable` gives it.
@@ -82,8 +82,8 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// Each recording gets a new directory in `folder`: `run-000001`, `run-000002` and so on.
-    /// Readers take the folder for one trace of them all.
+    /// Creates a recorder that gives each recording a new directory in `folder`: `run-000001`,
+    /// `run-000002` and so on. Readers treat the folder as one trace that holds them all.
     pub fn new(folder: impl AsRef<Path>) -> Self {
         Self {
             folder: folder.as_ref().to_path_buf(),
@@ -102,8 +102,8 @@ impl Recorder {
         self
     }
 
-    /// How long an event may wait in memory, and so the most that a kill can cost. The default is
-    /// one second.
+    /// Sets how long an event may wait in memory, which bounds what is lost if the process is
+    /// killed. The default is one second.
     pub fn with_flush_interval(mut self, interval: Duration) -> Self {
         self.flush_interval = interval;
         self
@@ -123,15 +123,15 @@ impl Recorder {
         self
     }
 
-    /// Keeps only the newest events, in so much memory, and writes them only on a [`flush`] or a
-    /// panic.
+    /// Keeps only the newest events, in up to `memory_bytes` of memory. They are written only on a
+    /// [`flush`] or a panic.
     pub fn with_flight_recorder(mut self, memory_bytes: usize) -> Self {
         self.memory_bytes = Some(memory_bytes);
         self
     }
 
-    /// Starts the recording. It also starts a thread that flushes, and puts a hook before and after
-    /// the program's panic hook.
+    /// Starts the recording. This also starts a thread that flushes, and wraps the program's panic
+    /// hook to flush before and after it.
     ///
     /// # Errors
     ///
@@ -145,7 +145,7 @@ impl Recorder {
         let mut recording =
             Recording { session: Session::start(&self)?, flusher: None, is_over: false };
         let (stop, stopped) = mpsc::channel();
-        // An event just misses one round at worst, so half of the interval is left for writing it.
+        // At worst an event just misses a flush, which leaves half of the interval to write it.
         let pause = (self.flush_interval / 2).max(Duration::from_millis(1));
         let flusher = thread::Builder::new().name("ctf-recorder".into()).spawn(move || {
             while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
@@ -162,8 +162,8 @@ impl Recorder {
     }
 }
 
-/// A recording that is under way. Dropping it ends it, and prints to standard error what
-/// [`finish`](Self::finish) would return.
+/// A recording in progress. Dropping it ends the recording, and prints to standard error any error
+/// that [`finish`](Self::finish) would return.
 #[must_use = "the recording ends when this is dropped"]
 pub struct Recording {
     session: Arc<Session>,
@@ -186,7 +186,8 @@ impl Recording {
     ///
     /// # Errors
     ///
-    /// If any event of the recording was lost. The error says how many, and why the first was.
+    /// If any event of the recording was lost. The error gives the count and the cause of the first
+    /// loss.
     pub fn finish(mut self) -> Result<(), Error> {
         self.end()
     }
@@ -218,13 +219,14 @@ impl fmt::Debug for Recording {
     }
 }
 
-/// Writes what every thread has recorded so far, and for a flight recorder what it holds. Call it
-/// before `process::exit`, or from the thread that learns of a signal. Without a recording, it does
-/// nothing.
+/// Writes the events that every thread has recorded so far, including those that a flight recorder
+/// holds. Call it before `process::exit`, or from the thread that handles a signal. It does nothing
+/// if there is no recording.
 ///
 /// # Errors
 ///
-/// If events have been lost since the last call. The error says how many, and why the first was.
+/// If events have been lost since the last call. The error gives the count and the cause of the
+/// first loss.
 pub fn flush() -> Result<(), Error> {
     write_all().ok_or_else(reentered)?.map_or(Ok(()), |session| session.take_new_losses())
 }
@@ -239,20 +241,21 @@ fn write_all() -> Option<Option<Arc<Session>>> {
     Some(session)
 }
 
-/// Chooses anew what is recorded. Without a recording, it only checks the filter.
+/// Replaces the filter that selects what is recorded. Without a recording, it only validates the
+/// filter.
 ///
-/// A filter is a list of rules with commas between them, such as `info,db:*=debug,poll=off`. A rule
-/// is `GLOB=LEVEL`, or `GLOB` alone for every level, or `LEVEL` alone for every name. The levels are
-/// `off`, `error`, `warn`, `info`, `debug` and `trace`, or CTF's numbers. A glob has `*` and `?`,
-/// and is held against an event's name and against `MODULE:NAME`. The path of a crate or a module
-/// takes all events inside it.
+/// A filter is a comma-separated list of rules, such as `info,db:*=debug,poll=off`. A rule is
+/// `GLOB=LEVEL`, or `GLOB` alone for every level, or `LEVEL` alone for every name. The levels are
+/// `off`, `error`, `warn`, `info`, `debug` and `trace`, or CTF's numbers. A glob may use `*` and
+/// `?`, and is matched against an event's name and against `MODULE:NAME`. The path of a crate or a
+/// module matches all events inside it.
 ///
-/// The last rule that matches decides. What none matches is off, unless all rules say `off`. An
-/// event without a `log_level` counts as `info`.
+/// The last matching rule decides. An event that matches no rule is off, unless every rule says
+/// `off`. An event without a `log_level` counts as `info`.
 ///
 /// # Errors
 ///
-/// If the filter is not valid. The one before it stays.
+/// If the filter is not valid. The previous filter then stays in effect.
 pub fn set_filter(filter: &str) -> Result<(), Error> {
     let (filter, _busy) =
         (Filter::parse(filter, "the filter")?, Busy::enter().ok_or_else(reentered)?);
@@ -260,8 +263,8 @@ pub fn set_filter(filter: &str) -> Result<(), Error> {
     Ok(())
 }
 
-/// The flush before the program's hook is for one that exits, and that after it for one that
-/// records.
+/// Wraps the program's panic hook. It flushes before the hook in case the hook exits, and again
+/// afterwards in case the hook records events.
 fn hook_panics() {
     static HOOKED: Once = Once::new();
     if thread::panicking() {
@@ -291,13 +294,14 @@ fn reentered() -> Error {
     Error::new(ErrorKind::Setup, "the recorder was called from inside itself")
 }
 
-/// The user's code never runs under these locks, so a panic leaves nothing half done.
+/// Locks `mutex` and ignores poisoning. User code never runs under these locks, so a panic leaves
+/// nothing half done.
 #[inline]
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Classes live as long as the program, and there are only as many as its source has.
+/// Leaks part of a class. Classes live as long as the program, and its source bounds their number.
 fn leak<T>(value: T) -> &'static T {
     Box::leak(Box::new(value))
 }

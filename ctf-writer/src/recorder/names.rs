@@ -25,7 +25,7 @@ enum Prefix {
     Module,
     /// The name of the type, with its generic arguments.
     Type,
-    /// The same, and the id of one of the family's classes.
+    /// The name of the type, plus the id of one of the family's classes.
     Numbered(u32),
 }
 
@@ -44,9 +44,9 @@ impl Declaration {
     }
 }
 
-/// Gives each class its name in the trace. Where two families would share a name, each that belongs
-/// to a Rust type gets a longer one. Neither keeps the short one, which would mean whichever came
-/// first.
+/// Gives each class its name in the trace. Where two families would share a name, each one that
+/// belongs to a Rust type gets a longer name. Neither keeps the short name, because its meaning
+/// would depend on which was recorded first.
 pub(super) fn rename_namesakes(declared: &mut [Declaration]) {
     let key = |it: &Declaration| ptr::from_ref(it.family);
     let mut prefixes = HashMap::new();

@@ -1,5 +1,5 @@
-//! Describes the bytes of an event in a form that babeltrace2 reads. One declaration that it refuses
-//! would cost the whole trace.
+//! Describes the bytes of an event in a form that babeltrace2 reads. If it refuses one declaration,
+//! it refuses the whole trace.
 
 use std::format;
 use std::vec::Vec;
@@ -35,14 +35,15 @@ pub(super) fn class(mut class: EventClass, added: &[Member]) -> (EventClass, u64
 }
 
 struct Lowering {
-    /// The largest so far.
+    /// The largest alignment seen so far.
     alignment_bits: u32,
 }
 
 impl Lowering {
     fn field(&mut self, field: Field) -> Field {
         let mut field = field.plain();
-        // The user's reading is not one of the recorder's clock, and would set it.
+        // A clock field would set the reader's clock, but the user's value is not from the
+        // recorder's clock.
         field.format.clock = false;
         self.alignment_bits = self.alignment_bits.max(field.alignment_bits());
         let element = field.inner().map(|inner| {
@@ -85,7 +86,8 @@ impl Lowering {
     }
 }
 
-/// Gives `field` a name that TSDL tells from those `taken`, and from their lengths and tags.
+/// Renames `field` if TSDL cannot distinguish it from the `taken` fields, or from their lengths and
+/// tags.
 fn distinct(mut field: Field, taken: &mut Vec<Field>) -> Field {
     let makes = |it: Field, name| it.companion().is_some() && is_companion_name(name, it);
     let clash = |a: Field, b: Field| {
@@ -102,7 +104,8 @@ fn distinct(mut field: Field, taken: &mut Vec<Field>) -> Field {
     field
 }
 
-/// An integer of more than 64 bits, as a struct of its `low` 64 and its `high` others.
+/// Describes an integer of more than 64 bits as a struct: `low` has 64 bits, and `high` has the
+/// rest.
 fn halves(layout: Layout, is_signed: bool, whole: Format) -> Type {
     let half = |name, bits, is_signed| {
         let format = Format {

@@ -13,7 +13,7 @@ use super::{Recorder, lock, threads};
 use crate::framer::Wire;
 use crate::{Error, ErrorKind, SystemClock};
 
-/// With a quarter of this, an event takes a tenth longer.
+/// The largest batch. With a quarter of this size, recording an event takes about 10% longer.
 const MAX_BATCH_BYTES: u64 = 256 << 10;
 
 enum State {
@@ -30,11 +30,12 @@ pub(super) struct Session {
     pub(super) clock: FastClock,
     pub(super) process_id: u32,
     pub(super) batch_bytes: usize,
-    /// A larger event would push all others out, and might still break the cap on the total.
+    /// The largest event to record. A larger one would evict all others, and might still exceed the
+    /// cap on the total size.
     pub(super) max_event_bytes: u64,
     pub(super) directory: Directory,
     memory: Option<Memory>,
-    /// Those of the whole recording, and those that no flush has reported.
+    /// The losses of the whole recording, and the losses that no flush has reported yet.
     losses: Mutex<[Losses; 2]>,
 }
 
@@ -80,7 +81,7 @@ impl Session {
         threads::count_missed();
         *lock(&STATE) = State::Ending;
         threads::close_streams();
-        // The hook has written all up to the panic, but spans have ended since.
+        // The panic hook wrote everything up to the panic, but spans have ended since then.
         if thread::panicking() {
             self.write_memory();
         }

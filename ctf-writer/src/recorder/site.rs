@@ -30,8 +30,9 @@ impl<E> Kind<E> {
 }
 
 impl<E: EventSet> Kind<E> {
-    /// Its address tells types apart, which a `TypeId` cannot if they borrow. Two types have the same
-    /// one only if they have the same description, and a type that has two only gets two entries.
+    /// Describes `E`. The address of this function identifies the type, since `TypeId` does not
+    /// work for types that borrow. Two types share an address only if their descriptions are equal,
+    /// and a type with two addresses just gets two entries.
     fn describe() -> Description {
         (E::CLASSES, E::type_name_of)
     }
@@ -52,7 +53,7 @@ struct Entry {
     key: usize,
     /// One for each of the type's classes.
     families: Box<[&'static Family]>,
-    /// The first of them again, which saves most events two loads.
+    /// A copy of the first family, which saves most events two loads.
     first: Option<&'static Family>,
     next: OnceLock<&'static Entry>,
 }
@@ -68,7 +69,8 @@ impl Entry {
         self.first.is_some_and(|family| family.is_on())
     }
 
-    /// That of `event`, if it is on. At least one family of the entry is.
+    /// Returns the family of `event` if it is on. The caller has checked that at least one family
+    /// is on.
     #[inline(always)]
     fn family<E: EventSet>(&self, event: &E) -> Option<&'static Family> {
         match E::CLASSES.len() {
@@ -100,14 +102,14 @@ impl Site {
         Self { off_key: AtomicUsize::new(0), first: OnceLock::new(), is_span: true }
     }
 
-    /// What records an `E`, if any of its classes is on. Only this call has the bound, so that a type
-    /// which is no event gets one error.
+    /// Returns a function that records an `E`, if any of its classes is on. Only this call has the
+    /// trait bound, so a type that is not an event gets a single compile error.
     #[inline(always)]
     pub fn recorder<E: EventSet>(&'static self, _: Kind<E>) -> Option<impl Fn(&E) + Copy> {
         self.enabled::<E>().map(|entry| move |event: &E| entry.record(event))
     }
 
-    /// The same for the begin of a span.
+    /// Returns a function that begins a span for an `E`, if any of its classes is on.
     #[inline(always)]
     pub fn beginner<E: EventSet>(&'static self, _: Kind<E>) -> Option<impl Fn(&E) -> Span + Copy> {
         self.enabled::<E>().map(|entry| move |event: &E| entry.begin(event))
@@ -148,7 +150,8 @@ impl Site {
         }
     }
 
-    /// Makes the entry of a type, and notes if it is off. The lock keeps the filter still meanwhile.
+    /// Creates the entry of a type, and notes if the type is off. The lock keeps the filter from
+    /// changing meanwhile.
     #[cold]
     fn update(&'static self, describe: fn() -> Description) -> Option<&'static Entry> {
         let _busy = Busy::enter_or_count_loss()?;

@@ -23,7 +23,8 @@ impl Span {
         Self(None)
     }
 
-    /// Its `span_id`, which no other span of the process has; `None` if it is not recorded.
+    /// Returns the `span_id`, which is unique in the process, or `None` if the span is not
+    /// recorded.
     #[inline]
     pub fn id(&self) -> Option<u64> {
         self.0.map(|(_, id)| id)
@@ -39,7 +40,8 @@ impl Drop for Span {
     }
 }
 
-/// Records the begin of a span. The id follows what `encode` writes, and its class must say so.
+/// Records the begin of a span. The id is written after the fields of `encode`, so the class must
+/// declare it there.
 #[inline(always)]
 pub fn begin_span(
     family: &'static Family,

@@ -22,7 +22,7 @@ use crate::{CtfType, RawStr, Sink};
 
 pub(super) const PAGE_BYTES: usize = 4096;
 const MAX_NAME_BYTES: usize = 127;
-/// More than the headers of a packet and an event take.
+/// An upper bound on the size of a packet's headers plus an event header.
 const HEADROOM_BYTES: usize = 256;
 
 /// The context of a packet, with the names that LTTng gives the same fields.
@@ -37,7 +37,7 @@ pub(super) struct PacketContext<'a> {
 /// What the trace says of a thread.
 #[derive(Clone, Copy)]
 pub(super) struct Thread {
-    /// No other thread of the process ever has it, and it is not zero.
+    /// A nonzero number that no other thread of the process ever has.
     pub(super) number: u64,
     id: u32,
     name: [u8; MAX_NAME_BYTES],
@@ -204,7 +204,7 @@ impl Stream {
         self.framer.discarded - self.counted
     }
 
-    /// Stores a count that other streams could not.
+    /// Adds discarded events that other streams could not store to this stream's count.
     pub(super) fn count_for_others(&mut self, events: u64) {
         self.framer.discarded += events;
         self.flush();
@@ -224,8 +224,8 @@ impl Stream {
         if self.packet.start + PAGE_BYTES > self.session.batch_bytes {
             self.submit();
         }
-        // Readers count losses from one packet to the next, and so give no number for the first. A
-        // stream therefore starts with one that is empty, also if its first writes have failed.
+        // Readers count losses between consecutive packets, so they give no count for the first. A
+        // stream therefore starts with an empty packet, even if its first writes failed.
         if self.framer.sequence == 0 {
             let discarded = std::mem::take(&mut self.framer.discarded);
             self.open_in_page(self.begin_time);
@@ -296,7 +296,7 @@ impl Stream {
         if self.session.store(&mut self.files, &batch) {
             self.counted = self.framer.discarded;
         } else {
-            // Readers are to report the events, and not the packets as well.
+            // Reuse the sequence numbers, so that readers report lost events but not lost packets.
             self.framer.discarded += events;
             self.framer.sequence = self.first_sequence;
         }
@@ -329,7 +329,7 @@ fn copy(out: &mut Encoder<'_>, class: &Class, fields: &[u8], size_bits: u64) -> 
     if odd_bits == 0 {
         return Ok(());
     }
-    // The bits that are not used are zero, so they show at which end the last field lies.
+    // Unused bits are zero, so they show which end of the byte holds the last field.
     match fields[whole_bytes] {
         last if last >> odd_bits == 0 => out.bits(last.into(), odd_bits, ByteOrder::Little),
         last => out.bits((last >> (8 - odd_bits)).into(), odd_bits, ByteOrder::Big),

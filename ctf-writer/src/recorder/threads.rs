@@ -20,7 +20,7 @@ use super::stream::{Stream, Thread};
 const MIN_STREAMS: usize = 16;
 const MAX_STREAMS: usize = 256;
 
-/// It has cache lines of its own.
+/// The place of one stream. It is aligned so that it shares no cache line with another slot.
 #[repr(align(128))]
 struct Slot {
     /// `None` until the current recording has an event for it.
@@ -40,11 +40,12 @@ static STREAMS: LazyLock<usize> = LazyLock::new(|| {
 /// The events that came while their thread was inside the recorder, until a flush counts them.
 static MISSED: AtomicU64 = AtomicU64::new(0);
 
-/// It has no destructor, so that the destructors of other thread-locals can record.
+/// A thread's state. It has no destructor, so that the destructors of other thread-locals can
+/// record.
 struct Local {
     is_busy: Cell<bool>,
     slot: Cell<usize>,
-    /// That of `thread`, or zero before it is known.
+    /// The number of `thread`, or zero until that is set.
     number: Cell<u64>,
     thread: OnceCell<Thread>,
 }
@@ -63,8 +64,8 @@ std::thread_local! {
     static EXIT: Exit = const { Exit { flushes_all: Cell::new(false) } };
 }
 
-/// Marks the thread as inside the recorder, where it may hold a lock. It can get there again through
-/// an allocator, a signal handler or a panic hook, and must not wait for itself then.
+/// Marks the thread as inside the recorder, where it may hold a lock. An allocator, a signal
+/// handler or a panic hook can re-enter the recorder, and must not deadlock on that lock.
 pub(super) struct Busy(());
 
 impl Busy {
@@ -73,7 +74,7 @@ impl Busy {
         LOCAL.with(|local| (!local.is_busy.replace(true)).then(|| Self(())))
     }
 
-    /// The same on behalf of an event, which is lost if the thread is busy already.
+    /// Like `enter`, but counts an event as lost if the thread is already busy.
     #[inline]
     pub(super) fn enter_or_count_loss() -> Option<Self> {
         let busy = Self::enter();
@@ -184,7 +185,7 @@ pub(super) fn flush_streams(_: &Busy) {
     }
 }
 
-/// Counts the events that could reach no stream in the first one.
+/// Counts the events that reached no stream as discarded in the first stream.
 pub(super) fn count_missed() {
     if let count @ 1.. = MISSED.swap(0, Relaxed) {
         let why = "it was recorded from inside the recorder, as by an allocator";
@@ -212,7 +213,7 @@ pub(super) fn close_streams() {
     }
 }
 
-/// Has the end of this thread flush every stream.
+/// Makes this thread flush every stream when it ends.
 pub(super) fn flush_all_at_exit() {
     _ = EXIT.try_with(|exit| exit.flushes_all.set(true));
 }

@@ -13,13 +13,13 @@ use super::threads::{self, Busy};
 use crate::framer::MAX_PACKET_BYTES;
 use crate::{Error, ErrorKind};
 
-/// An event that needs more is encoded again, in a larger buffer.
+/// The initial size of the scratch buffer. A larger event is encoded again in a larger buffer.
 const SCRATCH_BYTES: usize = 16 << 10;
-/// A thread does not keep a larger buffer.
+/// The largest scratch buffer that a thread keeps between events.
 const MAX_KEPT_BYTES: usize = 1 << 20;
-/// The other half of the largest packet is more than its headers need.
+/// The largest event. It leaves half of the largest packet, which is ample for the headers.
 const MAX_EVENT_BYTES: usize = MAX_PACKET_BYTES / 2;
-/// How many events can be under way on a thread. A `Display` that records itself stops here.
+/// How deeply events can nest on a thread. This stops a `Display` that records itself.
 const MAX_DEPTH: u8 = 8;
 
 std::thread_local! {
