@@ -1,4 +1,5 @@
-//! Requests out and numbers in, with a time-out. All numbers are big-endian, and nothing is padded.
+//! Sends requests and reads replies, with a time-out. All numbers are big-endian, and nothing is
+//! padded.
 
 use std::fmt::Display;
 use std::io::{self, BufReader, Read, Write};
@@ -7,9 +8,10 @@ use std::time::{Duration, Instant};
 
 use crate::{Error, ErrorKind, Options, Url};
 
-/// A read returns after so long, so that an interrupt is noticed.
+/// A read of the socket returns after this long, so that an interrupt is noticed.
 const READ_SLICE: Duration = Duration::from_millis(100);
-/// Beyond this, memory is taken only as the bytes arrive.
+/// At most this much is reserved for a length that the relay states. More memory is taken only as
+/// the bytes arrive.
 const TRUSTED_BYTES: u64 = 16 << 20;
 
 pub(crate) trait Transport: Read + Write + Send {}
@@ -22,7 +24,7 @@ pub(crate) fn connect(url: &Url, timeout: Duration) -> Result<TcpStream, Error> 
         Error::new(ErrorKind::Unreachable, format_args!("cannot find the host {host}: {cause}"))
     };
     let mut error = unknown(&"it has no address of this version of IP");
-    // The system takes a time-out of zero for a mistake.
+    // The system rejects a time-out of zero.
     let timeout = timeout.max(Duration::from_millis(1));
     for address in url.addresses().map_err(|cause| unknown(&cause))? {
         let connected = TcpStream::connect_timeout(&address, timeout).and_then(|socket| {
@@ -56,7 +58,8 @@ impl Read for TimedReader {
         let start = Instant::now();
         while !(self.options.is_interrupted)() {
             match self.transport.read(buffer) {
-                // It may have been this process that was suspended, with the reply waiting.
+                // Retry without checking the time-out: this process may have been suspended while
+                // the reply was waiting.
                 Err(cause) if cause.kind() == Interrupted => continue,
                 Err(cause) if matches!(cause.kind(), TimedOut | WouldBlock) => {}
                 outcome => return outcome,
@@ -121,7 +124,7 @@ impl Connection {
         Ok(String::from_utf8_lossy(name).into_owned())
     }
 
-    /// After an error, `bytes` has those that came before it.
+    /// Appends `size_bytes` bytes to `bytes`. After an error, it holds those that did arrive.
     pub(crate) fn bytes(&mut self, size_bytes: u64, bytes: &mut Vec<u8>) -> Result<(), Error> {
         bytes.reserve_exact(size_bytes.min(TRUSTED_BYTES) as usize);
         match self.reader.by_ref().take(size_bytes).read_to_end(bytes) {

@@ -11,7 +11,7 @@ pub struct Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The text is no URL of a relay.
+    /// The text is not the URL of a relay.
     Url,
     /// No connection can be made.
     Unreachable,

@@ -26,8 +26,9 @@
 //! The iterator takes the streams in turn, and sleeps while none has anything. A caller that merges
 //! streams by time can instead [poll](Viewer::poll_stream) the one that it needs.
 //!
-//! It speaks to relays from version 2.4 on. From 2.15, a session may be in CTF 2. Every length that
-//! the relay states is held against a limit before any memory is taken for it; see [`Options`].
+//! The crate supports relays from version 2.4 on. From 2.15, a session may be in CTF 2. Every
+//! length that the relay states is checked against a limit before any memory is taken for it; see
+//! [`Options`].
 
 mod connection;
 mod error;

@@ -2,7 +2,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// Where a viewer starts in the streams that a session already has. Later ones come whole.
+/// Where a viewer starts in the streams that a session already has. Streams that appear later are
+/// read from their beginning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Start {
@@ -12,7 +13,7 @@ pub enum Start {
     Now,
 }
 
-/// How long to wait for a relay, and how much to believe of it.
+/// How long to wait for a relay, and the limits on the sizes that it states.
 #[derive(Clone)]
 pub struct Options {
     pub(crate) timeout: Duration,
@@ -23,7 +24,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// A time-out of ten seconds, and the default limits.
+    /// Returns options with a time-out of ten seconds and the default limits.
     pub fn new() -> Self {
         Self {
             timeout: Duration::from_secs(10),
@@ -34,8 +35,8 @@ impl Options {
         }
     }
 
-    /// Fails if connecting takes this long, or if the relay is silent for so long within a reply.
-    /// A relay answers at once even when its session is idle.
+    /// Sets how long connecting may take, and how long the relay may be silent within a reply. A
+    /// relay answers at once even when its session is idle.
     #[must_use]
     pub fn with_timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
@@ -48,19 +49,21 @@ impl Options {
         Self { is_interrupted: Arc::new(is_interrupted), ..self }
     }
 
-    /// The limit `packet-bytes`, on one packet. It is 256 MiB by default.
+    /// Sets the limit `packet-bytes`, the size of one packet. It is 256 MiB by default.
     #[must_use]
     pub fn with_max_packet_bytes(self, packet_bytes: u64) -> Self {
         Self { packet_bytes, ..self }
     }
 
-    /// The limit `metadata-bytes`, on all metadata of one trace. It is 256 MiB by default.
+    /// Sets the limit `metadata-bytes`, the size of all metadata of one trace. It is 256 MiB by
+    /// default.
     #[must_use]
     pub fn with_max_metadata_bytes(self, metadata_bytes: u64) -> Self {
         Self { metadata_bytes, ..self }
     }
 
-    /// The limit `streams`, on those that are open at once. It is 65,536 by default.
+    /// Sets the limit `streams`, the number of streams that are open at once. It is 65,536 by
+    /// default.
     #[must_use]
     pub fn with_max_streams(self, streams: u64) -> Self {
         Self { streams, ..self }

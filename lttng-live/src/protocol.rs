@@ -1,4 +1,5 @@
-//! Each request, and the layout of its reply. Nothing here remembers an earlier one.
+//! The requests of the protocol, and the layouts of their replies. Nothing here keeps state between
+//! requests.
 
 use crate::connection::Connection;
 use crate::{Error, ErrorKind, Session, Start, Stream};
@@ -6,7 +7,7 @@ use crate::{Error, ErrorKind, Session, Start, Stream};
 const MAJOR: u32 = 2;
 /// The first version with live sessions.
 const OLDEST_MINOR: u32 = 4;
-/// From this version on, a listed session has names of any length, and says what its CTF is.
+/// From this version on, a listed session has names of variable length, and states its CTF version.
 const MINOR: u32 = 15;
 
 const CONNECT: (u32, &str) = (1, "CONNECT");
@@ -55,7 +56,7 @@ pub(crate) enum Index {
 }
 
 pub(crate) enum PacketReply {
-    /// So many bytes follow.
+    /// This many bytes of the packet follow.
     Bytes(u32),
     Retry,
     Failed,
@@ -119,7 +120,7 @@ impl Connection {
         Ok(Session { id, target, name, timer_micros, viewers, streams, ctf_major })
     }
 
-    /// Makes the state that the relay keeps for a viewer, which it needs before it attaches one.
+    /// Asks the relay to create its state for a viewer. The relay needs that before an attach.
     pub(crate) fn create_viewer_session(&mut self) -> Result<(), Error> {
         self.send(CREATE_SESSION, &[])?;
         match self.u32()? {
@@ -128,7 +129,8 @@ impl Connection {
         }
     }
 
-    /// `open_streams` is how many the viewer has already.
+    /// Attaches to a session. `open_streams` is the number of streams that the viewer already has,
+    /// which count towards the limit.
     pub(crate) fn attach(
         &mut self,
         session_id: u64,
@@ -175,7 +177,8 @@ impl Connection {
         (0..count).map(stream).collect()
     }
 
-    /// The metadata after the `received_bytes` that have come. `None` if the stream is gone.
+    /// Fetches the metadata that follows the first `received_bytes`. Returns `None` if the stream
+    /// is gone.
     pub(crate) fn metadata(
         &mut self,
         stream_id: u64,

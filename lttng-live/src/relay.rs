@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use crate::connection::{self, Connection};
 use crate::{Error, ErrorKind, Options, Session, Url};
 
-/// So many sessions are named when the wanted one is not among them.
+/// The most sessions that the error for an unknown session lists.
 const SESSIONS_NAMED: usize = 10;
 
 /// A connection to `lttng-relayd`.
@@ -18,17 +18,17 @@ impl Relay {
     ///
     /// # Errors
     ///
-    /// If nothing listens there, or it is no relay of version 2.4 or later.
+    /// If nothing listens there, or the server is not a relay of version 2.4 or later.
     pub fn connect(url: &Url, options: &Options) -> Result<Self, Error> {
         Self::over(connection::connect(url, options.timeout)?, options)
     }
 
-    /// Speaks over a connection that the caller has made, such as a tunnel. The time-out and the
-    /// interrupt work only if its reads time out by themselves.
+    /// Uses a connection that the caller has made, such as a tunnel. The time-out and the interrupt
+    /// work only if reads of `transport` time out by themselves.
     ///
     /// # Errors
     ///
-    /// If the other end is no relay of version 2.4 or later.
+    /// If the other end is not a relay of version 2.4 or later.
     pub fn over(
         transport: impl Read + Write + Send + 'static,
         options: &Options,

@@ -34,7 +34,7 @@ impl Session {
         self.viewers
     }
 
-    /// How many streams it has, with those of metadata.
+    /// How many streams the session has, including metadata streams.
     pub fn streams(&self) -> u32 {
         self.streams
     }

@@ -1,15 +1,16 @@
-//! What a viewer hears from the relay.
+//! The updates that a viewer receives from the relay.
 
 use std::fmt;
 
-/// One piece of news of a session. A stream is announced before its other updates, and metadata
-/// comes before the packets that need it.
+/// One update from a session. A stream is announced before its other updates, and metadata comes
+/// before the packets that need it.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Update {
     /// A stream of events has appeared.
     Stream(Stream),
-    /// More metadata, to be appended to what this trace had. Together they are a `metadata` file.
+    /// More metadata for a trace. Append it to the trace's earlier metadata to get a `metadata`
+    /// file.
     #[non_exhaustive]
     Metadata {
         /// The [trace](Stream::trace_id) that it describes.
@@ -35,7 +36,7 @@ pub enum Update {
         /// The [stream](Stream::id), which goes on.
         stream_id: u64,
     },
-    /// A stream has ended, as when its process has. The session may go on.
+    /// A stream has ended, for example because its process has. The session may go on.
     #[non_exhaustive]
     End {
         /// The [stream](Stream::id).
@@ -66,13 +67,14 @@ impl Stream {
         self.trace_id
     }
 
-    /// The directory of its trace, such as `ust/uid/0/64-bit`. The relay may send any text, so do
-    /// not make a file of it unchecked.
+    /// The directory of its trace, such as `ust/uid/0/64-bit`. The relay may send any text, so
+    /// check it before you use it as a path.
     pub fn path(&self) -> &str {
         &self.path
     }
 
-    /// The name of its file, such as `channel0_3`. The same holds for it.
+    /// The name of its file, such as `channel0_3`. The relay may send any text, so check it before
+    /// you use it in a path.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -87,7 +89,7 @@ pub struct Packet {
 }
 
 impl Packet {
-    /// The [stream](Stream::id) that it is of.
+    /// The [stream](Stream::id) that the packet belongs to.
     pub fn stream_id(&self) -> u64 {
         self.stream_id
     }
@@ -102,12 +104,13 @@ impl Packet {
         &self.bytes
     }
 
-    /// The same without a copy.
+    /// Returns the packet's bytes, with the padding, without copying them.
     pub fn into_bytes(self) -> Vec<u8> {
         self.bytes
     }
 
-    /// False if the connection failed inside it. It then has the bytes that came, and is the last.
+    /// Whether all of the packet arrived. If the connection failed inside it, the packet has only
+    /// the bytes that came, and is the last one.
     pub fn is_whole(&self) -> bool {
         self.is_whole
     }

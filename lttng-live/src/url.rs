@@ -21,7 +21,7 @@ pub struct Url {
 }
 
 impl Url {
-    /// Whether `text` starts as such a URL does, and so is meant for one.
+    /// Whether `text` starts with `net://`, `net4://` or `net6://`, and so is meant as a URL.
     pub fn has_scheme(text: &str) -> bool {
         SCHEMES.iter().any(|scheme| text.starts_with(scheme))
     }

@@ -10,18 +10,19 @@ use crate::{Error, ErrorKind, Packet, Relay, Session, Start, Update};
 
 /// How often the viewer looks for more sessions of its name, and tidies up after ended traces.
 const HOUSEKEEPING_INTERVAL: Duration = Duration::from_secs(1);
-/// Old relays refuse a packet until metadata and streams are fetched. One that keeps on doing so
-/// cannot read it.
+/// Old relays refuse a packet until new metadata and streams are fetched. After this many refusals,
+/// the packet counts as lost.
 const MAX_REFUSALS: u32 = 100;
 
 /// A connection that is attached to a session.
 ///
-/// As an iterator it waits for each [`Update`], and ends when the session has been destroyed and
-/// all of it is read, or after an error. The `poll_` methods do not wait for events. They queue what
-/// they hear for [`take_update`](Self::take_update), also if they then fail.
+/// As an iterator, a viewer waits for each [`Update`]. It ends when the session has been destroyed
+/// and read to its end, or after an error. The `poll_` methods do not wait for events. They queue
+/// the updates that they receive for [`take_update`](Self::take_update), even if they then fail.
 pub struct Viewer {
     relay: Relay,
-    /// There is at least one. Each has whether the relay has said that it is closed.
+    /// The attached sessions, each with whether the relay has said that it is closed. There is at
+    /// least one.
     sessions: Vec<(Session, bool)>,
     traces: BTreeMap<u64, Trace>,
     streams: BTreeMap<u64, OpenStream>,
@@ -34,15 +35,16 @@ pub struct Viewer {
     round_has_packets: bool,
     /// An error leaves the connection inside a reply, so that nothing more can be read.
     has_failed: bool,
-    /// The iterator gives it after the updates that came before.
+    /// The error that the iterator returns once the earlier updates have been taken.
     failure: Option<Error>,
 }
 
 #[derive(Default)]
 struct Trace {
-    /// `None` before the relay has announced it, and after it has let it go.
+    /// This is `None` before the relay has announced the stream, and after it has released it.
     metadata_stream: Option<u64>,
-    /// A stream that is announced again starts again, so these two can differ.
+    /// A metadata stream that is announced again starts from its beginning, so fewer bytes may have
+    /// been received than delivered.
     received_bytes: u64,
     delivered_bytes: u64,
     open_streams: usize,
@@ -50,9 +52,9 @@ struct Trace {
 
 struct OpenStream {
     trace_id: u64,
-    /// A packet that the index has listed, and what has come of it.
+    /// A packet that the index has listed, and the bytes of it that have arrived.
     wanted: Option<(Extent, Vec<u8>)>,
-    /// When that was listed, and how often the relay has refused it since.
+    /// When the wanted packet was listed, and how often the relay has refused it since.
     listed: Instant,
     refusals: u32,
     latest_beacon: Option<u64>,
@@ -109,7 +111,8 @@ impl Viewer {
         self.sessions.iter().filter_map(|(session, _)| session.timer()).max().unwrap_or_default()
     }
 
-    /// How long to sleep when a poll has brought nothing. It is a fraction of the timer.
+    /// How long to sleep when a poll has brought nothing: a quarter of the timer, kept between 20
+    /// and 50 ms.
     pub fn poll_interval(&self) -> Duration {
         (self.timer() / 4).clamp(Duration::from_millis(20), Duration::from_millis(50))
     }
@@ -119,7 +122,7 @@ impl Viewer {
         self.streams.is_empty() && self.sessions.iter().all(|&(_, is_closed)| is_closed)
     }
 
-    /// The oldest update that has come and was not yet taken.
+    /// Removes and returns the oldest queued update.
     pub fn take_update(&mut self) -> Option<Update> {
         self.updates.pop_front()
     }
@@ -141,12 +144,12 @@ impl Viewer {
         })
     }
 
-    /// Asks for the next packet or beacon of one stream, and for what must come before that. It does
-    /// nothing for a stream that has ended.
+    /// Asks for the next packet or beacon of one stream, and for any metadata or new streams that
+    /// must come first. It does nothing for a stream that has ended.
     ///
     /// # Errors
     ///
-    /// Those of [`poll_session`](Self::poll_session).
+    /// The same as for [`poll_session`](Self::poll_session).
     pub fn poll_stream(&mut self, stream_id: u64) -> Result<(), Error> {
         self.guard(|viewer| {
             if viewer.streams.get(&stream_id).is_some_and(|it| it.wanted.is_none()) {
@@ -196,13 +199,14 @@ impl Viewer {
     fn add_later_sessions(&mut self) -> Result<(), Error> {
         let (ours, mut others): (Vec<_>, Vec<_>) = (self.relay.sessions()?.into_iter())
             .partition(|listed| self.sessions.iter().any(|(it, _)| it.id == listed.id));
-        // Once ours is no longer listed, one of the same name is its successor, and no part of it.
+        // Once our session is no longer listed, one of the same name is a new session and not a
+        // part of ours.
         others.retain(|other| ours.iter().any(|it| it.is_called(&other.target, &other.name)));
         others.into_iter().try_for_each(|it| self.add_session(it, Start::Beginning).map(drop))
     }
 
-    /// The relay keeps a trace, and with it the session, until it has said that there is no more
-    /// metadata.
+    /// Fetches the last metadata of traces that have no open streams. The relay keeps a trace, and
+    /// with it the session, until it has told the viewer that there is no more metadata.
     fn release_ended_traces(&mut self) -> Result<(), Error> {
         let ended = self.traces.iter().filter(|(_, trace)| trace.open_streams == 0);
         let ended = Vec::from_iter(ended.map(|(&id, _)| id));
@@ -229,7 +233,8 @@ impl Viewer {
     }
 
     fn add_streams(&mut self, mut streams: Vec<Announced>) -> Result<(), Error> {
-        // The relay lists them in the order of a hash table, and numbers them as they were made.
+        // The relay lists streams in the order of a hash table, but numbers them in order of
+        // creation.
         streams.sort_by_key(|(stream, _)| stream.id);
         let mut described = Vec::new();
         for (stream, is_metadata) in streams {

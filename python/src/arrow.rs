@@ -14,9 +14,10 @@ use tracewire::{Error, Result, TableReader, Tables};
 use crate::live::LiveInput;
 use crate::reading::{Reading, Sink};
 
-/// A rare event has few rows in each batch, and Python pays more for a batch than for such rows.
+/// Batches with fewer rows than this are joined. A rare event has few rows in each batch, and
+/// Python then spends more on the batch than on its rows.
 const SMALL_BATCH_ROWS: usize = 256;
-/// So many small batches are joined to one.
+/// This many small batches are joined into one.
 const JOINED_BATCHES: usize = 64;
 
 /// The batches of one table.
@@ -31,7 +32,7 @@ impl Batches {
         Self { schema, batches }
     }
 
-    /// There must be at least one.
+    /// Takes the schema from the first batch, so `batches` must not be empty.
     pub(crate) fn of(batches: Vec<RecordBatch>) -> Self {
         Self::new(batches[0].schema(), batches)
     }
@@ -61,7 +62,8 @@ impl Batches {
     }
 }
 
-/// Batches that are too large for the offsets of one stay as they are.
+/// Joins the `small` batches and moves them to `done`. They stay separate if their data would
+/// overflow the offsets of one batch.
 fn join(small: &mut Vec<RecordBatch>, done: &mut Vec<RecordBatch>) {
     match &small[..] {
         [first, _, ..] if let Ok(joined) = concat_batches(first.schema_ref(), &*small) => {
@@ -74,7 +76,7 @@ fn join(small: &mut Vec<RecordBatch>, done: &mut Vec<RecordBatch>) {
 
 #[pymethods]
 impl Batches {
-    /// The protocol lets a producer pass over the schema that is asked for.
+    /// Ignores the requested schema, as the protocol allows.
     #[pyo3(signature = (requested_schema = None))]
     fn __arrow_c_stream__<'py>(
         &self,
@@ -93,7 +95,8 @@ impl Batches {
     }
 }
 
-/// The C interface ends a name at a NUL, which one from a trace may have in it.
+/// Escapes NULs in field names. A name from a trace may hold one, and the C interface would end the
+/// name there.
 fn without_nul(field: &FieldRef) -> FieldRef {
     let data_type = match field.data_type() {
         DataType::Struct(members) => DataType::Struct(members.iter().map(without_nul).collect()),
@@ -104,7 +107,7 @@ fn without_nul(field: &FieldRef) -> FieldRef {
     Arc::new(field.as_ref().clone().with_name(name).with_data_type(data_type))
 }
 
-/// Gives a table with no rows, for its schema, and then one for each batch.
+/// Yields an empty table, which carries the schema, and then a table for each batch.
 #[pyclass(module = "tracewire._native")]
 pub(crate) struct BatchIterator(Reading<Batches>);
 

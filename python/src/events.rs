@@ -152,7 +152,7 @@ impl Event {
         let event = self.0.as_event();
         let mut scopes = event.fields().into_iter().chain(event.context());
         match scopes.find_map(|fields| fields.find(name, |value| to_python(py, value))) {
-            // It may be the name that a repeated field is given.
+            // The name may be one that `number_repeats` makes, such as `size_2`.
             None if name.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with('_') => {
                 self.all(py)?.get_item(name)
             }
@@ -185,7 +185,8 @@ impl EventIterator {
                 sink.warn_of_all();
             }
             let (mut events, mut batch) = (query(sink).events_by_time()?, Vec::new());
-            // The first batch is empty, so that the call fails if the query is wrong, and not the loop.
+            // The first batch is empty, so that a wrong query fails in this call and not later in
+            // the caller's loop.
             while sink.send(batch) {
                 batch = next_batch(&mut events)?;
                 if batch.is_empty() {
@@ -198,7 +199,8 @@ impl EventIterator {
     }
 }
 
-/// Takes the next event and those that are ready with it, so that none waits for a pipe.
+/// Takes the next event and all others that are ready, so that no event is held back while a pipe
+/// is waited for.
 fn next_batch(events: &mut impl Iterator<Item = Result<OwnedEvent>>) -> Result<Vec<OwnedEvent>> {
     let mut batch = Vec::with_capacity(USUAL_BATCH_EVENTS);
     while (batch.is_empty() || events.size_hint().0 > 0)

@@ -11,7 +11,7 @@ pub(crate) struct Layout(pub(crate) TableLayout);
 
 #[pymethods]
 impl Layout {
-    /// Without a text, it is that of the losses.
+    /// Parses a layout from `text`. Without `text`, returns the layout of the table of losses.
     #[new]
     #[pyo3(signature = (text = None))]
     fn new(py: Python<'_>, text: Option<&str>) -> PyResult<Self> {

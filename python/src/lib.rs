@@ -16,7 +16,8 @@ mod values;
 
 use pyo3::prelude::*;
 
-/// Events and batches are made on one thread and freed on another, at which glibc's is slow.
+/// Events and batches are allocated on one thread and freed on another, which is slow with glibc's
+/// allocator.
 #[cfg(target_os = "linux")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -13,7 +13,7 @@ pub(crate) struct LiveInput {
 }
 
 impl LiveInput {
-    /// Ends the input, since `thread` would otherwise wait for it without end.
+    /// Asks the input to stop, since `thread` would otherwise wait for it forever.
     pub(crate) fn abandon(&self, thread: JoinHandle<()>) {
         self.stop.request();
         self.ending.lock().unwrap_or_else(PoisonError::into_inner).push(thread);

@@ -8,7 +8,7 @@ use pyo3::call::PyCallArgs;
 use pyo3::prelude::*;
 use tracewire::{Error, ErrorKind, Notice, Severity, printable};
 
-/// Of each class, in one reading. A tracer under load reports thousands of losses.
+/// The most warnings of each class in one reading. A tracer under load reports thousands of losses.
 const MAX_WARNINGS: u64 = 10;
 
 #[derive(IntoPyObject)]
@@ -123,7 +123,7 @@ fn call<'py>(
     py.import("tracewire._errors")?.call_method1(name, arguments)
 }
 
-/// A message may quote a trace, which must not steer the terminal.
+/// Escapes control characters, because a message may quote a trace and is shown in a terminal.
 fn printable_lines(message: &str) -> String {
     message.lines().map(printable).collect::<Vec<_>>().join("\n")
 }

@@ -21,7 +21,7 @@ pub(crate) struct InputArguments {
     format: Option<String>,
     metadata: Option<PathBuf>,
     key_file: Option<PathBuf>,
-    /// Each after the only input that it serves.
+    /// Each pair is the input that the binary is limited to, if any, and the binary.
     binary: Vec<(Option<PathBuf>, PathBuf)>,
     debug_info: bool,
     debug_info_dir: Option<PathBuf>,

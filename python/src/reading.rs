@@ -1,7 +1,7 @@
 //! Runs the library on a thread of its own, while Python's thread waits without the GIL.
 //!
-//! So Ctrl-C is heard even while a pipe is waited for, a panic ends only that thread, and an
-//! iterator has its next items decoded while Python works on the last ones.
+//! This way Ctrl-C works even while the library waits for a pipe, a panic ends only that thread,
+//! and an iterator's next items are decoded while Python works on the previous ones.
 
 use std::process;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -19,9 +19,9 @@ use crate::messages::{self, Tally, Warning};
 
 /// How often a waiting thread looks for signals.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(20);
-/// So many messages are read ahead. Each holds at most one batch.
+/// This many messages are read ahead. Each holds at most one batch.
 const QUEUED_MESSAGES: usize = 4;
-/// That of a main thread, for which the library's limits on nesting are made.
+/// The stack size of a main thread, which the library's limits on nesting assume.
 const STACK_BYTES: usize = 8 << 20;
 
 enum Message<T> {
@@ -30,7 +30,7 @@ enum Message<T> {
     Failure(Error),
 }
 
-/// The reading thread's end.
+/// The reading thread's end of the channel.
 pub(crate) struct Sink<T> {
     sender: SyncSender<Message<T>>,
     tally: Arc<Mutex<Tally>>,
@@ -72,9 +72,10 @@ impl<T: Send + 'static> Sink<T> {
     }
 }
 
-/// Python's end. To drop it is to cancel the reading.
+/// Python's end of the channel. Dropping it cancels the reading.
 pub(crate) struct Reading<T> {
-    /// It is never locked: a Python object must be `Sync`, and a receiver is not.
+    /// The mutex is never locked. It is there because a Python object must be `Sync`, and a
+    /// receiver is not.
     receiver: Mutex<Receiver<Message<T>>>,
     thread: Option<JoinHandle<()>>,
     cancel_flag: Arc<AtomicBool>,
@@ -118,7 +119,8 @@ impl<T: Send + 'static> Reading<T> {
                 Ok(Message::Item(item)) => return Ok(Some(item)),
                 Ok(Message::Warning(warning)) => warning.issue(py)?,
                 Ok(Message::Failure(error)) => {
-                    // The work is over, so a mistyped argument does not end a live input.
+                    // The work is over, so forget the thread. Otherwise `drop` would end a live
+                    // input because of a mistyped argument.
                     self.thread = None;
                     return Err(messages::exception(py, &error));
                 }
@@ -131,7 +133,7 @@ impl<T: Send + 'static> Reading<T> {
         }
     }
 
-    /// The same for an item that the work sends unless it fails.
+    /// Like `next`, for an item that the work always sends unless it fails.
     pub(crate) fn expect(&mut self, py: Python<'_>) -> PyResult<T> {
         self.next(py)?.ok_or_else(|| PyRuntimeError::new_err("the reading has given nothing"))
     }

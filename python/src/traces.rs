@@ -36,7 +36,7 @@ struct PartitionGroup {
 
 #[pymethods]
 impl Traces {
-    /// The choice is taken only so that a wrong one is refused now.
+    /// `choice` is passed only so that an invalid selection is refused now.
     #[new]
     fn open(
         py: Python<'_>,

@@ -9,7 +9,8 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyDict, PyInt, PyList, PyString, PyTuple, PyType};
 use tracewire::{Fields, Value};
 
-/// Formats that declare no classes may have new names in each event.
+/// The cache of names is bounded, because a format that declares no classes may have new names in
+/// each event.
 const MAX_KEPT_NAMES: usize = 1 << 14;
 
 pub(crate) fn to_python<'py>(py: Python<'py>, value: Value<'_>) -> PyResult<Bound<'py, PyAny>> {
@@ -18,7 +19,8 @@ pub(crate) fn to_python<'py>(py: Python<'py>, value: Value<'_>) -> PyResult<Boun
         Value::Unsigned(number) | Value::Hex(number) => number.into_bound_py_any(py),
         Value::Signed(number) => number.into_bound_py_any(py),
         Value::Float(number) => number.into_bound_py_any(py),
-        // Bytes that are not UTF-8 can be had back, as from bt2 and from `os.listdir`.
+        // With `surrogateescape`, the caller can recover bytes that are not UTF-8, as with bt2 and
+        // `os.listdir`.
         Value::Text(text) => PyString::from_bytes(py, text).map(Bound::into_any).or_else(|_| {
             PyBytes::new(py, text).call_method1("decode", ("utf-8", "surrogateescape"))
         }),
@@ -44,7 +46,8 @@ pub(crate) fn to_python<'py>(py: Python<'py>, value: Value<'_>) -> PyResult<Boun
     }
 }
 
-/// Python's stable ABI makes an integer of 128 bits from several others, which is slow.
+/// Converts through `i64` where possible, because Python's stable ABI builds a 128-bit integer from
+/// several others, which is slow.
 pub(crate) fn to_int(py: Python<'_>, number: i128) -> Bound<'_, PyInt> {
     i64::try_from(number).map_or_else(|_| PyInt::new(py, number), |small| PyInt::new(py, small))
 }

@@ -17,7 +17,7 @@ pub struct Binary {
     /// On 32-bit Arm, the lowest bit of a code address selects the instruction set.
     address_mask: u64,
     symbols: SymbolTable,
-    /// It is read at the first question, since names alone do not need it.
+    /// The DWARF is read on first use, since looking up a symbol does not need it.
     dwarf: OnceLock<Option<Mutex<Dwarf>>>,
     /// The file that has the DWARF.
     dwarf_path: Option<PathBuf>,
@@ -28,17 +28,17 @@ impl Binary {
     ///
     /// # Errors
     ///
-    /// If the file cannot be read, is no ELF file, or is cut or damaged. Debug information that
-    /// cannot be read only leaves addresses without an answer.
+    /// If the file cannot be read, is not an ELF file, or is cut or damaged. Unreadable debug
+    /// information is not an error: look-ups in it just find nothing.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
         Self::open_with(path, &DebugDirectory::default())
     }
 
-    /// The same with `directory` in place of `/usr/lib/debug`.
+    /// Like `open`, but looks for debug files in `directory` instead of `/usr/lib/debug`.
     ///
     /// # Errors
     ///
-    /// Those of [`open`](Self::open).
+    /// The same as for [`open`](Self::open).
     pub fn open_with(path: impl AsRef<Path>, directory: &DebugDirectory) -> io::Result<Self> {
         let (path, data) = (path.as_ref(), ReadCache::new(open_file(path.as_ref())?));
         let file = parse(&data)?;
@@ -57,11 +57,11 @@ impl Binary {
         Ok(binary)
     }
 
-    /// Reads a file that is in memory. It has only its own debug information.
+    /// Reads a file that is in memory. No separate debug file is looked for.
     ///
     /// # Errors
     ///
-    /// Those of [`open`](Self::open).
+    /// The same as for [`open`](Self::open).
     pub fn from_bytes(bytes: &[u8]) -> io::Result<Self> {
         let file = parse(bytes)?;
         Ok(Self { dwarf: Dwarf::read(&file).map(Mutex::new).into(), ..Self::of(&file)? })
@@ -83,7 +83,7 @@ impl Binary {
         })
     }
 
-    /// What the linker has given it to tell it from other builds.
+    /// The build id, which the linker adds to tell this build from others.
     pub fn build_id(&self) -> Option<&[u8]> {
         self.build_id.as_deref()
     }
@@ -104,13 +104,13 @@ impl Binary {
         self.with_dwarf(|dwarf| dwarf.location(address & self.address_mask))
     }
 
-    /// If the instruction at `address` was inlined, the line of the outermost call that it is from.
+    /// If the instruction at `address` was inlined, returns the line of the outermost inlined call.
     pub fn inlined_call(&self, address: u64) -> Option<Location> {
         self.with_dwarf(|dwarf| dwarf.inlined_call(address & self.address_mask))
     }
 
-    /// The function that holds `address` as the source spells it, without scopes or parameters, and
-    /// how many bytes into it the address lies.
+    /// Returns the name of the function that holds `address`, and the offset of the address in it
+    /// in bytes. The name is spelled as in the source, without scopes or parameters.
     pub fn source_name(&self, address: u64) -> Option<(String, u64)> {
         self.with_dwarf(|dwarf| dwarf.function(address & self.address_mask))
     }

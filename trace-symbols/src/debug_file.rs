@@ -30,8 +30,8 @@ impl DebugDirectory {
         Self(path.into())
     }
 
-    /// The debug file in it that has `build_id`. It has the symbols too, so it can stand in for a
-    /// binary that is not at hand.
+    /// Finds the debug file for `build_id` in this directory. A debug file has the symbols too, so
+    /// it can stand in for a missing binary.
     pub fn file_of(&self, build_id: &[u8]) -> Option<PathBuf> {
         let digits = String::from_iter(build_id.iter().map(|byte| format!("{byte:02x}")));
         let (first, rest) = digits.split_at_checked(2)?;

@@ -3,7 +3,7 @@ use std::fmt::{self, Write};
 /// Back references let a short symbol spell a name of exponential length.
 const LONGEST_NAME_BYTES: usize = 64 * 1024;
 
-/// The C++ or Rust name behind a symbol; any other symbol stays as it is.
+/// Returns the C++ or Rust name of a mangled symbol. Any other symbol is returned unchanged.
 pub fn demangle(symbol: &str) -> String {
     let mut name = Bounded(String::new());
     // The C++ demangler also takes bare types, and would turn a C function `f` into `float`.

@@ -8,7 +8,7 @@ use object::{File, Object, ObjectSection, ReadRef};
 
 type Section = gimli::EndianArcSlice<RunTimeEndian>;
 
-/// The entries of a damaged file may refer to one another in a circle.
+/// The most references to follow for a name. In a damaged file, they may form a cycle.
 const MAX_REFERENCES: usize = 8;
 
 /// A place in a source file.

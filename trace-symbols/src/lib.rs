@@ -18,7 +18,8 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 //!
-//! Names are text from outside. Escape them before they reach a terminal or a web page.
+//! Names come from the file and may hold any text. Escape them before they reach a terminal or a
+//! web page.
 
 mod binary;
 mod debug_file;
@@ -48,7 +49,7 @@ fn invalid(message: impl Into<String>) -> std::io::Error {
     std::io::Error::new(std::io::ErrorKind::InvalidData, message.into())
 }
 
-/// A trace may name a pipe or a device, and to read that might never end.
+/// Opens only regular files. A trace may name a pipe or a device, and reading one might never end.
 fn open_file(path: &std::path::Path) -> std::io::Result<std::fs::File> {
     match path.metadata()?.is_file() {
         true => std::fs::File::open(path),

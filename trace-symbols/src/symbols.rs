@@ -28,7 +28,7 @@ impl<'a> Symbol<'a> {
         self.address
     }
 
-    /// How far into the function the address lies that was asked for.
+    /// The offset of the requested address from the start of the function.
     pub fn offset_bytes(&self) -> u64 {
         self.offset_bytes
     }
@@ -44,7 +44,7 @@ struct Entry {
 
 #[derive(Default)]
 pub(crate) struct SymbolTable {
-    /// By address, and then in the order of the file.
+    /// The entries are sorted by address, and then in the order of the file.
     entries: Vec<Entry>,
     strings: Vec<u8>,
     /// The file has only the symbols that it exports.

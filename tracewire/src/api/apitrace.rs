@@ -23,7 +23,8 @@ impl Trace {
     ///
     /// # Errors
     ///
-    /// If the input cannot be read or is neither. An error in the text names its line.
+    /// If the input cannot be read, or is neither a trace nor that text. An error in the text names
+    /// its line.
     pub fn open(path: &Path, options: &OpenOptions) -> Result<Self> {
         let (inputs, file) =
             Inputs::open_one(path, Format::Apitrace, options, |input| match options.format {
@@ -34,7 +35,7 @@ impl Trace {
         Ok(Self { inputs, file })
     }
 
-    /// As [`Traces::create_output`](crate::Traces::create_output) does.
+    /// Creates an output file, as [`Traces::create_output`](crate::Traces::create_output) does.
     ///
     /// # Errors
     ///
@@ -74,7 +75,7 @@ impl Trace {
     ///
     /// # Errors
     ///
-    /// If `out` fails, or the container has no such level.
+    /// If `out` fails, or the container does not support the compression level.
     pub fn rewrite(self, job: &mut Job<'_>, packing: Packing, out: &mut dyn Write) -> Result<()> {
         job.run_one(&self.inputs, |job, input| rewrite::write(job, input, &self.file, packing, out))
     }

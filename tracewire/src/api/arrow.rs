@@ -11,15 +11,16 @@ use crate::output::costs;
 use crate::{Error, Query, Result};
 
 impl Query {
-    /// Fills only the columns with these names, in this order. [`tables`](Self::tables) gives each
-    /// table those of them that it has.
+    /// Fills only the columns with these names, in this order. With [`tables`](Self::tables), each
+    /// table gets the named columns that it has.
     #[must_use]
     pub fn with_columns(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
         self.columns = Some(names.into_iter().map(Into::into).collect());
         self
     }
 
-    /// The selected events called `name`, with the columns of the Parquet export.
+    /// Returns a reader of the selected events called `name`, with the columns of the Parquet
+    /// export.
     ///
     /// FXT, XRay and apitrace declare no types, so this call reads them once to find the columns,
     /// which are those that the selected events need.
@@ -66,8 +67,8 @@ impl Query {
         let only = TableOptions { only: Some(name.to_owned()), names_sources, ..options() };
         let mut tables = self.scan_tables(ours, only.clone())?;
         self.scan.selection.limit = limit;
-        // Where no types are declared, only the events that were not selected can say whether the
-        // name is wrong, and then which one is the nearest.
+        // A format without declared types has tables only for the selected events. So read again
+        // without the selection, to learn whether the name is wrong and which name is the nearest.
         for options in [only, options()] {
             if tables.catalog().find(name).is_none() {
                 let wanted = std::mem::take(&mut self.scan.selection);
@@ -98,7 +99,8 @@ impl Query {
             self.scan.selection.criteria = Default::default();
             self.scan.selection.limit = None;
         }
-        // That is the order of the export's losses.
+        // Inputs that declare their classes go first, because the export lists losses in that
+        // order.
         ours.sort_by_key(|input| input.outline().classes.is_none());
         ours.iter_mut()
             .for_each(|input| input.is_optional |= is_a_part && input.outline().classes.is_none());
@@ -155,7 +157,8 @@ impl Query {
         Some(format!("`{unknown}`{}", nearest_hint(unknown, names())))
     }
 
-    /// The inputs of a later pass. For a live input, that is the copy which the selection has ended.
+    /// Returns the inputs for a later pass. A live input is replaced by its copy on disk, which
+    /// ends where the selection does.
     fn whole_inputs(&mut self) -> Result<Vec<Input>> {
         self.scan.ours(self.inputs.spooled(&self.scan.selection, &mut self.report)?)
     }
@@ -173,12 +176,12 @@ fn options() -> TableOptions {
     TableOptions { cost: costs::PARQUET, ..TableOptions::default() }
 }
 
-/// The rows of all tables of a [`Query`]. It ends after an error.
+/// An iterator over the rows of all tables of a [`Query`]. It ends after an error.
 pub struct Tables {
-    /// `None` at the end.
+    /// This is `None` once the iterator has ended.
     reading: Option<(TableScan<RecordBatch>, Query)>,
     ready: std::vec::IntoIter<(usize, RecordBatch)>,
-    /// It gives the losses in place of the events.
+    /// Whether the iterator yields the table of losses instead of the tables of events.
     gives_losses: bool,
 }
 
@@ -210,7 +213,8 @@ impl Iterator for Tables {
     }
 }
 
-/// The table of the names that found no room must not have the name of an event.
+/// Returns the name of a table. The overflow table, which holds the names that got no table of
+/// their own, gets `~` appended until no event has its name.
 fn name_of(catalog: &Catalog, table: usize) -> String {
     let mut name = catalog.tables[table].name.clone();
     if catalog.find(&name) != Some(table) {

@@ -1,5 +1,5 @@
-//! What only the Python package needs. That is built from the same tree as this crate, so nothing
-//! here is promised to other users, and any release may change it.
+//! Items that only the Python package needs. The package is built from the same tree as this crate,
+//! so nothing here is promised to other users, and any release may change it.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use crate::analysis::spans;
 pub use crate::engine::tables::TableLayout;
 use crate::{Format, Job, Query, ReportOptions, Result, TableReader, TimelineOptions, Traces};
 
-/// The text of one column of a batch must stay under 2 GiB.
+/// The most rows in one batch of sorted spans. The text of one column must stay under 2 GiB.
 const SORTED_BATCH_ROWS: usize = 1 << 14;
 
 /// The path and the format of each trace that was found. Nothing is read for it.
@@ -30,9 +30,9 @@ pub fn table_layout(mut query: Query, name: &str) -> Result<TableLayout> {
     query.find_layout(name, true)
 }
 
-/// The rows of a table whose layout is known, so that a process that has opened only some of the
-/// inputs gives the columns of all. The selection is not checked again, and an input that cannot be
-/// read is damage, as it is among others.
+/// Reads a table with a known layout, so that a process that has opened only some of the inputs
+/// still produces the columns of all of them. The selection is not checked again. An input that
+/// cannot be read is reported as damage, as it would be if the other inputs were open too.
 ///
 /// # Errors
 ///
@@ -41,8 +41,8 @@ pub fn table_with_layout(query: Query, layout: &TableLayout) -> Result<TableRead
     query.read_layout(layout.clone(), true)
 }
 
-/// The rows of [`Traces::spans`] as Arrow, in at least one batch. Unless they must be sorted, that
-/// takes a fraction of the memory of a [`Report`](crate::Report).
+/// Returns the rows of [`Traces::spans`] as Arrow, in at least one batch. Unless the rows must be
+/// sorted, this takes a fraction of the memory of a [`Report`](crate::Report).
 ///
 /// # Errors
 ///

@@ -1,4 +1,4 @@
-//! The events of all inputs in one order of time.
+//! Merges the events of all inputs by time.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
@@ -13,12 +13,13 @@ use crate::{Format, OwnedEvent, Query, Result};
 const MAX_INPUTS_READ_AHEAD: usize = 4;
 
 impl Query {
-    /// The selected events of all inputs in the order of their times. Those without a time come
-    /// first, and ties keep the order of [`events`](Self::events). Losses come only as notices.
+    /// Returns the selected events of all inputs, ordered by time. Events without a time come
+    /// first, and ties keep the order of [`events`](Self::events). Losses are reported only as
+    /// notices.
     ///
-    /// All inputs are open at once. An FXT file need not be in order, so this call reads it once, and
-    /// keeps the events that come tens of thousands too late. A pipe is taken as it comes, and so is
-    /// a stream whose clock steps back.
+    /// All inputs are open at once. An FXT file need not be in order, so this call first reads it
+    /// once, and keeps in memory the events that are stored tens of thousands of events too late. A
+    /// pipe is not sorted, and neither is a stream whose clock steps back.
     ///
     /// The iterator ends after an error. Its `size_hint` is above zero while it has an event that
     /// needs no reading.
@@ -31,7 +32,7 @@ impl Query {
         if inputs.len() > MAX_INPUTS_READ_AHEAD {
             self.scan.executor = Executor::new(1);
         }
-        // One input of CTF is merged by its reader, which can also stop at the limit.
+        // A single CTF input is already merged by its reader, which can also stop at the limit.
         let is_merged = matches!(&inputs[..], [only] if only.outline().format == Format::Ctf);
         let limit = self.scan.selection.limit.take_if(|_| !is_merged);
         let passes = inputs.iter().map(|input| Ok((self.ordered_pass(input)?, VecDeque::new())));
@@ -67,13 +68,13 @@ pub(super) fn copy_events(batch: &Batch) -> Result<Vec<OwnedEvent>> {
 }
 
 struct EventsByTime {
-    /// For each input, with the events that it has ready.
+    /// The pass over each input, and the events that it has ready.
     passes: Vec<(Pass<Vec<OwnedEvent>>, VecDeque<OwnedEvent>)>,
     /// The inputs that have no event ready, and may have more.
     unread: Vec<usize>,
     /// The other inputs that have not ended, by the time of their next event.
     heads: BinaryHeap<Reverse<(Option<i128>, usize)>>,
-    /// `None` at the end.
+    /// This is `None` once the iterator has ended.
     query: Option<Query>,
 }
 

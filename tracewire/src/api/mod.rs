@@ -1,4 +1,4 @@
-//! The public ways in. Each is a thin call into the layers below.
+//! The public entry points. Each is a thin call into the layers below.
 
 #[cfg(feature = "apitrace")]
 pub(crate) mod apitrace;

@@ -8,8 +8,9 @@ use crate::{Error, Query, Result, Traces};
 
 /// A part of some [`Traces`], which can be read without the others.
 ///
-/// It goes to another process as text, through `Display` and `FromStr`. That process must open its
-/// trace under the same path and with the same options, but need not open the other traces.
+/// To send a partition to another process, use `Display` and `FromStr`. That process must open the
+/// partition's trace under the same path and with the same options, but need not open the other
+/// traces.
 ///
 /// ```
 /// # #[cfg(feature = "ctf")] {
@@ -32,12 +33,12 @@ use crate::{Error, Query, Result, Traces};
 pub struct Partition {
     pub(super) name: String,
     size_bytes: u64,
-    /// What relative times count from. In CTF, that depends on the other traces.
+    /// The time that relative times count from. In CTF, it depends on the other traces.
     pub(super) start: Option<i128>,
 }
 
 impl Partition {
-    /// About how many bytes of its input it has.
+    /// Returns roughly how many bytes of its input the partition covers.
     pub fn size_bytes(&self) -> u64 {
         self.size_bytes
     }
@@ -74,8 +75,8 @@ pub struct PartitionGroup {
     /// What [`Traces::open`] needs for these partitions: the trace's own folders or files, or the
     /// archives that hold them.
     pub paths: Vec<PathBuf>,
-    /// Those are unpacked each time that they are opened, so one process should read all of their
-    /// partitions.
+    /// Whether the paths must be unpacked. That happens each time they are opened, so one process
+    /// should read all of their partitions.
     pub is_packed: bool,
     /// The partitions, stream by stream.
     pub partitions: Vec<Partition>,
@@ -95,9 +96,9 @@ impl Traces {
     }
 }
 
-/// The [partitions](Traces::partitions) of each trace. Those of CTF cover only the time range, so they
-/// must be read with the same one. With an `event`, the traces whose metadata does not declare one of
-/// that name are left out.
+/// Returns the [partitions](Traces::partitions) of each trace. CTF partitions cover only the
+/// query's time range, so they must be read with the same range. If `event` is given, traces whose
+/// metadata declares no event of that name are left out.
 ///
 /// # Errors
 ///
@@ -112,11 +113,11 @@ pub fn partition_groups(
     for input in query.scan.ours(&query.inputs)? {
         query.scan.cancel.check()?;
         let (outline, mut request) = (input.outline(), Request::new(Need::Count));
-        // A live input gives its own refusal.
+        // A live input is refused later, with its own message.
         if outline.has_pipe && query.inputs.live.is_none() {
             return Err(Error::input(&outline.path, "a pipe cannot be divided"));
         }
-        // A file of another format finds its own start.
+        // Only CTF needs the start time here. A file of another format finds its own.
         if outline.classes.is_some() {
             request.selection = query.scan.selection_for(&input, &mut query.report)?;
         }
@@ -147,7 +148,8 @@ fn group(
     if trace.is_none() {
         names.extend(&inventory.named_paths);
     }
-    // What was unpacked is named as if its archive were a folder.
+    // An unpacked file is named as if its archive were a folder, so the nearest ancestor that
+    // exists is the archive.
     let on_disk = |name: &&PathBuf| name.ancestors().find(|it| it.exists()).unwrap_or(name).into();
     let paths = BTreeSet::<PathBuf>::from_iter(names.iter().map(on_disk));
     let is_packed = |name: &&PathBuf| name.ancestors().any(|it| inventory.packed.contains(it));

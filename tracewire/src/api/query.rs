@@ -9,8 +9,8 @@ use crate::input::{Batch, Inputs, Request};
 use crate::output::costs;
 use crate::{Notice, OwnedEvent, Partition, Result, Selection};
 
-/// A reading that the caller pulls from, and can stop at any time by dropping it.
-/// [`Traces::query`](crate::Traces::query) starts one, over all events and on all cores.
+/// A read of the inputs that the caller pulls results from. Drop it to stop at any time.
+/// [`Traces::query`](crate::Traces::query) starts one, which selects all events and uses all cores.
 pub struct Query {
     pub(super) inputs: Arc<Inputs>,
     pub(super) scan: Scan,
@@ -37,7 +37,8 @@ impl Query {
         self
     }
 
-    /// Uses at most `threads` threads, the caller's among them. The result never depends on it.
+    /// Uses at most `threads` threads, including the caller's. The result never depends on the
+    /// number.
     #[must_use]
     pub fn with_threads(mut self, threads: NonZeroUsize) -> Self {
         self.scan.executor = Executor::new(threads.get());
@@ -91,12 +92,12 @@ impl fmt::Debug for Query {
     }
 }
 
-/// The events of a [`Query`]. It ends after an error.
+/// An iterator over the events of a [`Query`]. It ends after an error.
 pub struct Events {
     pass: Option<Pass<Vec<OwnedEvent>>>,
     inputs: std::vec::IntoIter<Input>,
     ready: std::vec::IntoIter<OwnedEvent>,
-    /// `None` at the end.
+    /// This is `None` once the iterator has ended.
     query: Option<Query>,
 }
 

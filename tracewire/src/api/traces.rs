@@ -16,8 +16,8 @@ use crate::{
     TimelineOptions, Weight,
 };
 
-/// Open inputs of any formats. Each method reads them once, one input after the other. A clone is
-/// cheap, and reads them again; only a pipe cannot be.
+/// A set of open inputs, in any formats. Each method reads them once, one input after the other. A
+/// clone is cheap and can read them again, except that a pipe can be read only once.
 ///
 /// The methods fail if nothing can be read or written. Damage that can be skipped goes to the
 /// [`Job`] as a notice instead, as does an input that cannot be read among others that can.
@@ -63,8 +63,8 @@ impl Traces {
     /// Whether the input is a live session, or is [followed](OpenOptions::with_follow). It is read
     /// until it ends, the selection's limit or end is reached, or it is [stopped](crate::Stop).
     ///
-    /// Events, text and JSON Lines come as they are recorded, and only once. All other methods copy
-    /// the input to a temporary folder, and start their work at its end.
+    /// Events, text and JSON Lines are produced as they are recorded, and only once. All other
+    /// methods copy the input to a temporary folder, and start their work when the input has ended.
     pub fn is_live(&self) -> bool {
         self.inputs.live.is_some()
     }
@@ -75,8 +75,9 @@ impl Traces {
         Query::new(self.inputs.clone(), Box::new(report))
     }
 
-    /// Starts a file for the `write_` methods, which replaces nothing that this run reads: no file
-    /// of a trace, and none that an option names. `job` is warned if it lies inside an input.
+    /// Creates an output file for the `write_` methods. It never replaces a file that this run
+    /// reads, whether that belongs to a trace or is named by an option. `job` gets a warning if
+    /// `path` lies inside an input.
     ///
     /// # Errors
     ///
@@ -155,8 +156,9 @@ impl Traces {
         job.run(&self.inputs, |job, inputs| Stats::gather(&inputs, job, options, by))
     }
 
-    /// The same figures for any [`GroupKey`](crate::GroupKey)s. The columns are `name`, `count`,
-    /// `share`, `spans`, `total_ns`, `median_ns`, `p99_ns` and `max_ns`, and then those of the keys.
+    /// Returns the figures of `stats`, grouped by any [`GroupKey`](crate::GroupKey)s. The columns
+    /// are `name`, `count`, `share`, `spans`, `total_ns`, `median_ns`, `p99_ns` and `max_ns`, and
+    /// then those of the keys.
     pub fn stats_report(
         self,
         job: &mut Job<'_>,
@@ -203,7 +205,8 @@ impl Traces {
         Ok(Report { rows: first, ..report })
     }
 
-    /// Writes the same rows as they come, unless they must be sorted. `out` needs no buffer.
+    /// Writes the rows of `spans` as they are found, or at the end if they must be sorted. `out`
+    /// needs no buffer.
     pub fn write_spans(
         self,
         job: &mut Job<'_>,
@@ -232,8 +235,8 @@ impl Traces {
         job.run(&self.inputs, |job, inputs| sched::gather(&inputs, job, rows))
     }
 
-    /// Adds up the selected spans by their call stacks, or else the samples of perf. Without a
-    /// `weight`, spans count by their time and samples by their number.
+    /// Adds up the selected spans by call stack. If samples of perf are selected, it adds up those
+    /// instead. Without a `weight`, spans count by their time and samples by their number.
     ///
     /// ```
     /// # #[cfg(feature = "ctf")] {
@@ -339,7 +342,8 @@ impl Traces {
         traces.finish()
     }
 
-    /// Tries a report on no inputs, so that wrong usage does not show only when a live one has ended.
+    /// For a live input, first runs the report on no inputs, so that a usage error shows now and
+    /// not when the input has ended.
     pub(super) fn check_early(
         &self,
         report: impl FnOnce(&mut Job<'_>) -> Result<Report>,

@@ -14,11 +14,11 @@ pub(crate) struct Batches {
     opening: Vec<Notice>,
     streams: Vec<Prefetch>,
     merge: Option<Box<dyn Merge>>,
-    /// It comes next, and ends the batches.
+    /// An error that is returned next, and ends the batches.
     error: Option<Error>,
-    /// The input's path, if others can be read when it cannot.
+    /// The input's path, if a failure to read it is only a notice because there are other inputs.
     optional: Option<PathBuf>,
-    /// The warnings that are given only once, and have been.
+    /// The once-only warnings that have already been given.
     given: HashSet<(usize, &'static str)>,
     sorter: Option<Box<Sorter>>,
     cancel: CancelFlag,

@@ -11,7 +11,7 @@ use std::thread::{self, JoinHandle};
 pub(crate) struct Executor(Arc<Threads>);
 
 struct Threads {
-    /// The caller's is one of them.
+    /// The number of threads, including the caller's.
     count: usize,
     queue: Arc<Queue>,
     started: Mutex<Vec<JoinHandle<()>>>,
@@ -67,8 +67,8 @@ impl Executor {
         self.enqueue(false, work)
     }
 
-    /// For work that takes many times as long as a batch. A thread that waits for a batch leaves it
-    /// alone, or the other threads would run out of batches.
+    /// Spawns work that takes many times as long as a batch. A thread that waits for a batch does
+    /// not pick it up, because the other threads would then run out of batches.
     pub(crate) fn spawn_long<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> T + Send + 'static,
@@ -96,7 +96,7 @@ impl Executor {
         if has_idle_thread {
             queue.has_work.notify_one();
         } else if started.len() + 1 < *count {
-            // The work gets done however few threads the system grants.
+            // A failure to start a thread is ignored, since the waiting thread can do the work.
             let queue = queue.clone();
             started.extend(thread::Builder::new().spawn(move || queue.serve()));
         }

@@ -8,14 +8,16 @@ use super::{Executor, Input, Report, Scan};
 use crate::input::{Batch, Inputs, Request};
 use crate::{Notice, Result, Selection, Severity};
 
-/// One pass over the inputs: which events, on how many threads, and who hears the notices.
+/// The settings of a run over the inputs: which events to select, how many threads to use, and
+/// where notices go.
 pub struct Job<'a> {
     pub(crate) scan: Scan,
     pub(crate) report: Box<Report<'a>>,
 }
 
 impl<'a> Job<'a> {
-    /// A job over all events, on all cores. `report` is called with each notice.
+    /// Creates a job that selects all events and uses all cores. `report` is called with each
+    /// notice.
     pub fn new(report: impl FnMut(&Notice) + 'a) -> Self {
         Self { scan: Scan::new(), report: Box::new(report) }
     }
@@ -27,7 +29,7 @@ impl<'a> Job<'a> {
         self
     }
 
-    /// Uses at most `threads` threads. The result never depends on it.
+    /// Uses at most `threads` threads. The result never depends on the number.
     #[must_use]
     pub fn with_threads(mut self, threads: NonZeroUsize) -> Self {
         self.scan.executor = Executor::new(threads.get());
@@ -46,14 +48,15 @@ impl<'a> Job<'a> {
         (self.report)(notice);
     }
 
-    /// Gives a note on the input at `path` for each thing whose count is not zero.
+    /// Reports a note about the input at `path` for each of `counts` that is not zero.
     pub(crate) fn note_counts(&mut self, path: &Path, counts: &[(u64, &str)]) {
         for (count, what) in counts.iter().filter(|(count, _)| *count > 0) {
             self.report(&Notice::new(Severity::Note, path, format_args!("{what}: {count}")));
         }
     }
 
-    /// Lets `work` have the inputs that this job must read. It gets a live one once that has ended.
+    /// Calls `work` with the inputs that this job must read. For a live input, it first waits for
+    /// the input to end.
     pub(crate) fn run<T>(
         &mut self,
         inputs: &Inputs,
@@ -65,7 +68,8 @@ impl<'a> Job<'a> {
         })
     }
 
-    /// The same for work that can read a live input as it comes: once, and with no outline of it.
+    /// Like `run`, for work that can read a live input as it arrives. Such work reads it only once,
+    /// and does not need its outline.
     pub(crate) fn run_live<T>(
         &mut self,
         inputs: &Inputs,
@@ -78,7 +82,7 @@ impl<'a> Job<'a> {
         outcome.inspect(|_| self.scan.finish(&mut self.report))
     }
 
-    /// [`run_live`](Self::run_live) with `work` on one input after the other.
+    /// Like [`run_live`](Self::run_live), but calls `work` for one input after the other.
     pub(crate) fn run_each_live<T>(
         &mut self,
         inputs: &Inputs,
@@ -87,7 +91,7 @@ impl<'a> Job<'a> {
         self.run_live(inputs, |job, ours| ours.iter().map(|input| work(job, input)).collect())
     }
 
-    /// The same for [`run`](Self::run).
+    /// Like [`run`](Self::run), but calls `work` for one input after the other.
     pub(crate) fn run_each<T>(
         &mut self,
         inputs: &Inputs,
@@ -96,7 +100,7 @@ impl<'a> Job<'a> {
         self.run(inputs, |job, ours| ours.iter().map(|input| work(job, input)).collect())
     }
 
-    /// The same for a command that takes one file. That is read whole, whatever the shard.
+    /// Like `run`, for a command that takes one file. The whole file is read, whatever the shard.
     pub(crate) fn run_one<T>(
         &mut self,
         inputs: &Inputs,

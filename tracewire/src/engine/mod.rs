@@ -1,8 +1,9 @@
-//! Runs every command: partitions in parallel, results in order, memory bounded in bytes.
+//! Runs every command. It reads partitions in parallel, delivers results in order, and bounds
+//! memory in bytes.
 //!
 //! The calling thread takes each serial step, and decides everything in program order. Other
 //! threads only run tasks for it. So the result never depends on their number or their timing, and
-//! to stop pulling is to cancel.
+//! the work stops when the caller stops pulling.
 
 mod batches;
 mod executor;

@@ -1,4 +1,4 @@
-//! Works on the batches of one input side by side, and gives the results in order.
+//! Works on the batches of one input in parallel, and returns the results in order.
 
 use std::collections::VecDeque;
 
@@ -7,9 +7,9 @@ use super::{Executor, Report, Task};
 use crate::input::Batch;
 use crate::{Notice, Result};
 
-/// What the batches that are being worked on may take. Their results take about as much again.
+/// The memory that the batches in flight may take. Their results take about as much again.
 const BUDGET_BYTES: usize = 12 << 20;
-/// So many batches for each thread keep it busy while the caller works on one.
+/// This many batches for each thread keep it busy while the caller works on one.
 const BATCHES_PER_THREAD: usize = 3;
 
 pub(crate) struct Pass<T> {
@@ -18,7 +18,8 @@ pub(crate) struct Pass<T> {
     in_flight: VecDeque<InFlight<T>>,
     /// A batch that must be worked on alone, and waits for those before it.
     large: Option<Batch>,
-    /// Those of the latest result, which come after it.
+    /// The notices of the latest result's batch. They follow its events, so the next call reports
+    /// them.
     notices: Vec<Notice>,
     budget_bytes: usize,
     /// How many events have been chosen so far.
@@ -29,7 +30,7 @@ struct InFlight<T> {
     task: Task<Result<T>>,
     notices: Vec<Notice>,
     size_bytes: usize,
-    /// Nothing more may be read until its result has been delivered.
+    /// Whether reading must pause until this batch's result has been delivered.
     is_barrier: bool,
 }
 

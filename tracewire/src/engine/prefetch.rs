@@ -6,11 +6,12 @@ use super::{Executor, Task};
 use crate::Result;
 use crate::input::{Batch, Partition, Stream};
 
-/// What the batches that are read ahead may take, over all streams.
+/// The memory that the batches read ahead may take, over all streams.
 const BUDGET_BYTES: usize = 16 << 20;
 /// A task of this size frames most partitions whole.
 const MAX_TASK_BYTES: usize = 3 << 20;
-/// With more streams, each would get too little of the budget to be worth a task.
+/// With more streams than this, nothing is read ahead, because each would get too little of the
+/// budget to be worth a task.
 const MAX_STREAMS: usize = 512;
 /// A batch that is only a count still takes some memory.
 const MIN_BATCH_BYTES: usize = 16 << 10;
@@ -32,7 +33,7 @@ struct Read {
 }
 
 impl Prefetch {
-    /// `streams` share the threads and the budget.
+    /// `streams` is the number of streams that share the threads and the budget.
     pub(super) fn new(
         partitions: Stream,
         streams: usize,
@@ -68,7 +69,8 @@ impl Prefetch {
             let unstarted = || self.partitions.next().map(|partition| self.task(partition, false));
             let Some(task) = started.or_else(unstarted) else { return Ok(None) };
             let Read { batches, rest } = task.join();
-            // Memory has been found for one large event, and not for two at once.
+            // The memory check has found room for one large event but not for two, so nothing is
+            // read ahead after one.
             let has_room = !batches.iter().flatten().any(Batch::is_large);
             if let Some(partition) = rest {
                 self.tasks.push_front(self.task(partition, self.depth > 0 && has_room));

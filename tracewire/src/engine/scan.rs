@@ -1,4 +1,4 @@
-//! One run over the inputs: which of them it reads, and what it has still to find.
+//! The state of one run: which inputs it reads, and what the selection has not yet found.
 
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -15,9 +15,9 @@ use crate::{Error, Format, Notice, Result, Selection, Severity};
 /// An input in one run.
 pub(crate) struct Input {
     pub(crate) source: Arc<dyn Source>,
-    /// Its place among all inputs.
+    /// The index of this input among all inputs.
     pub(crate) place: usize,
-    /// If it cannot be read, that is damage and no error.
+    /// Whether a failure to read the input is reported as damage instead of ending the run.
     pub(crate) is_optional: bool,
     /// The time of its earliest event, once that has been looked for.
     start: OnceLock<Option<i128>>,
@@ -33,22 +33,23 @@ impl Input {
         self.source.outline()
     }
 
-    /// The source as the format `T` has it, for work that only this format allows.
+    /// Downcasts the source to `T`, for work that only one format allows.
     pub(crate) fn source_of<T: Source>(&self) -> Option<&T> {
         (self.source.inner().unwrap_or(&*self.source) as &dyn std::any::Any).downcast_ref()
     }
 }
 
 pub(crate) struct Scan {
-    /// Its limit falls as events are found.
+    /// The selection's limit is lowered as events are found.
     pub(crate) selection: Selection,
     /// The name of the only partition to read, and the time that its relative times count from.
     pub(crate) partition: Option<(String, Option<i128>)>,
     pub(crate) executor: Executor,
     pub(crate) cancel: CancelFlag,
-    /// The work gives filters the `pid`, `tid` and `procname` of threads, whatever events have.
+    /// Whether the work itself supplies `pid`, `tid` and `procname` to filters, so that events need
+    /// not have them.
     pub(crate) knows_threads: bool,
-    /// The path that warnings about the whole run go under.
+    /// The path that warnings about the whole run are reported for.
     path: PathBuf,
     symbols: Vec<Arc<dyn Symbolizer>>,
 }
@@ -59,7 +60,7 @@ impl Scan {
         Self::on(Executor::new(std::thread::available_parallelism().map_or(1, NonZeroUsize::get)))
     }
 
-    /// The same on the threads of `executor`.
+    /// A scan of all events, on the threads of `executor`.
     pub(crate) fn on(executor: Executor) -> Self {
         let (selection, cancel, path, symbols) = Default::default();
         Self { selection, partition: None, executor, cancel, knows_threads: false, path, symbols }
@@ -82,7 +83,8 @@ impl Scan {
                         --infer-threads gives them `pid`, `tid` and `procname`";
             report(&Notice::new(Severity::Note, &kernel.path, what));
         }
-        // A live trace may declare a field later, and a refusal would cost all that has come of it.
+        // A live trace may declare a field later, and refusing the filter would lose all that has
+        // been received.
         let is_declared =
             !inputs.inventory.is_live && sources.iter().all(|it| it.outline().classes.is_some());
         if !criteria.filters.is_empty() && is_declared {
@@ -91,7 +93,8 @@ impl Scan {
             criteria.filters.iter().try_for_each(|filter| filter.check_fields(&declared))?;
         }
         let (ours, criteria) = (self.ours(inputs)?, &mut self.selection.criteria);
-        // What the selection asks for may be in the inputs that others read.
+        // If other shards or partitions read some of the inputs, a name or a field that is missing
+        // here may be in those, so do not warn of it.
         criteria.misses =
             if ours.len() < sources.len() { Misses::default() } else { Misses::of(criteria) };
         self.path = inputs.first_path().to_owned();
@@ -99,8 +102,8 @@ impl Scan {
         Ok(ours)
     }
 
-    /// Takes all inputs and those that [`begin`](Self::begin) has returned. If they are live, it waits
-    /// for their end, and returns the same of their spool.
+    /// Takes all inputs, and those that [`begin`](Self::begin) has returned. If they are live,
+    /// waits for their end and returns both lists for the copy on disk.
     pub(crate) fn whole<'a>(
         &mut self,
         (all, ours): (&'a Inputs, Vec<Input>),
@@ -111,11 +114,11 @@ impl Scan {
         Ok((all, if has_live { self.begin(all, report)? } else { ours }))
     }
 
-    /// The inputs that must be read. It stands in for [`begin`](Self::begin) where another run has
-    /// checked the selection, and has given the warnings of opening.
+    /// Returns the inputs that must be read. Use it instead of [`begin`](Self::begin) when another
+    /// run has already checked the selection and reported the warnings from opening.
     pub(crate) fn ours(&mut self, inputs: &Inputs) -> Result<Vec<Input>> {
         let input = |(source, place): (&Arc<dyn Source>, usize)| Input {
-            // CTF's reader does this itself, trace by trace.
+            // CTF's reader skips unreadable traces by itself.
             is_optional: inputs.are_several && source.outline().format != Format::Ctf,
             source: source.clone(),
             place,
@@ -137,12 +140,13 @@ impl Scan {
         Ok(ours)
     }
 
-    /// Warns of what the selection has asked for in vain, and of addresses that have got no name.
+    /// Warns of the names and fields in the selection that no event had, and of addresses that got
+    /// no name.
     pub(crate) fn finish(&mut self, report: &mut Report<'_>) {
         self.symbols.drain(..).flat_map(|it| it.take_notices()).for_each(|notice| report(&notice));
         let criteria = &mut self.selection.criteria;
         let misses = std::mem::take(&mut criteria.misses);
-        // What was not read might have matched.
+        // If the limit was reached, an event that was not read might have matched.
         if self.selection.limit != Some(0) {
             for warning in misses.warnings(!criteria.names.is_empty()) {
                 report(&Notice::worded(Severity::Warning, &self.path, warning));
@@ -157,7 +161,7 @@ impl Scan {
         report: &mut Report<'_>,
     ) -> Result<Selection> {
         if self.selection.counts_from_start() && input.start.get().is_none() {
-            // An input that cannot be read says so again when it is read in earnest.
+            // An optional input that cannot be read is reported later, when its events are read.
             let found = input
                 .source
                 .start()

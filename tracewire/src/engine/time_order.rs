@@ -1,4 +1,4 @@
-//! Sorts the events of a file that need not have them in the order of their times.
+//! Sorts the events of a file whose format does not keep them in time order.
 //!
 //! Only the events of one lane, such as a thread, must be in order among themselves. A window of two
 //! chunks sorts most of them. The few that come later than that, such as the complete event of a long
@@ -17,7 +17,7 @@ use crate::{Error, Event, Kind, OwnedEvent, Result};
 
 const BATCHES_PER_CHUNK: usize = 8;
 
-/// The events whose order among themselves matters.
+/// A set of events that must be in order among themselves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Lane {
     Thread(Option<u64>, Option<u64>),
@@ -32,9 +32,9 @@ type LaneOf = Arc<dyn Fn(&Event<'_>) -> Option<Lane> + Send + Sync>;
 /// What a first reading has learned.
 #[derive(Clone, Default)]
 pub(crate) struct TimeOrder {
-    /// `None` if the file is in order.
+    /// This is `None` if the file is already in order.
     unsorted: Option<(LaneOf, Arc<LateEvents>)>,
-    /// It has both complete events and begins.
+    /// Whether the file has both complete events and begins.
     pub(crate) mixes_kinds_of_spans: bool,
 }
 
@@ -42,7 +42,7 @@ pub(crate) struct TimeOrder {
 #[derive(Default)]
 struct LateEvents {
     events: Vec<(OwnedEvent, bool)>,
-    /// Those of each lane, the earliest last.
+    /// The late events of each lane, with the earliest last.
     by_lane: HashMap<Lane, Vec<Entry>>,
 }
 
@@ -52,15 +52,15 @@ struct Entry {
     time: i128,
     /// Its place in the file.
     number: u64,
-    /// That of a complete event.
+    /// The duration, if it is a complete event.
     duration: Option<i128>,
     lane: Lane,
     matters: bool,
-    /// The number of its batch, or `None` for a straggler; and its place there.
+    /// The number of its batch, or `None` for a late event, and its index there.
     place: (Option<usize>, usize),
 }
 
-/// The part that both readings share, and that tells which events are late.
+/// The sorting window. Both readings use it, so they agree on which events are late.
 struct Window {
     lane_of: LaneOf,
     /// The latest time of each lane, in all chunks but the last two.
@@ -105,8 +105,8 @@ impl Window {
         Ok(())
     }
 
-    /// Takes the entries of a chunk, and returns those that nothing but late events can precede. That
-    /// is all of them if the chunk `is_flushed`.
+    /// Takes the entries of a chunk, and returns those that only late events can precede. If
+    /// `is_flushed` is set, it returns all of them.
     fn advance(&mut self, mut chunk: Vec<Entry>, is_flushed: bool) -> Vec<Entry> {
         let mut ready = std::mem::take(&mut self.held);
         ready.extend(chunk.drain(..if is_flushed { chunk.len() } else { 0 }));
@@ -120,14 +120,15 @@ impl Window {
         ready
     }
 
-    /// Whether a chunk ends with `batch`, the latest one. A notice keeps its place between events.
+    /// Whether a chunk ends with `batch`, the latest one. A notice ends a chunk, so that it keeps
+    /// its place between events.
     fn ends_chunk(&self, batch: &Batch) -> bool {
         self.batches.is_multiple_of(BATCHES_PER_CHUNK) || !batch.notices.is_empty()
     }
 }
 
 impl TimeOrder {
-    /// Reads all `batches`.
+    /// Does the first reading, which goes through all `batches` to find the late events.
     pub(crate) fn survey(
         batches: Batches,
         lane_of: impl Fn(&Event<'_>) -> Option<Lane> + Send + Sync + 'static,
@@ -185,7 +186,7 @@ impl TimeOrder {
     }
 }
 
-/// The second reading.
+/// The second reading, which yields the events in order.
 pub(super) struct Sorter {
     window: Window,
     late_events: Arc<LateEvents>,
@@ -193,7 +194,7 @@ pub(super) struct Sorter {
     /// The events of the batches in the window, and the number of the first of those.
     sources: Vec<Option<Arc<dyn Events>>>,
     first_source: usize,
-    /// It follows the events that came before it.
+    /// An error that is returned after the events that came before it.
     error: Option<Error>,
     has_ended: bool,
 }
@@ -272,7 +273,7 @@ fn sort(entries: &mut [Entry]) {
 
 struct Sorted {
     sources: Vec<Option<Arc<dyn Events>>>,
-    /// The source of each item, and its place in that.
+    /// For each item, the index of its source and its index in that source.
     order: Vec<(usize, usize)>,
 }
 

@@ -1,4 +1,5 @@
-//! Times that an export has no room for. One flipped bit makes such a time, and should cost one event.
+//! Handles times outside the range that an export can hold. One flipped bit makes such a time, and
+//! that should lose only one event.
 
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -17,17 +18,17 @@ pub(crate) struct WildTimes {
 }
 
 impl WildTimes {
-    /// For tables, whose times have a sign.
+    /// The range for tables, whose times are signed.
     pub(crate) fn signed() -> Self {
         Self::within(i64::MIN.into()..=i64::MAX.into(), "of 64 bits")
     }
 
-    /// For viewers, which have no use for the sign.
+    /// The range for timeline viewers, which cannot show negative times.
     pub(crate) fn viewable() -> Self {
         Self::within(0..=i64::MAX.into(), "from 0 to 2^63 ns")
     }
 
-    /// For CTF 1.6, which counts nanoseconds.
+    /// The range for CTF 1.6, which counts unsigned nanoseconds.
     pub(crate) fn unsigned() -> Self {
         Self::within(0..=u64::MAX.into(), "from 0 to 2^64 ns")
     }
@@ -50,7 +51,7 @@ impl WildTimes {
         })
     }
 
-    /// The same, and counts an event that cannot.
+    /// Like `fits`, but also counts an event that does not fit.
     #[inline]
     pub(crate) fn admits(&self, time: Option<i128>, duration: Option<i128>) -> bool {
         let fits = self.fits(time, duration);
@@ -60,8 +61,8 @@ impl WildTimes {
         fits
     }
 
-    /// Says how many of the `events` of the input at `path` were left out, and starts to count anew.
-    /// If that is most of them, the clock is off rather than a timestamp, and the export fails.
+    /// Reports how many of the `events` of the input at `path` were left out, and resets the count.
+    /// If most were, the clock is wrong and not just a timestamp, so the export fails.
     pub(crate) fn report(&self, path: &Path, events: u64, report: &mut Report<'_>) -> Result<()> {
         let count = self.count.swap(0, Relaxed);
         let what = format!(

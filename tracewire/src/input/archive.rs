@@ -1,4 +1,4 @@
-//! Unpacks archives and compressed files. Damage costs only what cannot be read.
+//! Unpacks archives and compressed files. After damage, all that can still be read is kept.
 
 use std::cell::Cell;
 use std::io::{self, BufReader, Read};
@@ -12,7 +12,8 @@ use super::unpacked::{Unpacked, inside};
 use super::{Input, Location};
 use crate::{Result, Severity};
 
-/// The most that may stand between two files of a tar archive. Long names are held in memory.
+/// The most header bytes between two files of a tar archive. They are bounded because long names
+/// are held in memory.
 const MAX_HEADER_BYTES: u64 = 16 << 20;
 const MAX_LINK_BYTES: u64 = 4096;
 
@@ -52,7 +53,8 @@ pub(super) fn rest_is_skipped(cause: &io::Error) -> String {
 fn unpack_tar(content: impl Read, into: &mut Unpacked<'_>) -> Result<()> {
     let (left, has_ended) = (&Cell::new(MAX_HEADER_BYTES), &Cell::new(false));
     let mut archive = tar::Archive::new(Bounded { content, left, has_ended });
-    // This reads joined archives, and goes on to the checksum at the end of a compressed one.
+    // Reading past blocks of zeros handles concatenated archives, and reaches the checksum at the
+    // end of a compressed one.
     archive.set_ignore_zeros(true);
     let entries = archive.entries().map_err(|cause| into.root().error(cause))?;
     let (mut links, mut last, mut end) = (Vec::new(), PathBuf::new(), 0);
@@ -83,7 +85,8 @@ fn unpack_tar(content: impl Read, into: &mut Unpacked<'_>) -> Result<()> {
         end = entry.raw_file_position().saturating_add(entry.header().entry_size().unwrap_or(0));
         left.set(MAX_HEADER_BYTES);
     }
-    // A whole archive ends in blocks of zeros. One that was cut between two files has no other sign.
+    // A whole archive ends in blocks of zeros. Their absence is the only sign of a cut between two
+    // files.
     let has_end_mark = MAX_HEADER_BYTES - left.get() >= 512;
     let cut = || (!has_end_mark).then(|| io::Error::other("the archive is cut"));
     if let Some(cause) = fault.or_else(cut) {
@@ -98,12 +101,13 @@ fn unpack_tar(content: impl Read, into: &mut Unpacked<'_>) -> Result<()> {
     links.iter().try_for_each(|(entry, target)| into.add_link(entry, target))
 }
 
-/// The link, and its target as counted from the root. It may come before that in the archive.
+/// Returns a link and its target relative to the archive's root. Links are made last, because one
+/// may come before its target.
 fn symbolic_link(entry: &Path, target: &Path) -> (PathBuf, PathBuf) {
     (entry.to_owned(), inside(entry).with_file_name("").join(target))
 }
 
-/// Fails when it has given as many bytes as are `left`.
+/// A reader that fails if it is read beyond the bytes that are `left`.
 struct Bounded<'a, R> {
     content: R,
     left: &'a Cell<u64>,

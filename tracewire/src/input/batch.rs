@@ -21,34 +21,34 @@ pub(crate) trait Events: Any + Send + Sync {
         self.visit(place..place + 1, visit)
     }
 
-    /// Whether they have fields that are not in the trace, but were worked out.
+    /// Whether the events have inferred fields, which are not in the trace.
     fn has_inferred_fields(&self) -> bool {
         false
     }
 
-    /// The events that these add fields to, if they are such ones.
+    /// If these events wrap others to add fields, returns the wrapped ones.
     fn inner(&self) -> Option<&dyn Events> {
         None
     }
 }
 
-/// Events to which the selection has been applied, and what follows them.
+/// Events to which the selection has been applied, and the notices and the error that follow them.
 #[derive(Default)]
 pub(crate) struct Batch {
-    /// `None` if there are none, or if only their number is needed.
+    /// This is `None` if there are no events, or if only their number is needed.
     pub(crate) events: Option<Box<dyn Events>>,
-    /// How many are chosen.
+    /// The number of chosen events.
     pub(crate) count: u64,
-    /// About how much memory they take.
+    /// Roughly how much memory the events take.
     pub(crate) size_bytes: usize,
     pub(crate) notices: Vec<Notice>,
-    /// It ends the reading, once the events before it have been delivered.
+    /// An error that ends the reading, once the events before it have been delivered.
     pub(crate) error: Option<Error>,
-    /// Reading on may wait for a pipe.
+    /// Whether reading the next batch may block on a pipe.
     pub(crate) may_wait: bool,
     /// No more batches are wanted.
     pub(crate) is_last: bool,
-    /// The last batch has it, if it was asked for.
+    /// The description of the input. Only the last batch has it, and only if it was asked for.
     pub(crate) description: Option<Box<Description>>,
 }
 
@@ -91,12 +91,12 @@ impl Batch {
     }
 }
 
-/// What only its format can say of a recording.
+/// The facts about a recording that are specific to its format.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Description {
     pub(crate) version: Option<String>,
     pub(crate) producer: Option<String>,
-    /// Under snake-case keys.
+    /// Further facts, with keys in snake case.
     pub(crate) details: Vec<(String, Detail)>,
     /// Stream files, threads or providers, each with its number of events.
     pub(crate) streams: Vec<(String, u64)>,

@@ -1,4 +1,4 @@
-//! Makes sources of what a search has found.
+//! Turns what a search has found into sources.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -8,14 +8,15 @@ use super::live::{self, Live};
 use super::{FileSource, Inventory, Outline, Reading, Request, Search, Source};
 use crate::{Error, Format, Notice, OpenOptions, Result};
 
-/// The headers of so many files are checked at once. The rest wait for their turn.
+/// The headers of this many files are checked at opening. The others are checked when they are
+/// read.
 const CHECKED_FILES: usize = 8;
 
 /// All that a run reads.
 pub(crate) struct Inputs {
-    /// CTF comes first, and last a stand-in for what cannot be read.
+    /// CTF sources come first. If some inputs cannot be read, a stand-in for them comes last.
     pub(crate) sources: Vec<Arc<dyn Source>>,
-    /// An input that cannot be read among others is damage, and no error.
+    /// Whether there are several sources. A failure to read one is then damage and not an error.
     pub(crate) are_several: bool,
     pub(crate) inventory: Inventory,
     /// Set if the only source is still being written.
@@ -68,8 +69,9 @@ impl Inputs {
         Ok(Self { sources, are_several, inventory: search.inventory, live: None })
     }
 
-    /// The input of a command that takes one file. `path` may also be an archive or a directory with
-    /// one trace of `format` in it. `vet` may refuse the file for its first bytes.
+    /// Opens the input of a command that takes one file. `path` may also be an archive or a
+    /// directory with one trace of `format` in it. `vet` may refuse the file after a look at its
+    /// first bytes.
     pub(crate) fn open_one(
         path: &Path,
         format: Format,
@@ -98,7 +100,7 @@ impl Inputs {
         ))
     }
 
-    /// The outlines of the inputs that are not a mere report of damage.
+    /// The outlines of all sources but the stand-in for unreadable inputs.
     pub(crate) fn traces(&self) -> impl Iterator<Item = &Outline> {
         self.sources.iter().map(|it| it.outline()).filter(|it| !it.recordings.is_empty())
     }
@@ -107,15 +109,16 @@ impl Inputs {
         self.traces().map(|outline| outline.format).collect()
     }
 
-    /// The path that warnings about the whole run go under.
+    /// The path that warnings about the whole run are reported for.
     pub(crate) fn first_path(&self) -> &Path {
         self.sources.first().map_or(Path::new(""), |source| &source.outline().path)
     }
 }
 
 impl Search {
-    /// The options for each of the files, with its binaries read. A program that cannot be read is
-    /// no fault of any log. If `ctf_has_addresses`, a binary need not be instrumented.
+    /// Returns the options for each file, with its binaries loaded. A binary that cannot be read is
+    /// an error of the run, and not damage of a log. If `ctf_has_addresses`, a binary need not be
+    /// instrumented.
     fn load_options(&self, ctf_has_addresses: bool) -> Result<Vec<Arc<OpenOptions>>> {
         let mut loaded = BTreeMap::<Vec<PathBuf>, Arc<OpenOptions>>::new();
         let load = |file: &super::search::TraceFile| {
@@ -138,7 +141,7 @@ impl Search {
     }
 }
 
-/// Stands for what could not be read, so that exports have their marks of it.
+/// A stand-in source for the inputs that could not be read, so that exports can mark them as lost.
 pub(super) struct Unreadable {
     outline: Outline,
     notices: Vec<Notice>,

@@ -20,7 +20,7 @@ pub struct OpenOptions {
     pub(crate) live: LiveOptions,
     pub(crate) fxt_2018: bool,
     pub(crate) binaries: BinaryOptions,
-    /// What the binaries of one log say, once the inputs are open.
+    /// The function names from the binaries of one log. They are loaded when the inputs are opened.
     #[cfg(feature = "xray")]
     pub(crate) xray_names: Arc<super::formats::xray::Names>,
     #[cfg(feature = "apitrace")]
@@ -38,12 +38,12 @@ pub(crate) struct CtfOptions {
     pub(crate) clock_offset_nanos: i128,
     pub(crate) stream_intersection: bool,
     pub(crate) infers_threads: bool,
-    /// What has been unpacked.
+    /// The temporary path and the display name of each input that has been unpacked.
     pub(crate) aliases: Vec<Location>,
 }
 
 impl OpenOptions {
-    /// Detects each format from the content, with the default limits.
+    /// Returns options that detect each format from the content, and use the default limits.
     pub fn new() -> Self {
         Self::default()
     }
@@ -55,7 +55,7 @@ impl OpenOptions {
         self
     }
 
-    /// CTF: takes every input for a stream that this metadata file describes.
+    /// CTF: treats every input as a stream that this metadata file describes.
     #[must_use]
     pub fn with_ctf_metadata(mut self, path: impl Into<PathBuf>) -> Self {
         self.ctf.metadata = Some(path.into());
@@ -76,7 +76,7 @@ impl OpenOptions {
         self
     }
 
-    /// CTF: takes each stream file for a raw dump of a ring of packets.
+    /// CTF: treats each stream file as a raw dump of a ring of packets.
     #[must_use]
     pub fn with_ctf_ring(mut self, enabled: bool) -> Self {
         self.ctf.is_ring = enabled;
@@ -90,7 +90,7 @@ impl OpenOptions {
         self
     }
 
-    /// CTF: keeps, of each trace, the time during which all of its streams were active.
+    /// CTF: keeps only the part of each trace during which all of its streams were active.
     #[must_use]
     pub fn with_ctf_stream_intersection(mut self, enabled: bool) -> Self {
         self.ctf.stream_intersection = enabled;
@@ -100,7 +100,7 @@ impl OpenOptions {
     /// CTF: gives the events of a kernel trace the `pid`, `tid` and `procname` of the thread that was
     /// on their CPU, unless they have their own. Filters and exports see them as context fields.
     ///
-    /// This takes all events in order, so such a trace is one partition, and goes to one shard.
+    /// This needs all events in order, so such a trace is one partition, and goes to one shard.
     #[must_use]
     pub fn with_ctf_infer_threads(mut self, enabled: bool) -> Self {
         self.ctf.infers_threads = enabled;
@@ -128,7 +128,7 @@ impl OpenOptions {
         self
     }
 
-    /// The offset of each of `paths`. Each offset must be for one of them.
+    /// Returns the offset of each of `paths`. Fails if an offset was given for any other path.
     pub(crate) fn offsets_of(&self, paths: &[impl AsRef<Path>]) -> Result<Vec<i128>> {
         let is_stray = |known: &&PathBuf| !paths.iter().any(|path| path.as_ref() == *known);
         if let Some(stray) = self.offsets.keys().find(is_stray) {
@@ -152,7 +152,8 @@ impl OpenOptions {
         self
     }
 
-    /// Changes a limit, by the name that its refusal gives, in every format that has it.
+    /// Changes a limit in every format that has it. `name` is the name in the error that the limit
+    /// causes.
     ///
     /// # Errors
     ///
@@ -237,7 +238,8 @@ impl OpenOptions {
     }
 }
 
-/// Takes each option's name, whether it is set, and the format that it is for.
+/// Returns a warning for each option that is set but is for none of `formats`. Each item is the
+/// option's name, whether it is set, and its format.
 pub(crate) fn unused<'a>(
     options: impl IntoIterator<Item = (&'a str, bool, Format)>,
     formats: &[Format],

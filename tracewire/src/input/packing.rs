@@ -8,13 +8,13 @@ use crate::input::formats::judge;
 pub(super) enum Packing {
     Tar(Option<Compression>),
     Zip,
-    /// One file.
+    /// A single compressed file.
     Compressed(Compression),
 }
 
 impl Packing {
-    /// `None` if a reader can take the file as it is: those of FXT and apitrace unpack as they go.
-    /// `format` is what the content is known to be.
+    /// Returns `None` if a reader can take the file as it is. The readers of FXT and apitrace
+    /// decompress as they go. `format` is the format of the content, if that is known.
     pub(super) fn of(head: &[u8], format: Option<Format>) -> Option<Self> {
         let (compression, content) = (Compression::of(head), unpack_head(head));
         let is_zip = content.starts_with(b"PK\x03\x04");
@@ -23,7 +23,8 @@ impl Packing {
         }
         let Some(compression) = compression else { return is_zip.then_some(Self::Zip) };
         let has_to_be_unpacked = match format {
-            // A stream without a magic number may start like anything, but will not unpack.
+            // A stream without a magic number may look compressed by chance, but then nothing can
+            // be unpacked from it.
             Some(Format::Ctf | Format::Xray) => !content.is_empty(),
             _ if is_zip || Compression::of(&content).is_some() => true,
             _ => judge(head).is_none() && judge(&content).is_some(),

@@ -19,7 +19,7 @@ pub(crate) trait Source: Any + Send + Sync {
     /// Starts to read. An error means that nothing can be read; damage is a notice in a batch.
     fn read(&self, request: &Request) -> Result<Reading>;
 
-    /// The source whose events this one adds fields to, if it is such a one.
+    /// If this source wraps another to add fields, returns the wrapped one.
     fn inner(&self) -> Option<&dyn Source> {
         None
     }
@@ -48,7 +48,8 @@ pub(crate) trait Source: Any + Send + Sync {
         let outline = self.outline();
         let mut whole =
             Part { name: outline.whole_name(), size_bytes: outline.size_bytes, ..Part::default() };
-        // A file that cannot be opened is damage only beside the others.
+        // A file that cannot be opened gets no paths of its own, so that it is opened with the
+        // other inputs and counts as damage.
         let trial = Request { is_preliminary: true, ..Request::new(Need::Count) };
         if outline.classes.is_none() && self.read(&trial).is_ok() {
             (whole.recording, whole.paths) = (Some(0), vec![outline.path.clone()]);
@@ -64,24 +65,26 @@ pub(crate) trait Source: Any + Send + Sync {
 /// A part of a source that another process can read.
 #[derive(Debug, Default)]
 pub(crate) struct Part {
-    /// It does not depend on which other traces are open.
+    /// The name does not depend on which other traces are open.
     pub(crate) name: String,
     pub(crate) size_bytes: u64,
-    /// The place of its recording. Without one, all that the user has named must be opened for it.
+    /// The index of the part's recording. If it is `None`, all paths that the user named must be
+    /// opened to read the part.
     pub(crate) recording: Option<usize>,
-    /// Those of a recording's parts together are what must be opened for it.
+    /// To read a recording, a process must open the paths of all its parts.
     pub(crate) paths: Vec<PathBuf>,
 }
 
 /// Names the addresses of code in the events of an input.
 pub(crate) trait Symbolizer: Debug + Send + Sync {
-    /// Whether the user has asked for names. Commands that are older than names give none otherwise.
+    /// Whether the user has asked for names. Some commands show names only then.
     fn is_asked_for(&self) -> bool;
 
     /// The number of the file that holds an address, and the address in that file.
     fn locate(&self, address: Address) -> Option<(usize, u64)>;
 
-    /// The demangled name of the function at such a place. An entry should be at its first instruction.
+    /// The demangled name of the function at a place that `locate` returned. If `is_entry`, the
+    /// address should be the function's first instruction.
     fn name(&self, place: (usize, u64), is_entry: bool) -> Option<String>;
 
     /// Says what could not be named since the last call.
@@ -108,17 +111,18 @@ impl Address {
 pub(crate) struct Outline {
     pub(crate) format: Format,
     pub(crate) path: PathBuf,
-    /// That of a lone file; zero for a pipe.
+    /// The size of a single file, or zero for a pipe.
     pub(crate) size_bytes: u64,
-    /// It can be read only once, unless it is one file that can be copied.
+    /// Whether the input has a pipe. It can then be read only once, unless it is one file that can
+    /// be copied.
     pub(crate) has_pipe: bool,
     /// What has been added to its times.
     pub(crate) offset_nanos: i128,
-    /// Only CTF can have several. What cannot be read has none.
+    /// The recordings of the input. Only CTF can have several, and an unreadable input has none.
     pub(crate) recordings: Vec<Recorded>,
     /// The name of each class and the place of its recording, if the format declares its classes.
     pub(crate) classes: Option<Vec<(String, usize)>>,
-    /// Whether it keeps to the selection's shard by itself. Other inputs go whole to one shard.
+    /// Whether the source applies the selection's shard itself. Other inputs go whole to one shard.
     pub(crate) is_divisible: bool,
     /// How many streams of CTF it has.
     pub(crate) streams: usize,
@@ -126,7 +130,7 @@ pub(crate) struct Outline {
     pub(crate) lacks_thread_ids: bool,
     /// A warning for each option of its format that is set, and that it has no use for.
     pub(crate) unused_options: Vec<&'static str>,
-    /// `None` if its events have no addresses of code.
+    /// This is `None` if the events have no addresses of code.
     pub(crate) symbols: Option<Arc<dyn Symbolizer>>,
 }
 
@@ -136,7 +140,7 @@ pub(crate) struct Recorded {
     /// The last part of the path.
     pub(crate) name: String,
     pub(crate) host: Option<String>,
-    /// That of the host's kernel, such as `6.1.0-18-amd64`.
+    /// The release of the host's kernel, such as `6.1.0-18-amd64`.
     pub(crate) release: Option<String>,
 }
 
@@ -158,7 +162,7 @@ impl Outline {
         }
     }
 
-    /// That of the only partition of a source that is not divided.
+    /// The name of the only partition of a source that is not divided.
     fn whole_name(&self) -> String {
         let kind = if self.recordings.is_empty() { "unreadable" } else { self.format.name() };
         format!("{kind}:{}", self.path.display())
@@ -200,21 +204,24 @@ pub(crate) struct Request {
     pub(crate) cost: Cost,
     /// About how many events a batch should have.
     pub(crate) batch_events: usize,
-    /// Events that are turned down for their name or their fields are wanted too, and so are labels.
+    /// Whether batches should also hold labels, and the events that fail the tests of names and
+    /// fields.
     pub(crate) wants_unchosen: bool,
     /// The last batch should describe the input.
     pub(crate) wants_description: bool,
-    /// FXT: an object's id should come with its name. In exports, a type must not depend on a value.
+    /// FXT: whether an object's id should come with its name. Exports do not ask for this, since a
+    /// column's type must not depend on a value.
     pub(crate) wants_object_names: bool,
     /// apitrace: the queries that `apitrace dump` hides are left out, and do not count.
     pub(crate) skips_hidden_calls: bool,
     /// No event may be held back while a pipe is waited for.
     pub(crate) is_prompt: bool,
-    /// Another reading will follow, and this one is no part of the progress.
+    /// Whether another reading will follow, so that this one does not count as progress.
     pub(crate) is_preliminary: bool,
     /// CTF: the events are wanted even from times at which not all streams were active.
     pub(crate) ignores_intersection: bool,
-    /// The reader is an analysis that follows the threads itself, and has no use for inferred ones.
+    /// Whether the caller is an analysis that follows threads itself, and does not need inferred
+    /// ones.
     pub(crate) follows_threads: bool,
 }
 
@@ -225,7 +232,7 @@ impl Request {
             selection: Selection::default(),
             partition: None,
             cost: Cost::default(),
-            // Such a batch and its text stay in the second-level cache.
+            // A batch of this size and its text stay in the second-level cache.
             batch_events: 1024,
             wants_unchosen: false,
             wants_description: false,
@@ -238,7 +245,7 @@ impl Request {
         }
     }
 
-    /// For events that an output holds in memory at this `cost`.
+    /// A request for events, for an output that holds each in memory at this `cost`.
     pub(crate) fn events(cost: Cost) -> Self {
         Self { cost, ..Self::new(Need::Events) }
     }
@@ -271,17 +278,18 @@ pub(crate) trait Merge: Send {
 
 /// One reading of a source. The engine decides which threads read its partitions, and when.
 pub(crate) struct Reading {
-    /// They come before all events.
+    /// These notices come before all events.
     pub(crate) notices: Vec<Notice>,
     pub(crate) streams: Vec<Stream>,
-    /// `None` if there is one stream, whose batches are right as they are.
+    /// This is `None` if there is one stream, whose batches need no merging.
     pub(crate) merge: Option<Box<dyn Merge>>,
-    /// Reading may wait, so it is never done ahead of need.
+    /// Whether reading may block on a pipe. Nothing is then read ahead.
     pub(crate) has_pipe: bool,
 }
 
 impl Reading {
-    /// For a format whose reader has state, and so must see the whole file.
+    /// A reading with one partition, for a format whose reader has state and so must see the whole
+    /// file.
     pub(crate) fn of(partition: impl Partition + 'static) -> Self {
         Self::in_turn(Box::new(std::iter::once(Box::new(partition) as Box<dyn Partition>)))
     }

@@ -43,13 +43,13 @@ impl Location {
 #[derive(Debug)]
 pub(crate) struct Input {
     pub(super) location: Location,
-    /// `None` for standard input, and for a file that has been closed for the time being.
+    /// This is `None` for standard input, and for a file that is closed until it is read.
     file: Option<File>,
-    /// Only regular files have one.
+    /// Only a regular file has a size.
     size_bytes: Option<u64>,
     head: Vec<u8>,
     pub(super) progress: Progress,
-    /// Where the copy of a pipe lies.
+    /// The temporary folder that holds the copy of a pipe.
     folder: Option<Arc<Temporary>>,
 }
 
@@ -76,7 +76,8 @@ impl Input {
         self.progress = progress.clone();
     }
 
-    /// Gives up a regular file's descriptor until it is read, so that there can be thousands.
+    /// Closes a regular file until it is read, so that thousands of inputs do not use up the
+    /// descriptors.
     pub(super) fn close(&mut self) {
         if self.size_bytes.is_some() {
             (self.file, self.head) = (None, Vec::new());
@@ -110,7 +111,8 @@ impl Input {
         self.size_bytes
     }
 
-    /// The first 4 KiB, or as much as it takes to unpack some, or all if there is less.
+    /// Returns the first 4 KiB, or all of a shorter input. For compressed data, it returns enough
+    /// to unpack the start.
     pub(crate) fn head(&mut self) -> Result<&[u8]> {
         self.fill_head(HEAD_BYTES)?;
         if let Some(compression) = compression::Compression::of(&self.head) {
@@ -137,7 +139,8 @@ impl Input {
             Some(file) => Box::new(file),
             None => Box::new(io::stdin()),
         };
-        // A file that grows gives the same events to each reading.
+        // Stop at the size seen at opening, so that a growing file gives the same events to each
+        // reading.
         let size_bytes = self.size_bytes.filter(|&size| size > 0).unwrap_or(u64::MAX);
         let reader = io::Cursor::new(self.head).chain(rest).take(size_bytes);
         Ok(Box::new(Counted { reader, progress: self.progress }))

@@ -11,13 +11,13 @@ use super::unpacked::Unpacked;
 use super::{Input, Location};
 use crate::{Result, Severity};
 
-/// The metadata of a CTF trace, also as `gzip -r` and `zstd -r` leave it.
+/// The names of a CTF trace's metadata file, including those that `gzip -r` and `zstd -r` leave.
 pub(super) const METADATA: [&str; 3] = ["metadata", "metadata.gz", "metadata.zst"];
 
 /// The regular files in and below a directory, as paths from there. Hidden ones are left out.
 #[derive(Debug, Default)]
 pub(super) struct Survey {
-    /// Those of folders that have CTF's metadata.
+    /// The files in folders that have CTF metadata.
     pub(super) ctf: Vec<PathBuf>,
     pub(super) others: Vec<PathBuf>,
     /// The links among files and folders, which may lead out of the directory.
@@ -62,7 +62,7 @@ impl Survey {
         self.ctf.iter().any(|file| open_compressed(directory, file).is_some())
     }
 
-    /// Lays the CTF traces out anew in `into`, with those files unpacked.
+    /// Recreates the CTF traces in `into`, with their compressed files unpacked.
     pub(super) fn unpack_ctf(&self, directory: &Location, into: &mut Unpacked<'_>) -> Result<()> {
         for file in &self.ctf {
             let plain = file.with_extension("");

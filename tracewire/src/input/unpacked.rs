@@ -13,7 +13,7 @@ use crate::{Error, Notice, OpenOptions, Result, Severity};
 /// The limit on the room that one of the user's paths may take when it is unpacked.
 pub(crate) const LIMIT: &str = "unpacked-bytes";
 const DEFAULT_LIMIT_BYTES: u64 = 64 << 30;
-/// What a file or folder takes however small it is.
+/// The disk space that is counted for any file or folder, however small it is.
 const BLOCK_BYTES: u64 = 4096;
 
 /// How much may still be unpacked.
@@ -31,10 +31,11 @@ impl UnpackBudget {
     }
 }
 
-/// It only ever holds regular files and folders of its own making, so no entry can lead out of it.
+/// The folder only ever holds regular files and folders that this code made, so no entry can lead
+/// out of it.
 pub(super) struct Unpacked<'a> {
     folder: Temporary,
-    /// Of what is being unpacked.
+    /// The name of the input that is being unpacked.
     name: PathBuf,
     budget: &'a mut UnpackBudget,
     notices: Vec<Notice>,
@@ -63,7 +64,7 @@ impl<'a> Unpacked<'a> {
         self.notices.push(Notice::new(severity, &self.root().join(&inside(entry)).name, what));
     }
 
-    /// Keeps as much of `content` as can be read, and returns why that was not all, if it was not.
+    /// Writes as much of `content` as can be read. Returns the error that cut it short, if any.
     pub(super) fn add_file(
         &mut self,
         entry: &Path,
@@ -72,7 +73,7 @@ impl<'a> Unpacked<'a> {
         let path = self.place(entry)?;
         let mut file = match make_room(&path).and_then(|()| File::create_new(&path)) {
             Ok(file) => file,
-            // Such as a name that is too long, or that a folder has already.
+            // For example, the name is too long, or a folder already has it.
             Err(cause) => return Ok(Some(cause)),
         };
         let mut buffer = [0; 64 * 1024];
@@ -92,7 +93,8 @@ impl<'a> Unpacked<'a> {
         let path = self.place(entry)?;
         let target = resolve(target).map(|target| self.folder.path().join(target));
         match target {
-            // What a link to a folder leads to is found under its own name.
+            // A link to a folder is skipped, since the folder's files are found under their own
+            // names.
             Some(target) if target.is_dir() || target == path => {}
             Some(target) if target.is_file() => make_room(&path)
                 .and_then(|()| fs::hard_link(target, path))
@@ -105,7 +107,8 @@ impl<'a> Unpacked<'a> {
         Ok(())
     }
 
-    /// Stands for a file of the user's, which needs no unpacking, among some that do.
+    /// Links to a file of the user's that needs no unpacking, so that it lies beside the unpacked
+    /// ones.
     pub(super) fn add_original(&mut self, entry: &Path, original: &Path) -> Result<()> {
         let path = self.place(entry)?;
         let linked = make_room(&path).and_then(|()| {
@@ -136,7 +139,8 @@ impl<'a> Unpacked<'a> {
     }
 }
 
-/// A later entry replaces an earlier one of its name, but not the other names of that.
+/// Creates the parent folders, and removes an earlier file of this name. Hard links to that file
+/// keep their content.
 fn make_room(path: &Path) -> io::Result<()> {
     fs::create_dir_all(parent(path))?;
     if path.is_file() { fs::remove_file(path) } else { Ok(()) }
@@ -147,7 +151,7 @@ pub(super) fn inside(entry: &Path) -> PathBuf {
     entry.components().filter(|part| matches!(part, Component::Normal(_))).collect()
 }
 
-/// Where a link's `target` leads, unless that is outside.
+/// Resolves a link's `target`, or returns `None` if it leads out of the archive.
 fn resolve(target: &Path) -> Option<PathBuf> {
     target.components().try_fold(PathBuf::new(), |mut way, part| match part {
         Component::Normal(name) => Some(way.join(name)),

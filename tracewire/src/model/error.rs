@@ -24,7 +24,7 @@ pub enum ErrorKind {
     Input,
     /// An output cannot be written.
     Output,
-    /// Whoever read the output has stopped reading it.
+    /// The reader of the output has closed it, as with a broken pipe.
     OutputClosed,
     /// The caller has set its [flag](crate::Job::with_cancel_flag) to stop the work.
     Cancelled,
@@ -41,12 +41,13 @@ impl Error {
         self.0.path.as_deref()
     }
 
-    /// Where in that file the reading has failed. In a compressed file, it counts unpacked bytes.
+    /// The offset in that file at which reading failed. In a compressed file, it counts unpacked
+    /// bytes.
     pub fn offset_bytes(&self) -> Option<u64> {
         self.0.offset_bytes
     }
 
-    /// Adds the place that the message already names.
+    /// Records the path and the offset. The message must already name them.
     pub(crate) fn at(mut self, path: &Path, offset_bytes: Option<u64>) -> Self {
         (self.0.path, self.0.offset_bytes) = (Some(path.to_owned()), offset_bytes);
         self
@@ -61,7 +62,7 @@ impl Error {
         Self::new(ErrorKind::Usage, message)
     }
 
-    /// For a command that takes one trace, and has found those at `paths`.
+    /// Returns the error for a command that takes one trace but has found all of `paths`.
     pub(crate) fn several<'a>(paths: impl ExactSizeIterator<Item = &'a Path>) -> Self {
         let count = paths.len();
         let some: Vec<_> = paths.take(10).map(|path| format!("\n  {}", path.display())).collect();
@@ -78,7 +79,7 @@ impl Error {
     }
 }
 
-/// Takes the error for one of writing: errors of reading always come with their path.
+/// Treats the error as a failure to write, because read errors are always made with their path.
 impl From<io::Error> for Error {
     fn from(cause: io::Error) -> Self {
         let closed = cause.kind() == io::ErrorKind::BrokenPipe;

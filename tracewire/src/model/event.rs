@@ -20,15 +20,15 @@ pub enum Kind {
     Counter,
     /// The start of a span that may cross threads.
     AsyncBegin,
-    /// A point inside such a span.
+    /// A point inside a span that may cross threads.
     AsyncInstant,
-    /// The end of such a span.
+    /// The end of a span that may cross threads.
     AsyncEnd,
     /// The start of an arrow between spans.
     FlowBegin,
-    /// A stop on such an arrow.
+    /// An intermediate point of an arrow between spans.
     FlowStep,
-    /// The end of such an arrow.
+    /// The end of an arrow between spans.
     FlowEnd,
     /// A line of a log.
     Log,
@@ -69,10 +69,10 @@ impl Kind {
     }
 }
 
-/// Where in its input an event stands. What the format lacks is 0.
+/// The position of an event in its input. A member that the format lacks is 0.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Origin {
-    /// The place of its class in the input's outline.
+    /// The index of the event's class in the input's outline.
     pub(crate) class: u32,
     pub(crate) stream: u32,
     /// The number of its frame in apitrace, or of its packet in CTF.
@@ -81,7 +81,7 @@ pub(crate) struct Origin {
 
 /// A payload that finds one field without decoding the others.
 pub(crate) trait Lookup: Debug {
-    /// The place of a field among the others, which is the same in all events of a class.
+    /// Returns the index of a field, which is the same in all events of a class.
     fn place(&self, name: &str) -> Option<usize>;
 
     fn integer(&self, place: usize) -> Option<i128>;
@@ -97,7 +97,7 @@ macro_rules! event {
             $(pub(crate) $name: $type,)*
             pub(crate) origin: Origin,
             pub(crate) lookup: Option<&'a dyn Lookup>,
-            /// An output may lack the memory for it.
+            /// Whether the event is so large that an output may lack the memory for it.
             pub(crate) is_large: bool,
         }
 
@@ -155,7 +155,7 @@ impl<'a> Event<'a> {
         }
     }
 
-    /// The same, if it is not negative.
+    /// The payload's field `name`, if it is an integer that fits `u64`.
     pub(crate) fn number(&self, name: &str) -> Option<u64> {
         self.integer(name)?.try_into().ok()
     }
@@ -165,7 +165,7 @@ impl<'a> Event<'a> {
         self.bytes(name).map(|text| String::from_utf8_lossy(&text).into_owned())
     }
 
-    /// The same as it is stored, which may not be valid UTF-8.
+    /// The stored bytes of the payload's text field `name`, which may not be valid UTF-8.
     #[inline]
     pub(crate) fn bytes(&self, name: &str) -> Option<Cow<'a, [u8]>> {
         match self.lookup {
@@ -180,13 +180,13 @@ impl<'a> Event<'a> {
         self.lookup?.integer(place?)?.try_into().ok()
     }
 
-    /// The same for text that is not empty.
+    /// The text at a place that the event's class declares, unless it is empty.
     #[inline]
     pub(crate) fn bytes_at(&self, place: Option<usize>) -> Option<Cow<'a, [u8]>> {
         self.lookup?.text(place?).filter(|text| !text.is_empty())
     }
 
-    /// What `read` makes of the field `name` of the payload, or else of the context.
+    /// Calls `read` with the field `name` of the payload, or else of the context.
     pub(crate) fn find<T>(&self, name: &str, mut read: impl FnMut(Value<'_>) -> T) -> Option<T> {
         self.fields.into_iter().chain(self.context).find_map(|fields| fields.find(name, &mut read))
     }
@@ -208,7 +208,7 @@ impl<'a> Item<'a> {
     }
 }
 
-/// A record that is no event.
+/// A record that is not an event, such as the name of a process or a thread.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Label<'a> {
     Process {
@@ -220,6 +220,6 @@ pub(crate) enum Label<'a> {
         tid: u64,
         name: &'a str,
     },
-    /// One that no export has a place for.
+    /// A record that no export can show.
     Other,
 }

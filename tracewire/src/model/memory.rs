@@ -5,11 +5,11 @@ use std::hint::black_box;
 
 use crate::{Error, ErrorKind, Event, Fields, Result, Value};
 
-/// An event that is stored in less is not measured.
+/// An event that is stored in fewer bytes than this is not measured.
 pub(crate) const LARGE_EVENT_BYTES: u64 = 64 << 10;
-/// A batch that is larger holds such an event, and nothing is read ahead while it is in memory.
+/// A batch larger than this holds a large event, and nothing is read ahead while it is in memory.
 pub(crate) const LARGE_BATCH_BYTES: usize = 4 << 20;
-/// Less is always there.
+/// This much memory is assumed to be available without asking.
 const SPARE_BYTES: usize = 16 << 20;
 
 /// How many bytes of memory an output takes for each part of an event. The figures are the most
@@ -25,13 +25,13 @@ pub(crate) struct Cost {
     pub(crate) escape_byte: u64,
 }
 
-/// What the fields of an event come to.
+/// The sizes of an event's fields, added up.
 #[derive(Debug, Default)]
 struct Measure {
     values: u64,
     blob_bytes: u64,
     text_bytes: u64,
-    /// Of numbers, names and labels as they are written out.
+    /// The bytes of numbers, names and labels as they are written out.
     word_bytes: u64,
     /// What escapes add to the text, at most.
     escape_bytes: u64,

@@ -1,4 +1,4 @@
-//! The words that all other layers share: events, values, schemas, times, filters and errors.
+//! The types that all other layers share: events, values, schemas, times, filters and errors.
 
 pub(crate) mod cancel;
 pub(crate) mod error;

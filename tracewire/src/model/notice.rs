@@ -18,7 +18,7 @@ pub enum Severity {
     Damage,
 }
 
-/// Something that the user should hear of, and that does not end the reading.
+/// A message for the user about something that does not end the reading.
 #[derive(Clone, Debug)]
 pub struct Notice {
     pub(crate) severity: Severity,
@@ -34,7 +34,8 @@ pub struct Notice {
     pub(crate) stream: Option<usize>,
     /// XRay: the process and the thread that it is about.
     pub(crate) thread: Option<(Option<u64>, u64)>,
-    /// A stream and a topic, for a warning that is given once though several partitions find it.
+    /// A stream and a topic, which identify a warning that is given only once even if several
+    /// partitions find it.
     pub(crate) once: Option<(usize, &'static str)>,
 }
 

@@ -163,7 +163,7 @@ pub struct OwnedEvent {
 }
 
 impl OwnedEvent {
-    /// The event, to read its members and fields.
+    /// Borrows the copy as an `Event`, through which its attributes and fields are read.
     pub fn as_event(&self) -> Event<'_> {
         let ([time, duration], [ticks, pid, tid, cpu, id]) = (self.nanos, self.numbers);
         Event {
@@ -194,7 +194,8 @@ impl From<&Event<'_>> for OwnedEvent {
 }
 
 impl OwnedEvent {
-    /// The values are gathered in `scratch`, so that the copy's vectors are each made once.
+    /// Copies `event`. The values are first gathered in `scratch`, so that each vector of the copy
+    /// is allocated once.
     #[inline]
     pub(crate) fn copy(event: &Event<'_>, scratch: &mut Store) -> Self {
         let mut copy = |fields: &dyn Fields| {

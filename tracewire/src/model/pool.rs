@@ -22,7 +22,7 @@ impl<T: Default> Pool<T> {
 }
 
 impl<T: Default> Pooled<T> {
-    /// Frees the value at its end instead, as a large event has made it grow.
+    /// Keeps the value from going back to the pool. Use this when a large event has made it grow.
     pub(crate) fn detach(&mut self) {
         self.pool = None;
     }

@@ -17,7 +17,7 @@ impl Progress {
         self.0.read_bytes.load(Relaxed)
     }
 
-    /// The size of the inputs; pipes count as nothing.
+    /// The total size of the inputs. Pipes count as zero bytes.
     pub fn total_bytes(&self) -> u64 {
         self.0.total_bytes.load(Relaxed)
     }

@@ -30,7 +30,7 @@ pub(crate) enum Shape {
     Text,
     Bytes,
     Enum(Integers),
-    /// A variant too, with a member for each option.
+    /// A struct, or a variant with a member for each option.
     Struct(Members<Column>),
     List(Box<Column>),
     /// Values of several kinds.
@@ -53,7 +53,8 @@ pub(crate) struct Declared {
 pub(crate) struct Integers {
     min: i128,
     max: i128,
-    /// The range is only what was seen, so the type should not depend on it more than it must.
+    /// Whether the range comes from observed values. Such a column gets 64 bits, so that its type
+    /// depends on the values as little as possible.
     is_observed: bool,
 }
 
@@ -68,7 +69,7 @@ impl Integers {
         Self { min: number, max: number, is_observed: true }
     }
 
-    /// `None` if no type of 64 bits holds both.
+    /// Returns the union of the ranges, or `None` if no 64-bit type holds it.
     fn join(self, other: Self) -> Option<Self> {
         let (min, max) = (self.min.min(other.min), self.max.max(other.max));
         let is_observed = self.is_observed | other.is_observed;
@@ -218,7 +219,7 @@ impl<T> Members<T> {
         self.take(place)
     }
 
-    /// Those that this round has not found.
+    /// Returns the members that this round has not found.
     #[inline]
     pub(crate) fn missed(&mut self) -> impl Iterator<Item = &mut T> {
         let (round, count) = (self.round, self.list.len() - self.found);
@@ -285,7 +286,7 @@ impl Column {
         self.shape.join(&seen);
     }
 
-    /// The same for a struct. `None` has no members.
+    /// Like `absorb`, for the members of a struct. `None` stands for a struct without members.
     #[inline]
     pub(crate) fn absorb_members(&mut self, values: Option<&dyn Fields>, depth: usize) {
         let is_first = matches!(self.shape, Shape::Unknown);
@@ -310,7 +311,7 @@ impl Column {
 }
 
 impl Shape {
-    /// For shapes that are not both structs or both lists.
+    /// Widens the shape to hold `other` too. The caller merges two structs or two lists itself.
     fn join(&mut self, other: &Self) {
         *self = match (std::mem::take(self), other) {
             (ours, Self::Unknown) => ours,

@@ -29,15 +29,15 @@ impl Selection {
         Self::default()
     }
 
-    /// Keeps only events whose name matches `glob`, or that of another call. In it, `*` stands for
-    /// any text and `?` for one character.
+    /// Adds a pattern for event names. An event is kept if its name matches any of the patterns. In
+    /// `glob`, `*` stands for any text and `?` for one character.
     #[must_use]
     pub fn with_event(mut self, glob: &str) -> Self {
         self.criteria.names.push(WildMatch::new(glob));
         self
     }
 
-    /// Keeps only events that pass `filter`, and those of other calls too.
+    /// Adds a filter. An event must pass every filter to be kept.
     #[must_use]
     pub fn with_filter(mut self, filter: Filter) -> Self {
         self.criteria.filters.push(filter);
@@ -111,7 +111,8 @@ impl Selection {
         format!("{begin:?} {end:?} {limit:?} {utc} {names:?} {filters:?}")
     }
 
-    /// The times wanted, in a trace whose `first` event has that time.
+    /// Resolves the time range. Relative bounds count from `start`, or if that is unknown from
+    /// `first`, the time of the first event.
     pub(crate) fn time_range(&self, first: i128) -> Result<RangeInclusive<i128>> {
         let start = self.start.unwrap_or(first);
         let resolve = |bound: Option<TimeBound>, open| {
@@ -132,7 +133,7 @@ pub(crate) struct Selector {
     matcher: Matcher,
     cost: Cost,
     events_left: u64,
-    /// Nothing can turn an event down, so none needs a look unless it is large.
+    /// Whether the selection keeps every event, so that only large events need to be looked at.
     pub(crate) takes_all: bool,
 }
 
@@ -159,7 +160,8 @@ impl Selector {
         self.select_with(event, |matches| matches)
     }
 
-    /// The same, where `decide` has the last word on whether an event in the range matches.
+    /// Like `select`, but for an event in the time range, `decide` is told whether it matches and
+    /// returns whether it is chosen.
     #[inline]
     pub(crate) fn select_with(
         &mut self,
@@ -178,7 +180,7 @@ impl Selector {
     }
 }
 
-/// Applies a time range. In a pipe of CTF, that may count from the first event.
+/// Applies a time range. For CTF from a pipe, a relative range may count from the first event seen.
 #[derive(Clone, Debug)]
 pub(crate) struct TimeFilter {
     selection: Selection,

@@ -10,13 +10,13 @@ use crate::{Error, Result};
 /// from 0 works as well. Every share must be given the same inputs in the same order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {
-    /// From 0.
+    /// The number of the share, counted from 0.
     pub(crate) index: u64,
     pub(crate) count: NonZeroU64,
 }
 
 impl Shard {
-    /// Share `number` of `count`.
+    /// Returns share `number` of `count` shares.
     ///
     /// # Errors
     ///

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use crate::{Notice, Severity};
 
-/// Among fewer events, none is taken for wild.
+/// With fewer events than this, no time is treated as an outlier.
 const MIN_EVENTS: u64 = 16;
-/// A wild event lies so many times further from the others than they lie apart.
+/// An outlier's distance from the other events is over this many times the range that they cover.
 const WILD_FACTOR: i128 = 1000;
 
 /// Finds the earliest event, but is not misled by one time that a flipped bit has made far earlier.
@@ -26,8 +26,8 @@ struct Earliest {
 }
 
 impl Start {
-    /// Takes the events in the order of the file. `is_misplaced` is for one that contradicts the
-    /// times around it in some other way.
+    /// Adds an event. Call it in the order of the file. Set `is_misplaced` if the event contradicts
+    /// the times around it in some other way than by its order.
     #[inline]
     pub(crate) fn add(&mut self, time: i128, duration: Option<i128>, is_misplaced: bool) {
         self.events += 1;

@@ -19,7 +19,7 @@ impl Temporary {
         Self::directory(&mut tempfile::Builder::new(), parent)
     }
 
-    /// One in the system's temporary folder, which other users cannot look into.
+    /// Creates a directory in the system's temporary folder. Other users cannot look into it.
     pub(crate) fn private_directory() -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
@@ -44,7 +44,7 @@ impl Temporary {
         Ok((Self(path), file))
     }
 
-    /// Whether `path` is named as one is, of this process or of one that was killed.
+    /// Whether `path` has the name of a temporary, which may be this process's or a killed one's.
     pub(crate) fn has_name_of(path: &Path) -> bool {
         path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(PREFIX.as_bytes()))
     }

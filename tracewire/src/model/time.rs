@@ -78,15 +78,16 @@ fn parse_time_of_day(text: &str) -> Option<Time> {
     text.bytes().all(|byte| b"0123456789:.".contains(&byte)).then(|| text.parse().ok())?
 }
 
-/// The nanoseconds in a length of time with an optional sign and unit, such as `-1.5s` or `20us`.
+/// Parses a length of time with an optional sign and unit, such as `-1.5s` or `20us`, into
+/// nanoseconds.
 ///
 /// # Errors
 ///
-/// If `text` is none, or is finer than a nanosecond.
+/// If `text` is not a length of time, or is finer than a nanosecond.
 pub fn parse_offset(text: &str) -> Result<i128> {
     let (sign, length) = text.strip_prefix('-').map_or((1, text), |length| (-1, length));
     let nanos = parse_duration(length.strip_prefix('+').unwrap_or(length));
-    // Far beyond any clock, and far from overflowing when it is added to one.
+    // This bound is far beyond any clock, yet adding the offset to a time cannot overflow.
     let nanos = nanos.filter(|nanos| nanos.leading_zeros() > 16);
     nanos
         .map(|nanos| sign * nanos)

@@ -48,13 +48,13 @@ impl Value<'_> {
         }
     }
 
-    /// The text, unless there is none.
+    /// Returns the value as a string, if it is text and not empty.
     pub(crate) fn to_text(self) -> Option<String> {
         let Self::Text(text @ [_, ..]) = self else { return None };
         Some(String::from_utf8_lossy(text).into_owned())
     }
 
-    /// Exact if 64 bits hold it.
+    /// Returns an integer value if 64 bits hold `number`, and otherwise a float.
     pub(crate) fn of_wide(number: i128) -> Self {
         let wide = || u64::try_from(number).map_or(Self::Float(number as f64), Self::Unsigned);
         i64::try_from(number).map_or_else(|_| wide(), Self::Signed)
@@ -62,7 +62,7 @@ impl Value<'_> {
 }
 
 impl dyn Fields + '_ {
-    /// What `read` makes of the first value called `name`.
+    /// Calls `read` with the first value called `name`, and returns its result.
     pub fn find<T>(&self, name: &str, read: impl FnOnce(Value<'_>) -> T) -> Option<T> {
         let (mut read, mut found) = (Some(read), None);
         self.for_each(&mut |other, value| {

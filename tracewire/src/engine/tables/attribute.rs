@@ -1,4 +1,4 @@
-//! The columns that an event has of itself, beside those of its context and its fields.
+//! The columns for an event's own attributes, as opposed to its context and its fields.
 
 use super::builder::Builder;
 use crate::{Event, Kind, Value};
@@ -20,7 +20,7 @@ pub(super) enum Attribute {
 }
 
 impl Attribute {
-    /// In the order of their columns.
+    /// All attributes, in the order of their columns.
     pub(super) const ALL: [(&str, Self); 12] = [
         ("time", Self::Time),
         ("duration", Self::Duration),
@@ -36,11 +36,12 @@ impl Attribute {
         ("frame", Self::Frame),
     ];
 
-    /// Its value for a loss, or for an event that no class declares. `source` is the input's path.
+    /// The attribute's value for a loss, or for an event that no class declares. `source` is the
+    /// input's path.
     #[inline(always)]
     pub(super) fn of<'a>(self, event: &Event<'a>, source: &'a str) -> Option<Value<'a>> {
         let text = |text: &'a str| Value::Text(text.as_bytes());
-        // Only a loss can have one that does not fit, and is worth its row without.
+        // Only a loss can have a time that does not fit 64 bits. It keeps its row, with a null.
         let nanos = |nanos: Option<i128>| nanos?.try_into().ok().map(Value::Signed);
         match self {
             Self::Time => nanos(event.time),
@@ -63,7 +64,8 @@ impl Attribute {
     /// Adds its value to its column.
     #[inline(always)]
     pub(super) fn push_to(self, builder: &mut Builder, event: &Event<'_>, source: &str) {
-        // With a copy for each attribute, the kind of the value is known, and costs no branch.
+        // Each attribute gets its own copy of the code, so that the kind of the value is known at
+        // compile time and costs no branch.
         macro_rules! by_attribute {
             ($($name:ident)*) => {
                 match self {$(
@@ -77,7 +79,8 @@ impl Attribute {
         by_attribute!(Time Duration Event Source Guessed Kind Category Pid Tid Cpu Id Frame);
     }
 
-    /// Is equal for two events of one table if their attributes need the same types of columns.
+    /// Returns a number that is equal for two events of one table if their attributes need the same
+    /// types of columns.
     #[inline(always)]
     pub(super) fn signature(event: &Event<'_>) -> u32 {
         let ids = [event.pid, event.tid, event.cpu, event.id];

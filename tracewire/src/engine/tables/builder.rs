@@ -33,10 +33,10 @@ pub(super) enum Values {
     Integers(Vec<u64>),
     Floats(Vec<f64>),
     Bytes(Bytes, Spelling),
-    /// The value and the label.
+    /// The builders of the value and of the label.
     Enum(Box<[Builder; 2]>),
     Struct(Members<Builder>, usize),
-    /// With where each row's elements end.
+    /// The builder of the elements, and where each row's elements end.
     List(Box<Builder>, Vec<usize>),
 }
 
@@ -111,7 +111,7 @@ impl Builder {
             (Values::Bytes(bytes, Spelling::Plain), Value::Text(text) | Value::Blob(text)) => {
                 bytes.push(|data| data.extend_from_slice(text))
             }
-            // Only a copy is lent, so that the value can stay in registers.
+            // Pass a reference to a copy, so that the value itself can stay in registers.
             _ => self.push_any(&{ value }),
         }
     }
@@ -189,7 +189,8 @@ impl Builder {
         self.push_placeholder();
     }
 
-    /// Adds a null, or any value where there can be none, as under a struct that is null itself.
+    /// Adds a null, or a dummy value if the column is not nullable, as is needed under a null
+    /// struct.
     fn push_placeholder(&mut self) {
         if self.field.is_nullable() {
             self.null_rows.push(self.len());
@@ -274,7 +275,8 @@ impl Builder {
     }
 }
 
-/// With a thousand tables, what each column has once needed would add up.
+/// The most memory that an idle column keeps. With a thousand tables, the columns' largest sizes
+/// would add up.
 const MAX_IDLE_BYTES: usize = 32 << 10;
 
 fn numbers<T: ArrowPrimitiveType, N: Copy>(
@@ -297,7 +299,8 @@ fn offsets(ends: &mut Vec<usize>) -> Result<OffsetBuffer<i32>, ArrowError> {
     Ok(OffsetBuffer::new(offsets.into()))
 }
 
-/// Nearly all text is valid, so it is checked at once, and repaired row by row only if it is not.
+/// Builds an array of strings. Nearly all text is valid UTF-8, so it is checked in one go, and is
+/// repaired row by row only if that fails.
 fn text(
     bounds: OffsetBuffer<i32>,
     data: Buffer,

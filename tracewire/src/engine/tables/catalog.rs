@@ -14,7 +14,8 @@ use crate::model::text::RecentNames;
 use crate::model::value::fields;
 use crate::{Event, Value};
 
-/// Formats that declare no classes may have a new name for each event.
+/// The number of tables is bounded, because a format that declares no classes may have a new name
+/// for each event.
 const MAX_UNDECLARED_TABLES: usize = 5000;
 pub(super) const GROUPS: [&str; 3] = ["event", "context", "fields"];
 pub(crate) const LOSS_TABLE: usize = 0;
@@ -23,11 +24,13 @@ pub(crate) const LOSS_TABLE: usize = 0;
 pub(crate) struct Table {
     pub(crate) name: String,
     pub(crate) stem: String,
-    /// The name of the file does not say that of the events, so a column does.
+    /// Whether a column holds the name of each event, because the file's name does not spell it
+    /// exactly.
     names_events: bool,
     /// `None` until the table has a class or an event.
     pub(super) groups: Option<[Column; 3]>,
-    /// The members of the context that were worked out. They take no title from a field.
+    /// The members of the context that were inferred. If a field has the same name, the field keeps
+    /// the column title.
     pub(super) inferred: BTreeSet<String>,
     /// The signatures of the attributes that the columns already have room for.
     signatures: Vec<u32>,
@@ -35,7 +38,7 @@ pub(crate) struct Table {
 
 /// The columns of one group.
 pub(super) enum Group<'a> {
-    /// Each with its name in the trace, and its title.
+    /// Each column, with its name in the trace and its title.
     Members(Vec<(&'a str, String, &'a Column)>),
     /// The whole group is one column of JSON.
     Whole(String, &'a Column),
@@ -81,9 +84,9 @@ pub(crate) struct Catalog {
     places: HashMap<Box<str>, usize>,
     files: FileNames,
     undeclared: usize,
-    /// The table of the names that found no room.
+    /// The overflow table, for the names that got no table of their own.
     others: Option<usize>,
-    /// There are several recordings, so a column says which a row is from.
+    /// Whether a column says which recording a row is from, as is needed when there are several.
     names_sources: bool,
     pub(super) wild_times: WildTimes,
 }
@@ -191,7 +194,7 @@ impl Catalog {
     fn others(&mut self) -> usize {
         *self.others.get_or_insert_with(|| {
             let groups = [Shape::Unknown, Shape::Json, Shape::Json].map(Column::required);
-            // No name of an event gives a stem with `~` and no hash.
+            // This stem cannot collide with an event's, in which `~` is always followed by a hash.
             self.tables.push(Table::new("others", "others~", true, Some(groups)));
             self.tables.len() - 1
         })

@@ -1,4 +1,4 @@
-//! The quick way from CTF to Arrow: the events of one class, a column at a time.
+//! The fast path from CTF to Arrow, which converts the events of one class a column at a time.
 
 use ctf_reader::metadata::{Scope, Type, TypeKind};
 use ctf_reader::{Column, Field, Rows};

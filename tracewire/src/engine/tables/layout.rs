@@ -15,14 +15,14 @@ use crate::{Error, Result};
 
 /// The columns that one table has over all inputs.
 ///
-/// It goes to another process as text, through `Display` and `FromStr`, so that all partitions get
-/// the same columns. Both processes must run the same release.
+/// To send a layout to another process, use `Display` and `FromStr`. All partitions then get the
+/// same columns. Both processes must run the same release.
 #[derive(Clone, Debug)]
 pub struct TableLayout(Parts);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Parts {
-    /// `None` for the losses.
+    /// The name of the events, or `None` for the losses.
     name: Option<String>,
     groups: Option<[Column; 3]>,
     inferred: BTreeSet<String>,
@@ -38,7 +38,7 @@ impl TableLayout {
         })
     }
 
-    /// That of [`Query::losses`](crate::Query::losses).
+    /// The layout of the table of [`Query::losses`](crate::Query::losses).
     pub fn of_losses() -> Self {
         Self::of(&Catalog::new(false), LOSS_TABLE)
     }

@@ -2,11 +2,11 @@
 
 use foldhash::HashSet;
 
-/// Well under the 255 bytes of a file name.
+/// This stays well under the 255 bytes that a file name may have.
 const MAX_STEM_BYTES: usize = 100;
 pub(crate) const LOSSES: &str = "losses";
 
-/// Gives each table a file name of its own, also where case does not count.
+/// Gives each table a distinct file name, even on file systems that ignore case.
 #[derive(Debug)]
 pub(super) struct FileNames {
     taken: HashSet<String>,
@@ -14,7 +14,7 @@ pub(super) struct FileNames {
 
 impl Default for FileNames {
     fn default() -> Self {
-        // Windows keeps the others for devices.
+        // Windows reserves all of these but `losses` for devices.
         let numbered = (0..10).flat_map(|digit| [format!("com{digit}"), format!("lpt{digit}")]);
         let plain = [LOSSES, "con", "prn", "aux", "nul"].map(String::from);
         Self { taken: numbered.chain(plain).collect() }
@@ -22,7 +22,7 @@ impl Default for FileNames {
 }
 
 impl FileNames {
-    /// The stem for `name`, and whether it says that name exactly.
+    /// Returns the file stem for `name`, and whether the stem spells that name exactly.
     ///
     /// A colon becomes `-`. Any other change is followed by a hash of the name, so that shards
     /// agree on a file's name whichever other names they meet.
@@ -52,19 +52,20 @@ pub(crate) fn is_stem_of(stem: &str, name: &str) -> bool {
     stem.split('~').next() == alone.split('~').next()
 }
 
-/// Part of the names of users' files, so it must never change, as the standard hash may.
+/// The hash is part of the names of users' files, so it must never change. The standard library's
+/// hash may.
 fn fnv1a(bytes: &[u8]) -> u32 {
     bytes.iter().fold(0x811c_9dc5, |hash, &byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
 
-/// Gives each of some columns a title of its own. SQL ignores case.
+/// Gives each column a distinct title. Titles must differ in more than case, which SQL ignores.
 #[derive(Debug, Default)]
 pub(crate) struct Titles {
     taken: HashSet<String>,
 }
 
 impl Titles {
-    /// `name`, or else `group_name`, or else that with a number.
+    /// Returns the first title that is free: `name`, then `group_name`, then that with a number.
     pub(crate) fn title(&mut self, group: &str, name: &str) -> String {
         let name = if name.is_empty() { "unnamed" } else { name };
         let grouped = if group.is_empty() { name.to_owned() } else { format!("{group}_{name}") };

@@ -16,28 +16,31 @@ use crate::model::slot;
 use crate::model::text::RecentNames;
 use crate::{Error, Result};
 
-/// Each column of each table has a cost for every batch, and a kernel trace has hundreds of tables.
+/// Batches are large because each column of each table has a cost for every batch, and a kernel
+/// trace has hundreds of tables.
 const BATCH_EVENTS: usize = 8192;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct TableOptions {
     pub(crate) flavor: Flavor,
-    /// The titles of the only columns that are filled, in their order.
+    /// If set, only the columns with these titles are filled, in this order.
     pub(crate) columns: Option<Vec<String>>,
-    /// The name of the only events that are read.
+    /// If set, only the events with this name are read.
     pub(crate) only: Option<String>,
-    /// There is a column `source` even if there is only one recording.
+    /// Whether to add the column `source` even if there is only one recording.
     pub(crate) names_sources: bool,
-    /// Only this table is read, and no first pass looks for its columns.
+    /// If set, only this table is read, and no first pass looks for its columns.
     #[cfg(feature = "arrow-60")]
     pub(crate) layout: Option<super::TableLayout>,
     pub(crate) cost: Cost,
 }
 
-/// Gives what `finish` makes of each batch of each table. That runs on any thread.
+/// Reads the inputs as tables, and yields the result of `finish` for each batch of each table.
+/// `finish` may run on any thread.
 pub(crate) struct TableScan<T> {
     shared: Arc<Shared<T>>,
-    /// Each with the limit that is left for it, if the first pass has already counted its events.
+    /// The inputs still to be read. If the first pass has already counted an input's events, it
+    /// comes with the limit that was left for it.
     inputs: VecDeque<(Input, Option<Option<u64>>)>,
     pass: Option<Pass<Vec<(usize, T)>>>,
 }
@@ -52,7 +55,8 @@ struct Shared<T> {
 }
 
 impl<T: Send + 'static> TableScan<T> {
-    /// Works out the tables of `ours`, which takes a pass over those that declare no types.
+    /// Works out the tables of `ours`. This takes a first pass over the inputs that declare no
+    /// types.
     pub(crate) fn new(
         (all, ours): (&Inputs, Vec<Input>),
         options: TableOptions,
@@ -234,7 +238,7 @@ impl<T> Shared<T> {
                 builder.push_rows(rows, &outline.recordings[recording].path.to_string_lossy());
             }
             let mut batch = builder.finish()?;
-            // Classes of one name share a table, whose rows go back into the order of time.
+            // Classes of one name share a table, so their rows must be put back into time order.
             if classes.len() > 1 && batch.num_columns() > 0 {
                 let mut order: Vec<_> = classes.iter().flat_map(Rows::places).zip(0..).collect();
                 order.sort();

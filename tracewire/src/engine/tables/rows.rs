@@ -15,7 +15,7 @@ use crate::{Event, Fields, Value};
 pub(super) struct TableBuilder {
     pub(super) schema: SchemaRef,
     pub(super) attributes: Vec<(Attribute, Builder)>,
-    /// Those of the context and of the fields.
+    /// The builders of the context and of the fields.
     pub(super) groups: [GroupBuilder; 2],
     /// For each column of the schema, its place among the builders.
     order: Vec<usize>,

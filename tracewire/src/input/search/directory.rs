@@ -12,13 +12,13 @@ use crate::input::{Input, Location};
 use crate::{Format, Notice, Result, Severity};
 
 impl Search {
-    /// Takes each file of `directory` for a stream of the metadata that the user gave.
+    /// Treats each file of `directory` as a stream of the metadata that the user gave.
     pub(super) fn add_streams(&mut self, directory: &Location, nesting: usize) -> Result<bool> {
         let survey = Survey::of(&directory.path);
         let Some(given) = self.given_metadata() else { return Ok(false) };
         let real_metadata = given.canonicalize().ok();
         let mut files = [survey.ctf, survey.others].concat();
-        // An archive has its files in a folder, as a rule.
+        // An archive usually has its files in a folder, so take its shallowest files.
         let depth = |file: &PathBuf| file.components().count();
         let top = if nesting == 0 { Some(1) } else { files.iter().map(depth).min() };
         files.retain(|file| {
@@ -39,8 +39,8 @@ impl Search {
         Ok(true)
     }
 
-    /// A directory with CTF in it stands for that, and the user can name its other traces. In any
-    /// other directory and in an archive, all are read.
+    /// In a directory that holds CTF, only the CTF is read, and the user must name other traces to
+    /// read them. In any other directory, and in an archive, all traces are read.
     pub(super) fn add_directory(&mut self, directory: &Location, nesting: usize) -> Result<bool> {
         let survey = Survey::of(&directory.path);
         let has_ctf = self.reads_ctf() && !survey.ctf.is_empty();
@@ -87,7 +87,8 @@ impl Search {
         Ok(has_traces)
     }
 
-    /// Opens a file that was not named, if it is a trace or an archive. An archive has no format.
+    /// Opens a file that the user did not name, if it is a trace or an archive. For an archive, the
+    /// format is `None`.
     fn identify(&self, file: &Location) -> Option<(Input, Option<Format>)> {
         let mut input = Input::open(file.clone()).ok()?;
         let head = input.head().ok()?;
@@ -100,7 +101,7 @@ impl Search {
         let is_trace = match (confidence, driver.format) {
             // Lone metadata has no events.
             (Confidence::Plausible, Format::Ctf) => false,
-            // Any noise passes for Brotli until it is tried.
+            // Any bytes may look like Brotli, so try to open the file.
             (Confidence::Plausible, Format::Apitrace) => {
                 (driver.open)(Input::open(file.clone()).ok()?, &self.options).is_ok()
             }

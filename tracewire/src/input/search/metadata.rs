@@ -1,4 +1,4 @@
-//! The metadata of CTF, where it is a file by itself.
+//! Finds and unpacks CTF metadata that is given as a file by itself.
 
 use std::path::{Path, PathBuf};
 
@@ -11,8 +11,8 @@ use crate::model::parent;
 use crate::{Format, OpenOptions, Result};
 
 impl Search {
-    /// Searches a directory or an archive for CTF. Any other file is metadata, and comes back as the
-    /// place where it can be read.
+    /// Searches a directory or an archive for CTF. Any other file is treated as metadata, and the
+    /// path at which it can be read is returned.
     pub(crate) fn for_metadata(
         path: &Path,
         options: &OpenOptions,
@@ -36,7 +36,7 @@ impl Search {
         }
         let readable = self.unpack_all(&path)?.path;
         if is_metadata(&path) {
-            // The streams that were not named belong to the trace all the same.
+            // Streams that were not named still belong to the trace, so no output may replace them.
             let siblings = parent(&path).read_dir().into_iter().flatten().flatten();
             let streams = siblings.map(|it| it.path()).filter(|it| it.is_file() && has_packets(it));
             self.inventory.read_paths.extend(streams);
@@ -50,7 +50,7 @@ impl Search {
         Ok(readable)
     }
 
-    /// What is left of a file of CTF's when nothing more can be unpacked.
+    /// Unpacks a CTF file as often as it is packed, and returns the location of the result.
     fn unpack_all(&mut self, path: &Path) -> Result<Location> {
         let mut content = Location::of(path);
         for nesting in (0..).take_while(|_| path.is_file()) {

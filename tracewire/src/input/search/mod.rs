@@ -1,4 +1,4 @@
-//! Finds the traces at the user's paths, and unpacks what has to be.
+//! Finds the traces at the user's paths, and unpacks archives and compressed files.
 
 mod directory;
 mod metadata;
@@ -16,10 +16,10 @@ use crate::input::formats::{Confidence, Driver, detect, judge};
 use crate::model::parent;
 use crate::{Error, ErrorKind, Format, Notice, OpenOptions, Result, Severity};
 
-/// An archive may hold itself.
+/// Nesting is bounded, because an archive may hold itself.
 const MAX_NESTING: usize = 4;
 
-/// CTF inputs whose events are merged. Unlike other formats, it spreads over many files.
+/// CTF inputs whose events are merged. Unlike other formats, CTF spreads over many files.
 #[derive(Debug, Default)]
 pub(crate) struct CtfInputs {
     pub(crate) directories: Vec<Location>,
@@ -35,9 +35,9 @@ pub(crate) struct TraceFile {
 }
 
 pub(crate) struct Search {
-    /// They come to hold the names of what was unpacked.
+    /// The options, to which the search adds the names of what it unpacks.
     pub(crate) options: OpenOptions,
-    /// By their offset.
+    /// The CTF inputs, grouped by their time offset.
     pub(crate) ctf: BTreeMap<i128, CtfInputs>,
     pub(crate) files: Vec<TraceFile>,
     /// Why inputs cannot be read at all, each with its name.
@@ -47,7 +47,7 @@ pub(crate) struct Search {
     pub(crate) inventory: Inventory,
     /// Where each metadata file that has been asked for can be read.
     metadata: BTreeMap<PathBuf, PathBuf>,
-    /// Of the path that is being searched.
+    /// The time offset of the path that is being searched.
     offset_nanos: i128,
     budget: UnpackBudget,
 }
@@ -88,7 +88,8 @@ impl Search {
         Ok(search)
     }
 
-    /// Notes an error that costs only the input called `name`.
+    /// Records an input error as a failure of only the input called `name`. Other errors are
+    /// returned.
     pub(crate) fn tolerate<T>(&mut self, name: &Path, outcome: Result<T>) -> Result<Option<T>> {
         match outcome {
             Err(error) if error.kind() == ErrorKind::Input => {
@@ -99,7 +100,8 @@ impl Search {
         }
     }
 
-    /// Why nothing can be read. Damage to an archive is the likely cause of all else.
+    /// Returns the error for a search in which nothing can be read. Damage to an archive comes
+    /// first, since it is the likely cause of the rest.
     pub(crate) fn into_error(mut self) -> Error {
         let first = self.failures.drain(..).next();
         let mut causes: Vec<_> = self.damage.iter().take(3).map(ToString::to_string).collect();
@@ -112,7 +114,8 @@ impl Search {
         }
     }
 
-    /// For a run that has no export to mark damage in, and only reports it.
+    /// Returns the inventory with the damage among its notices, for a run that has no export to
+    /// mark damage in.
     pub(crate) fn into_inventory(mut self) -> Inventory {
         let damage = self.take_damage();
         self.inventory.notices.extend(damage);
@@ -164,7 +167,7 @@ impl Search {
         self.add_file(Input::open(location.clone())?, given.or(beside), nesting)
     }
 
-    /// `metadata` describes it, if it is a CTF stream.
+    /// Adds one file. If the file is a CTF stream, `metadata` describes it.
     fn add_file(
         &mut self,
         mut input: Input,
@@ -178,7 +181,8 @@ impl Search {
         };
         let format = if metadata.is_some() { Some(Format::Ctf) } else { self.options.format };
         let packing = match metadata.is_some() && input.size_bytes().is_none() {
-            // The events of a pipe are delivered as they come, so no more is waited for.
+            // Do not wait for a whole head here, because the events of a pipe must be delivered as
+            // they come.
             true if !input.location.is_stdin() || !looks_packed(io::stdin().lock().fill_buf()) => {
                 None
             }
@@ -244,7 +248,7 @@ impl Search {
     }
 }
 
-/// Whether a file in the folder of a CTF trace is plainly no stream of it.
+/// Whether a file in the folder of a CTF trace is clearly not one of its streams.
 fn is_no_stream(head: &[u8]) -> bool {
     judge(head).is_some_and(|(confidence, driver)| {
         (confidence == Confidence::Certain) != (driver.format == Format::Ctf)

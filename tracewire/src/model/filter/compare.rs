@@ -9,16 +9,16 @@ use crate::{Event, Fields, Value};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Test {
-    /// What the event itself says under that name.
+    /// The attribute of the event that has the same name as the field, if there is one.
     pub(crate) attribute: Option<Attribute>,
     pub(crate) place: Place,
     pub(crate) field: String,
-    /// The way from the field to the value.
+    /// The members and indexes that lead from the field to the value.
     pub(crate) steps: Vec<Step>,
     pub(super) operator: Operator,
     pub(super) literal: Literal,
     pub(super) is_negated: bool,
-    /// Of the path, in the expression.
+    /// The byte range of the path in the filter's text.
     pub(super) span: Range<usize>,
 }
 
@@ -83,7 +83,8 @@ impl Attribute {
         })
     }
 
-    /// These can be asked of any trace, and go before a field of their name. The rest go after it.
+    /// Whether a filter may ask any trace for this attribute. Such an attribute takes precedence
+    /// over a field of the same name. For the others, the field does.
     pub(crate) fn is_universal(self) -> bool {
         !matches!(self, Self::Kind | Self::Category | Self::Id)
     }
@@ -112,7 +113,7 @@ impl Test {
         })
     }
 
-    /// For a field of single precision, which could never equal the double `0.1`.
+    /// Rounds the literal for a single-precision field, which could otherwise never equal `0.1`.
     pub(crate) fn narrow_to_f32(&mut self) {
         if let Literal::Float(number) = &mut self.literal {
             *number = f64::from(*number as f32);
@@ -231,7 +232,8 @@ impl Operator {
     }
 }
 
-/// Rounding keeps the order, so only a tie needs a second look, and then the float is whole.
+/// Compares without rounding errors. Rounding the integer keeps the order, so only a tie needs a
+/// second comparison, and then the float is a whole number.
 fn compare_exactly(integer: i128, float: f64) -> Option<Ordering> {
     Some((integer as f64).partial_cmp(&float)?.then_with(|| integer.cmp(&(float as i128))))
 }

@@ -7,12 +7,12 @@ use crate::{Event, Value};
 
 #[derive(Clone, Debug)]
 pub(crate) struct DurationFilter {
-    /// Its leaves are places among the tests.
+    /// The leaves are indexes into `tests`.
     tree: Tree<usize>,
     tests: Vec<Test>,
 }
 
-/// What the tests say of one event.
+/// The result of each test for one event.
 #[derive(Clone, Debug)]
 pub(crate) struct Outcomes {
     are_true: SmallVec<[bool; 16]>,
@@ -21,7 +21,7 @@ pub(crate) struct Outcomes {
 }
 
 impl DurationFilter {
-    /// `None` without any `filters`.
+    /// Returns `None` if `filters` is empty.
     pub(crate) fn new(filters: &[Filter], misses: &Misses) -> Option<Self> {
         let tests = std::cell::RefCell::new(Vec::new());
         let number = |test: &Test| {

@@ -9,14 +9,14 @@ use super::compare::Literal;
 use super::{Criteria, Test};
 use crate::{Fields, Value};
 
-/// Clones share their state.
+/// What a selection asks for and has not yet found. Clones share their state.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Misses(Arc<Mutex<State>>);
 
 #[derive(Debug, Default)]
 struct State {
     names: Vec<(WildMatch, Nearest)>,
-    /// Each test passes any value of its field.
+    /// Each test accepts any value, so it only checks that its field exists.
     fields: Vec<(Test, Nearest)>,
 }
 
@@ -58,7 +58,7 @@ impl Misses {
         !fields.is_empty()
     }
 
-    /// `paths` are those of fields that there are, spelled as `a.b[].c`.
+    /// Offers the `paths` of existing fields, spelled as `a.b[].c`, as hints for the missing ones.
     pub(crate) fn suggest(&self, paths: &BTreeSet<String>) {
         for (_, nearest) in &mut self.lock().fields {
             paths.iter().for_each(|path| nearest.offer(path));
@@ -89,7 +89,8 @@ impl Nearest {
     }
 
     fn offer(&mut self, name: &str) {
-        // The cost is the product of the lengths, and a name from a trace can be of any.
+        // Computing the distance costs the product of the lengths, and a name from a trace can be
+        // very long.
         if name.len() > self.wanted.len() + 200 {
             return;
         }

@@ -49,20 +49,21 @@ impl fmt::Debug for Filter {
 }
 
 impl Filter {
-    /// The first of its tests that `is_wanted`.
+    /// Returns the filter's first test for which `is_wanted` holds.
     fn find_test(&self, is_wanted: impl Fn(&Test) -> bool) -> Option<&Test> {
         let mut found = None;
         self.tree.for_each(&mut |test| found = found.or_else(|| is_wanted(test).then_some(test)));
         found
     }
 
-    /// Whether it tests one of `fields`, and does not insist on the payload's.
+    /// Whether the filter tests one of `fields` without restricting it to the payload.
     pub(crate) fn asks_for(&self, fields: &[&str]) -> bool {
         self.find_test(|test| test.place != Place::Payload && fields.contains(&test.field.as_str()))
             .is_some()
     }
 
-    /// Refuses any field but these, which are all that the rows of `report` have.
+    /// Fails if the filter tests anything but `fields`, which are all that the rows of `report`
+    /// have.
     pub(crate) fn check_only(&self, fields: &[&str], report: &str) -> Result<()> {
         let is_other = |test: &Test| !fields.contains(&test.spelling().as_str());
         let Some(test) = self.find_test(is_other) else { return Ok(()) };
@@ -97,7 +98,7 @@ fn point_at(text: &str, span: Range<usize>, what: impl Display) -> Error {
 /// The part of a selection that goes by names and fields.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Criteria {
-    /// Any of them must match, unless there are none.
+    /// An event's name must match one of these, unless there are none.
     pub(crate) names: Vec<WildMatch>,
     /// All of them must hold.
     pub(crate) filters: Vec<Filter>,
@@ -116,7 +117,8 @@ impl Criteria {
             && self.only.as_ref().is_none_or(|only| only.contains(name))
     }
 
-    /// What is left to test in events called `name`.
+    /// Returns the tests that remain for events called `name`, once the tests of the name are
+    /// decided.
     pub(crate) fn compile<T>(&self, name: &str, prepare: &impl Fn(&Test) -> Tree<T>) -> Tree<T> {
         self.misses.see_name(name);
         if !self.wants_name(name) {
@@ -130,14 +132,15 @@ impl Criteria {
     }
 }
 
-/// Formats that declare no classes may have a new name for each event.
+/// The cache is bounded, because a format that declares no classes may have a new name for each
+/// event.
 const MAX_COMPILED_NAMES: usize = 1 << 16;
 
 /// Tests events of any format, with the selection compiled once for each name.
 #[derive(Debug)]
 pub(crate) struct Matcher {
     criteria: Criteria,
-    /// With whether the name is wanted.
+    /// For each name, the compiled tests and whether the name is wanted.
     compiled: foldhash::HashMap<Box<str>, (Tree<Test>, bool)>,
     /// A filter may ask for a field that no event has had yet.
     misses_fields: bool,

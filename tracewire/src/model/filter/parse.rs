@@ -1,4 +1,4 @@
-//! The text of a filter.
+//! Parses the text of a filter.
 //!
 //! ```text
 //! any  = all { "||" all }
@@ -16,7 +16,7 @@ use super::{Attribute, Place, Step, Test, Tree, point_at};
 use crate::model::time::parse_duration;
 use crate::{Error, Result};
 
-/// Parsing and testing recurse once for each level.
+/// The depth is limited because parsing and testing recurse once for each level.
 const MAX_DEPTH: usize = 64;
 
 /// Each spelling, with whether it is the negation of its operator.
@@ -48,7 +48,8 @@ fn is_word(c: char) -> bool {
 }
 
 impl<'a> Parser<'a> {
-    /// Under `negated`, each of these gives the negation of what it reads, by De Morgan's laws.
+    /// If `negated` is set, this and the rules below return the negation of what they parse, by De
+    /// Morgan's laws.
     fn any(&mut self, negated: bool) -> Result<Tree<Test>> {
         let parts = self.list("||", |parser| parser.all(negated))?;
         Ok(if negated { Tree::all(parts) } else { Tree::any(parts) })

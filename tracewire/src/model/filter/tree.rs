@@ -61,7 +61,7 @@ impl<T> Tree<T> {
         }
     }
 
-    /// The same for so many `rows` at once. `test` gives a leaf's outcome for each.
+    /// Like `holds`, for `rows` rows at once. `test` returns a leaf's outcome for each row.
     pub(crate) fn test_column(&self, rows: usize, test: &impl Fn(&T) -> Vec<bool>) -> Vec<bool> {
         let (parts, neutral) = match self {
             Self::Constant(value) => return vec![*value; rows],

@@ -3,7 +3,8 @@
 /// Appends valid UTF-8 `text` as a cell. Empty text is quoted, since a bare empty cell is a null.
 ///
 /// A spreadsheet runs a cell that starts like a formula, in quotes or not, so such text gets a `'`
-/// in front. So does text that starts with one, so that taking one off always gives the text back.
+/// in front. Text that starts with `'` gets one too, so that removing a leading `'` always restores
+/// the text.
 pub(crate) fn push_text(out: &mut Vec<u8>, text: &[u8]) {
     let is_formula = matches!(text.first(), Some(b'\t' | b'\r' | b'\n' | b'\''))
         || matches!(text.trim_ascii_start().first(), Some(b'=' | b'+' | b'-' | b'@'));

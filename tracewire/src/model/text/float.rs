@@ -15,7 +15,7 @@ const fn powers<const N: usize>(base: u128) -> [u128; N] {
     powers
 }
 
-/// As many as can multiply a 53-bit number in 128 bits.
+/// The powers of five whose product with a 53-bit number fits 128 bits.
 const POWERS_OF_FIVE: [u128; 33] = powers(5);
 const POWERS_OF_TEN: [u128; 19] = powers(10);
 
@@ -42,10 +42,11 @@ pub(crate) fn push_general(out: &mut impl Out, value: f64, precision: u32) {
     }
 }
 
-/// What [`round`] gives, by floating-point arithmetic. `None` if its error could change a digit.
+/// Computes the result of [`round`] with floating-point arithmetic. Returns `None` if a rounding
+/// error could change a digit.
 #[inline]
 fn round_quickly(value: f64, precision: u32) -> Option<(u64, i32)> {
-    /// Below 10^8, the error of a few dozen roundings is far less.
+    /// For numbers below 10^8, the error of a few dozen roundings is far less than this margin.
     const MARGIN: f64 = 1e-4;
     // The logarithm of the leading bit is right or one too low.
     let estimate = (((value.to_bits() >> 52) as i32 - 1023) * 78_913) >> 18;

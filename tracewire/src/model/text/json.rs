@@ -114,7 +114,8 @@ fn push_escape(out: &mut Vec<u8>, byte: u8) {
 
 fn push_blob(out: &mut Vec<u8>, bytes: &[u8]) {
     out.extend_from_slice(b"{\"base64\":\"");
-    // In parts, so that a large blob is not held twice. Whole groups of three need no padding.
+    // Encode in parts, so that a large blob is not held twice. A part is a multiple of three bytes,
+    // so it needs no padding.
     bytes.chunks(3 << 16).for_each(|part| out.extend_from_slice(STANDARD.encode(part).as_bytes()));
     out.extend_from_slice(b"\"}");
 }

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::json::push_string;
 
-/// Up to so many keys are compared with each other rather than hashed.
+/// Up to this many keys are compared with each other rather than hashed.
 const FEW_KEYS: usize = 16;
 
 /// An object that is being appended to a vector.
@@ -73,7 +73,7 @@ impl Object {
     }
 }
 
-/// What each of `names` needs after it for all to differ.
+/// Returns the suffix that each of `names` needs to make all of them distinct.
 pub(crate) fn suffixes(names: &[&[u8]]) -> Vec<String> {
     let last: HashMap<_, _> = names.iter().copied().zip(0..).collect();
     let (mut made, mut numbers) = (HashSet::default(), HashMap::default());

@@ -1,4 +1,4 @@
-//! Where text goes.
+//! The buffers that text is written to.
 
 /// Takes text in pieces of a constant size, which are copied without a call.
 pub(crate) trait Out {
@@ -34,7 +34,8 @@ impl<'a> LineBuffer<'a> {
         Self { page, used: 0, out }
     }
 
-    /// Moves what is on the page to the vector, and lends that. The last text gets there only so.
+    /// Moves the page's text to the vector, and returns the vector. Call this at the end, or the
+    /// last text is lost.
     #[inline(always)]
     pub(crate) fn flushed(&mut self) -> &mut Vec<u8> {
         #[inline(never)]
@@ -57,7 +58,8 @@ impl<'a> LineBuffer<'a> {
         }
     }
 
-    /// Lends a copy to a function that is not inlined, which would force this one into memory.
+    /// Passes a copy of the buffer to a function that is not inlined. Passing `self` would force it
+    /// out of registers and into memory.
     #[inline(always)]
     pub(crate) fn lend(&mut self, write: impl FnOnce(&mut LineBuffer<'_>)) {
         let mut copy = LineBuffer { page: self.page, used: self.used, out: self.out };

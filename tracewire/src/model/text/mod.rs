@@ -20,9 +20,9 @@ pub(crate) use numbers::{
 pub(crate) use short::{RecentNames, ShortName};
 pub(crate) use snippet::Snippet;
 
-/// `text` with its control characters spelled out, so that a trace cannot steer a terminal.
+/// Returns `text` with its control characters escaped, so that a trace cannot control a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    // The test of bytes is much the faster, and settles it for nearly all names.
+    // Testing bytes is much faster than testing characters, and is enough for nearly all names.
     if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(char::is_control) {
         return text.into();
     }

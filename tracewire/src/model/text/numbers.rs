@@ -1,7 +1,8 @@
 //! Integers as text.
 //!
-//! Traces hold numbers of every length in no order, so a loop over digits mispredicts at each. These
-//! make eight digits at once in a word, and print twice as fast as `itoa` on the CTF benchmark.
+//! Traces mix numbers of every length, so a loop over digits mispredicts a branch for each number.
+//! These functions make eight digits at once in a word, and print twice as fast as `itoa` on the
+//! CTF benchmark.
 
 use super::Out;
 use crate::model::time::NANOS_PER_SECOND;
@@ -12,13 +13,14 @@ const EIGHT_DIGITS: u64 = 100_000_000;
 /// The digits of `number`, which is below 10^8, one to a byte with the first in the lowest.
 #[inline(always)]
 fn decimal_digits(number: u64) -> u64 {
-    // The division is exact for such numbers. The remainder spares the check of the index.
+    // The multiplication and shift divide by 10^4, exactly for numbers below 10^8. The `%` below
+    // avoids a bounds check.
     let high = (number * 109_951_163) >> 40;
     let digits = |four: u64| u64::from(FOUR_DIGITS[four as usize % FOUR_DIGITS.len()]);
     digits(high) | digits(number - 10_000 * high) << 32
 }
 
-/// The same for each number below 10^4. It is padded to a power of two.
+/// The digits of each number below 10^4, one to a byte. The table is padded to a power of two.
 static FOUR_DIGITS: [u32; 1 << 14] = {
     let (mut table, mut number) = ([0; _], 0);
     while number < 10_000 {
@@ -29,7 +31,7 @@ static FOUR_DIGITS: [u32; 1 << 14] = {
     table
 };
 
-/// The same in base 16.
+/// The hexadecimal digits of `number`, one to a byte with the first in the lowest.
 #[inline(always)]
 fn hex_digits(number: u32) -> u64 {
     let halves = (u64::from(number) | (u64::from(number) << 16)) & 0x0000_ffff_0000_ffff;
@@ -43,7 +45,7 @@ fn hex_text(digits: u64) -> u64 {
     digits + ZEROS + u64::from(b'A' - b'9' - 1) * letters
 }
 
-/// Appends the `text` of `digits` without its leading zeros, but never nothing.
+/// Appends the `text` of `digits` without its leading zeros, but always at least one digit.
 #[inline(always)]
 fn push_trimmed(out: &mut impl Out, digits: u64, text: u64) {
     let zeros = (digits | 1 << 56).trailing_zeros() / 8;
@@ -93,7 +95,7 @@ pub(crate) fn push_decimal<N: itoa::Integer + TryInto<i64>>(out: &mut Vec<u8>, n
     }
 }
 
-/// In upper case, without a prefix.
+/// Appends `number` in upper-case hexadecimal, without a prefix.
 #[inline(always)]
 pub(crate) fn push_hex(out: &mut impl Out, number: u64) {
     let (high, low) = (hex_digits((number >> 32) as u32), hex_digits(number as u32));

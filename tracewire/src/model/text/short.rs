@@ -1,4 +1,4 @@
-/// A name as a few words, which compare without a call. Most names of fields are short enough.
+/// A name packed into machine words, so that comparing it needs no call. Most field names fit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ShortName {
     length: usize,
@@ -22,7 +22,7 @@ impl ShortName {
         Self { length: bytes.len(), words }
     }
 
-    /// Whether it holds all of the name, so that equal ones are of equal names.
+    /// Whether the words hold the whole name, so that equal values mean equal names.
     #[inline(always)]
     pub(crate) fn is_whole(self) -> bool {
         self.length <= size_of_val(&self.words)
@@ -36,11 +36,11 @@ impl ShortName {
     }
 }
 
-/// Spares most look-ups of short names in a larger table.
+/// A small cache that avoids most look-ups of short names in a larger table.
 pub(crate) struct RecentNames<T>(Box<[Option<(ShortName, T)>; 256]>);
 
 impl<T: Copy> RecentNames<T> {
-    /// What `find` has given for `name`, now or of late.
+    /// Returns the cached value for `name`, or else calls `find`.
     #[inline(always)]
     pub(crate) fn get(&mut self, name: &[u8], find: impl FnOnce() -> Option<T>) -> Option<T> {
         let short = ShortName::of(name);
