@@ -4,11 +4,11 @@ use crate::CtfType;
 use crate::decode::{Invalid, Source};
 use crate::encoder::Cause;
 
-/// Says by hand how a `T` is stored: as a value of a type that can be a field already.
+/// Defines how a `T` is stored, by converting it to a type that can already be a field.
 ///
-/// For a type of another crate, implement it on a type of your own, and name that on the field with
-/// `#[ctf(with = Adapter)]`. For a type of your own, implement it on that type, and give the type
-/// `#[derive(CtfType)]` and `#[ctf(with = Self)]`.
+/// For a type from another crate, implement this trait on a type of your own, and name that type on
+/// the field with `#[ctf(with = Adapter)]`. For your own type, implement the trait on the type
+/// itself, and give it `#[derive(CtfType)]` and `#[ctf(with = Self)]`.
 ///
 /// ```
 /// use std::time::Duration;
@@ -36,14 +36,14 @@ use crate::encoder::Cause;
     note = "`Bitflags` is one only with the feature `bitflags`"
 )]
 pub trait CtfAdapter<T = Self> {
-    /// What the trace holds. It can borrow from the value.
+    /// The type that is stored in the trace. It can borrow from the value.
     type Stored<'a>: CtfType<At<'a> = Self::Stored<'a>>;
 
     /// Converts a value that is being written.
     fn store(value: &T) -> Self::Stored<'_>;
 
     /// Converts a value that has been read. `None` makes decoding fail with an error that names the
-    /// field, and is the default, for types that are only written.
+    /// field. The default returns `None`, which suits types that are only written.
     fn restore(_stored: Self::Stored<'_>) -> Option<T> {
         None
     }

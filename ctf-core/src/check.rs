@@ -1,9 +1,10 @@
-//! The mistakes in attributes that only a field's type reveals. Derived code turns each into a
-//! compile error, which is why these functions are constant.
+//! Finds the mistakes in attributes that only a field's type reveals. These functions are `const`
+//! so that derived code can turn each mistake into a compile error.
 
 use crate::describe::{Field, Length, Member, Reference, Start, Type};
 
-/// What is wrong with `field`, which follows `earlier` in its struct, if that is known.
+/// Returns what is wrong with `field`, if anything. `earlier` holds the members before it in its
+/// struct, if those are known.
 pub const fn mistake(field: Field, earlier: Option<&[Member]>) -> Option<&'static str> {
     let field = field.plain();
     let format = field.format;

@@ -2,8 +2,8 @@
 
 use core::marker::PhantomData;
 
-/// A field of an event that the reader has framed, and has matched with a Rust type. So its
-/// members and options come in that type's order, and its numbers fit.
+/// A field of an event that the reader has framed and matched with a Rust type. Its members and
+/// options therefore come in that type's order, and its numbers fit.
 pub trait Source<'a>: Copy {
     type Error;
 
@@ -18,7 +18,7 @@ pub trait Source<'a>: Copy {
     fn bytes(self) -> Option<&'a [u8]>;
     /// A text of any encoding, piece by piece.
     fn text(self, each: impl FnMut(&str)) -> Result<(), Self::Error>;
-    /// The struct must have it.
+    /// Returns the member at `index`, which must exist.
     fn member(self, index: usize) -> Self;
     /// The same struct, with its members counted from `first`.
     fn members_from(self, first: usize) -> Self;
@@ -30,12 +30,13 @@ pub trait Source<'a>: Copy {
     fn present(self) -> Option<Self>;
     /// An error about this field.
     fn invalid(self, why: Invalid) -> Self::Error;
-    /// The same field, which lends its bytes for a while even if this source is [`Detached`].
+    /// Returns the same field as a source that lends its bytes while `self` is borrowed, even if
+    /// `self` is [`Detached`].
     fn attached<'s>(&'s self) -> impl Source<'s, Error = Self::Error>;
 }
 
-/// Gives the decoder of each of a stream's events a function of its own. In one together, each
-/// would pay for the registers of all.
+/// Keeps each event's decoder in a separate function. If a stream's decoders shared one function,
+/// each would pay for saving the registers of all.
 #[inline(never)]
 pub fn apart<T, E, R>(
     decode: impl FnOnce() -> Result<T, E>,
@@ -53,7 +54,7 @@ pub enum Invalid {
     NoBool,
     TooBig,
     Missing,
-    /// What is stored stands for no value of the type.
+    /// The stored value corresponds to no value of the Rust type.
     Unconvertible,
     /// The struct has a field with `skip`, whose type has no `Default`.
     NoDefault,

@@ -27,10 +27,10 @@ pub struct Struct {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Member {
-    /// The name in Rust, by which [`Reference`]s go. That in the trace is in the format.
+    /// The Rust name, which [`Reference`]s use. The name in the trace is in the field's format.
     pub ident: &'static str,
     pub field: Field,
-    /// If it starts a run of fields of fixed size, the least space that the run takes.
+    /// If this member starts a run of fixed-size fields, the least space that the run takes.
     pub run_bytes: usize,
 }
 
@@ -38,7 +38,7 @@ pub struct Member {
 #[derive(Clone, Copy, Debug)]
 pub struct Choice {
     pub field: Field,
-    /// The label of the tag that chooses it, unless `values` do.
+    /// The tag label that selects this option. It is used only if `values` is empty.
     pub label: &'static str,
     pub values: &'static [(i128, i128)],
 }
@@ -66,17 +66,17 @@ pub struct Format {
     pub labels: &'static [Label],
     /// Whether it is a Rust enum, which has no values but those of its labels.
     pub is_closed: bool,
-    /// Whether a reader can do without it.
+    /// Whether the field has a default, so that a trace may lack it.
     pub has_default: bool,
     /// Whether no value of its Rust type can be made from what is stored.
     pub is_write_only: bool,
-    /// Those of the sequences and texts in the field, from the outermost.
+    /// The lengths of the sequences and texts in the field, outermost first.
     pub lengths: &'static [Length],
     pub len_bits: u32,
     pub tag: Option<&'static Reference>,
 }
 
-/// Where a value stands.
+/// The position of a value in its event or packet, which affects how it is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
     /// It is an event's payload.
@@ -84,7 +84,8 @@ pub enum Place {
     /// It is a member of the payload, so CTF 1.6 can mark it as missing.
     Top,
     Member,
-    /// It is an element or an option. If it needs a length or a tag made, it gets a struct.
+    /// It is an element or an option, which is wrapped in a struct if it needs a generated length
+    /// or tag.
     Inner,
     /// It is a packet's context, whose members continue the writer's own.
     Flat,
@@ -102,11 +103,11 @@ pub enum Encoding {
 pub enum Length {
     Fixed(u64),
     Field(&'static Reference),
-    /// In an integer of so many bits, just before the elements.
+    /// The length is in a generated integer of this many bits, just before the elements.
     Made(u32),
 }
 
-/// The way to a length or a tag.
+/// The path to a length or a tag.
 #[derive(Clone, Copy, Debug)]
 pub struct Reference {
     pub start: Start,
@@ -115,7 +116,7 @@ pub struct Reference {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Start {
-    /// So many structs above the one that holds the field.
+    /// The path starts this many structs above the one that holds the field.
     Above(usize),
     PacketContext,
     CommonContext,
@@ -124,9 +125,9 @@ pub enum Start {
 
 #[derive(Clone, Copy, Debug)]
 pub struct EventClass {
-    /// Empty if it has none.
+    /// The event's name, or empty if it has none.
     pub name: &'static str,
-    /// Zero until a stream lists it.
+    /// The event's id, which is zero until a stream lists the event.
     pub id: u32,
     pub log_level: Option<i64>,
     pub emf_uri: Option<&'static str>,
@@ -135,10 +136,12 @@ pub struct EventClass {
     pub origin: Origin,
 }
 
-/// The Rust type of an event, by which the recorder and the reader tell namesakes apart.
+/// The Rust type of an event. The recorder and the reader use it to distinguish events of the same
+/// name.
 #[derive(Clone, Copy, Debug)]
 pub struct Origin {
-    /// Such as `shop::db::Failed`. Empty without `std`, where nothing needs it.
+    /// The type's path, such as `shop::db::Failed`. It is empty without `std`, where nothing needs
+    /// it.
     pub path: &'static str,
     /// Whether an attribute states the event's name.
     pub is_named: bool,
@@ -153,7 +156,8 @@ impl Origin {
         if cfg!(feature = "std") { Self { path, is_named } } else { Self::UNKNOWN }
     }
 
-    /// What the recorder puts before the name of an event that has a namesake.
+    /// Returns the module path, which the recorder puts before an event's name if another event has
+    /// that name.
     pub fn module(self) -> &'static str {
         self.path.rsplit_once("::").map_or("", |(module, _)| module)
     }
@@ -266,13 +270,14 @@ impl Layout {
     /// aligned, so that the struct around it has the same alignment in every version.
     pub const REPEATED_LENGTH: Self = Self { size_bits: DEFAULT_LENGTH_BITS, alignment_bits: 1 };
 
-    /// On a byte if the size is whole bytes, as in TSDL.
+    /// Returns TSDL's default layout, which is aligned on a byte if the size is a whole number of
+    /// bytes.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn packed(size_bits: u32) -> Self {
         Self { size_bits, alignment_bits: if size_bits.is_multiple_of(8) { 8 } else { 1 } }
     }
 
-    /// That of a tag made for `choices` options.
+    /// Returns the layout of a generated tag for `choices` options.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn made_tag(choices: usize) -> Self {
         Self::packed(if choices <= 256 { 8 } else { 32 })
@@ -280,7 +285,7 @@ impl Layout {
 }
 
 impl Field {
-    /// The same with its newtypes unwrapped.
+    /// Returns this field with its newtypes unwrapped.
     #[inline]
     pub const fn plain(mut self) -> Self {
         while let Type::Newtype { inner, defaults } = *self.ty {
@@ -412,7 +417,7 @@ impl Struct {
         Self { members, alignment_bits, has_context: false }
     }
 
-    /// The members, of which there must be `N`.
+    /// Returns the members as an array. The struct must have `N` members.
     pub const fn array<const N: usize>(self) -> &'static [Member; N] {
         self.members.first_chunk().expect("the struct has these members")
     }
@@ -425,7 +430,7 @@ impl Type {
         if let Self::Struct(fields) = *self { Some(fields) } else { None }
     }
 
-    /// The struct that it must be.
+    /// Returns the struct, and panics if the type is not one.
     pub const fn fields(&self) -> Struct {
         self.as_struct().expect("the type is a struct")
     }

@@ -16,8 +16,8 @@ pub struct Fault {
 pub type Encoded<T = ()> = Result<T, Fault>;
 
 impl Format {
-    /// Names this field as the place of a failure. A full packet is no field's fault, so a field
-    /// that cannot fail otherwise leaves no name in the program.
+    /// Attaches this field's name to a failure. A full packet is not attributed to a field, so the
+    /// name of a field that cannot fail in other ways is not linked into the program.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn blame<T>(self, result: Result<T, Cause>) -> Encoded<T> {
         match result {
@@ -94,7 +94,7 @@ impl Struct {
     }
 }
 
-/// Aligns the struct that an element or an option gets if a length or a tag is made for it.
+/// Aligns the struct that wraps an element or an option that needs a generated length or tag.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn begin_wrapper(field: Field, out: &mut Encoder<'_>) -> Result<(), Cause> {
     match field.format.place {
@@ -131,7 +131,8 @@ pub(crate) fn length(
     }
 }
 
-/// Writes the tag of a variant that holds its option at `index`, or checks the field that does.
+/// Writes the tag of a variant that holds the option at `index`. If another field is the tag, it
+/// checks that field instead.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn choose(
     ty: &'static Type,
@@ -153,7 +154,7 @@ fn check_tag(choices: &[Choice], index: usize, tag: Selector) -> Result<(), Caus
     if choices.iter().position(is_chosen) == Some(index) { Ok(()) } else { Err(Cause::WrongTag) }
 }
 
-/// Takes the space of a field that CTF 1.6 marks as missing.
+/// Fills the space of a field that CTF 1.6 marks as missing.
 pub(crate) fn blank(field: Field, out: &mut Encoder<'_>) -> Result<(), Cause> {
     let field = field.plain();
     if let Some(layout) = field.layout() {

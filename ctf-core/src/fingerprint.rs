@@ -1,13 +1,13 @@
 //! A hash of all that a stream's metadata says of its types, made at compile time.
 //!
-//! Stored metadata holds it, so equal layouts must hash the same in every release.
+//! Stored metadata contains this hash, so equal layouts must hash the same in every release.
 
 use trace_bits::ByteOrder;
 
 use crate::describe::{Encoding, EventClass, Field, Length, Reference, Start, Struct, Type};
 use crate::{CtfStream, CtfType};
 
-/// FNV-1a with 128 bits, which takes a number as it would a byte.
+/// A 128-bit FNV-1a hash that mixes in a whole number at each step, instead of a byte.
 #[derive(Clone, Copy, Debug)]
 pub struct Fingerprint(pub u128);
 

@@ -10,7 +10,7 @@ use crate::encoder::Encoder;
 pub struct Flattened<const N: usize> {
     members: [Member; N],
     count: usize,
-    /// Derived code makes it a compile error.
+    /// The mistake found while flattening, which derived code turns into a compile error.
     pub mistake: Option<&'static str>,
 }
 
@@ -86,7 +86,7 @@ impl Member {
         }))
     }
 
-    /// The same, flattened if it is a struct.
+    /// Returns this member, marked as flattened if it is a struct.
     pub const fn flattened_if_struct(mut self) -> Self {
         if let Field { ty: Type::Struct(_), .. } = self.field.plain() {
             self.field.format.place = Place::Flattened;

@@ -1,4 +1,4 @@
-//! The names that TSDL cannot spell.
+//! Spells the names that are not valid identifiers in TSDL.
 
 use core::fmt::{self, Display, Write};
 

@@ -8,7 +8,8 @@ use crate::{CtfType, EventSet};
 /// Uses a trait of a type if the type has it. One derive serves writing and reading, so what only
 /// reading needs must not fail the build of a program that only writes.
 ///
-/// Rust takes an inherent item if its bounds hold, and else that of [`Lacking`].
+/// Rust picks an inherent item if its bounds hold, and otherwise falls back to the item of
+/// [`Lacking`].
 #[derive(Debug)]
 pub struct Probe<T, Stored = ()>(PhantomData<(T, Stored)>);
 
@@ -24,8 +25,8 @@ impl<T, Stored: TryInto<T>> Probe<T, Stored> {
     }
 }
 
-/// A type that is no `CtfType` fails the build where it is described. Decoding it through a probe
-/// spares the user a second error.
+/// A type that does not implement `CtfType` already fails the build where it is described. Decoding
+/// it through a probe avoids a second error.
 impl<T: CtfType> Probe<T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn decode<'a, S: Source<'a>>(source: S) -> Result<T::At<'a>, S::Error> {
@@ -59,9 +60,9 @@ impl<T, Stored> Lacking<T, Stored> for Probe<T, Stored> {}
 /// Lets a struct derive both `CtfEvent` and `CtfType`, though each implements `CtfType` and neither
 /// can see the other.
 ///
-/// Each bounds its implementation by `Is = Redundant<B>`, which holds only for `false`. That of
-/// `CtfEvent` always says `false`, and that of `CtfType` says [`Probe::IS_EVENT`]. The lifetime keeps
-/// Rust from refusing a bound that does not hold.
+/// Each derive bounds its implementation by `Is = Redundant<B>`, which holds only if `B` is
+/// `false`. `CtfEvent` always passes `false`, and `CtfType` passes [`Probe::IS_EVENT`]. The
+/// lifetime keeps Rust from rejecting a bound that does not hold.
 pub trait Derived<'any> {
     type Is;
 }

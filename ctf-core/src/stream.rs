@@ -2,7 +2,8 @@
 
 use crate::describe::EventClass;
 
-/// The little of an [`EventClass`] that writing needs, so that firmware does not link the rest.
+/// The few parts of an [`EventClass`] that writing needs, kept separate so that firmware does not
+/// link the rest.
 #[derive(Clone, Copy, Debug)]
 pub struct Summary {
     pub name: &'static str,
@@ -43,7 +44,8 @@ pub struct Exact {
 }
 
 impl Exact {
-    /// Without a size, a reader takes the whole stream for one packet.
+    /// Returns whether packets state a size. Without one, a reader treats the whole stream as one
+    /// packet.
     pub const fn has_packets(&self) -> bool {
         self.packet_size_bits != 0 || self.content_size_bits != 0
     }
@@ -61,7 +63,7 @@ pub struct PacketRoles {
     pub sequence: u64,
 }
 
-/// The same for an event's header.
+/// The values of the fields that have a role in an event's header.
 #[derive(Clone, Copy, Debug)]
 pub struct EventRoles {
     pub id: u32,
@@ -71,6 +73,6 @@ pub struct EventRoles {
 }
 
 impl EventRoles {
-    /// For a stream whose headers are the writer's own.
+    /// The placeholder for a stream that uses the writer's own headers.
     pub const UNUSED: Self = Self { id: 0, time: 0, step: 0 };
 }

@@ -9,8 +9,8 @@ use crate::encode::{Around, Encoded, Selector};
 use crate::encoder::Encoder;
 use crate::stream::{EventRoles, Exact, PacketRoles, Summary};
 
-/// A type that can be a field of an event. Derive it. To say by hand how a type is stored, implement
-/// [`CtfAdapter`](crate::CtfAdapter).
+/// A type that can be a field of an event. Derive it. To define how a type is stored yourself,
+/// implement [`CtfAdapter`](crate::CtfAdapter).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a field of a CTF event",
     label = "it is no `CtfType`, or holds a type that is none",
@@ -49,7 +49,7 @@ pub trait CtfType: Sized {
         false
     }
 
-    /// Only `u8` has this and the next.
+    /// Only `u8` overrides this method and `from_byte_slice`.
     #[doc(hidden)]
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn as_byte_slice(_items: &[Self]) -> Option<&[u8]> {
@@ -75,7 +75,8 @@ pub trait EventSet {
     #[doc(hidden)]
     const CLASSES: &'static [EventClass];
 
-    /// `finish` runs beside the decoder, so that the result is built in its final place.
+    /// Decodes the class at `index`. `finish` runs in the decoder's function, so that the result is
+    /// built in its final place.
     #[doc(hidden)]
     fn decode_class<'a, S: Source<'a>, R>(
         index: usize,
@@ -143,7 +144,8 @@ pub trait CtfEvent: CtfType + EventSet {
     #[doc(hidden)]
     fn encode_event(&self, out: &mut Encoder<'_>, around: &Around<'_>) -> Encoded;
 
-    /// Whether the member at `index` is `None`; for no index, whether any is.
+    /// Returns whether the member at `index` is `None`. Without an index, returns whether any
+    /// member is.
     #[doc(hidden)]
     fn lacks(&self, index: Option<usize>) -> bool;
 }
@@ -209,7 +211,7 @@ pub trait CtfStream: EventSet {
     note = "give `{S}` a variant that holds it"
 )]
 pub trait InStream<S> {
-    /// The places in the stream's list that it can have.
+    /// The indexes in the stream's list of classes that a value of this type can have.
     #[doc(hidden)]
     const INDEXES: Range<usize>;
 

@@ -70,7 +70,7 @@ pub(crate) struct Attributes {
     pub(crate) emf_uri: Option<String>,
     pub(crate) log_level: Option<i64>,
     pub(crate) id: Option<u32>,
-    /// Zero if it is not given.
+    /// The width from `bits`, or zero if it is not given.
     pub(crate) bits: u32,
     pub(crate) align: Option<u32>,
     pub(crate) byte_order: Option<TokenStream>,
@@ -105,7 +105,8 @@ impl Attributes {
         Ok(parsed)
     }
 
-    /// A `PhantomData` holds nothing, so it is skipped without being told.
+    /// Parses a field's attributes. A `PhantomData` without any is skipped, because it holds
+    /// nothing.
     pub(crate) fn of_field(field: &syn::Field) -> Result<Self> {
         let mut parsed = Self::parse(&field.attrs)?;
         let is_marker = matches!(&field.ty, Type::Path(it)
@@ -114,12 +115,13 @@ impl Attributes {
         Ok(parsed)
     }
 
-    /// Refuses every key that is in none of `allowed`. `place` says what they stand on.
+    /// Refuses every key that is not in `allowed`. `place` describes the annotated item for the
+    /// message.
     pub(crate) fn allow(&self, place: &str, allowed: &[&[&str]]) -> Result<()> {
         self.allow_also(place, allowed, &[])
     }
 
-    /// The same, but `unlisted` are allowed too, though no message offers them.
+    /// Like `allow`, but also accepts the keys in `unlisted`, which the message does not suggest.
     pub(crate) fn allow_also(
         &self,
         place: &str,
@@ -165,7 +167,7 @@ impl Attributes {
 
     fn add(&mut self, meta: &ParseNestedMeta<'_>) -> Result<()> {
         let key = match meta.path.require_ident()? {
-            // As serde spells it.
+            // `rename` is serde's spelling of `name`.
             key if key == "rename" => Ident::new("name", key.span()),
             key => key.clone(),
         };
@@ -259,7 +261,7 @@ impl Attributes {
                 self.references.push(reference.clone());
                 quote!(__ctf::Some(#reference))
             }
-            // `allow` refuses it, with the keys that do belong there.
+            // Skip an unknown key's value. `allow` rejects the key later, and lists the valid ones.
             _ => {
                 while !meta.input.is_empty() && !meta.input.peek(Token![,]) {
                     meta.input.parse::<proc_macro2::TokenTree>()?;

@@ -58,7 +58,7 @@ pub(crate) struct Event<'a> {
     pub(crate) log_level: Option<i64>,
     emf_uri: Option<String>,
     is_named: bool,
-    /// Within its module.
+    /// The path of the type or variant within its module.
     path: String,
     has_payload: bool,
 }

@@ -46,9 +46,9 @@ struct Number {
     bits: u32,
     align: u32,
     order: Option<TokenStream>,
-    /// That of a constant.
+    /// The value, if the integer is a constant.
     value: u64,
-    /// The ids that it may hold, if that is not all that fit.
+    /// The ranges of ids that the field may hold. Empty means every id that fits.
     ids: Vec<(u32, u32)>,
 }
 

@@ -10,7 +10,8 @@ use crate::attributes::{Attributes, CONVERSIONS, FORMAT, Fallback};
 use crate::item::{Item, check, fail};
 use crate::value::Value;
 
-/// The room for the members of a struct with `flatten` whose generics hide how many they are.
+/// The most members that a generic struct with `flatten` can have, since their number is not known
+/// in advance.
 const MAX_GENERIC_MEMBERS: usize = 128;
 
 pub(crate) struct Field<'a> {
@@ -116,8 +117,8 @@ impl<'a> Fields<'a> {
         Ok(stored.pop().filter(|_| stored.is_empty()))
     }
 
-    /// The fields of a type that is stored as the `only` one that is not skipped. That takes the
-    /// attributes of the type, `outer`, as its own.
+    /// Parses the fields of a type that is stored as `only`, its one field that is not skipped.
+    /// That field also gets the type's attributes, `outer`.
     pub(crate) fn around(
         fields: &'a syn::Fields,
         only: &syn::Field,
@@ -224,7 +225,8 @@ impl<'a> Fields<'a> {
         quote!(__ctf::Struct::new(const { &__ctf::Member::in_runs([#(#members),*]) }, #alignment_bits))
     }
 
-    /// The same, taken from `described`, the constant `Struct` of the fields, if it can be.
+    /// Like `declared`, but reuses `described`, the constant `Struct` of the fields, if nothing is
+    /// flattened.
     fn declared_in(&self, described: &TokenStream) -> TokenStream {
         if self.is_flattening() { self.declared() } else { described.clone() }
     }
@@ -272,7 +274,8 @@ impl<'a> Fields<'a> {
         })
     }
 
-    /// Follows the path of the struct or variant, and binds each field to its local.
+    /// Returns the pattern that follows the struct's or variant's path, and binds each field to its
+    /// local.
     pub(crate) fn pattern(&self) -> TokenStream {
         // A skipped field is bound too, or Rust might report it as never read.
         let all = || self.members.iter().chain(&self.context).chain(&self.skipped);
@@ -280,7 +283,7 @@ impl<'a> Fields<'a> {
         quote!({ #(#members: #locals),* })
     }
 
-    /// `described` is the constant `Struct` of the fields.
+    /// Returns the code that encodes the fields. `described` is their constant `Struct`.
     pub(crate) fn encode(&self, described: &TokenStream) -> TokenStream {
         let (declared, lookup) = (self.declared_in(described), self.lookup(described));
         let indexes = 0..self.members.len();
@@ -321,7 +324,8 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// Whether the member at `__index` is `None`; for no index, whether any is.
+    /// Returns an expression for whether the member at `__index` is `None`, or without an index
+    /// whether any is.
     pub(crate) fn lacks(&self) -> TokenStream {
         let each = self.members.iter().enumerate().map(|(index, field)| {
             let (is_missing, place) = (field.value().is_missing(&field.local()), self.place(index));

@@ -28,8 +28,8 @@ pub(crate) fn mention(tokens: TokenStream, ident: &Ident) -> bool {
 }
 
 pub(crate) struct Parameters {
-    /// The type parameters that are stored as they are, and so must be `CtfType`s. They are read as
-    /// their `At`, and all others as themselves.
+    /// The type parameters that are stored without conversion, and so must implement `CtfType`.
+    /// They are decoded as their `At` type, and all other parameters as themselves.
     pub(crate) stored: Vec<Ident>,
     /// The generics of the implementations.
     pub(crate) generics: Generics,

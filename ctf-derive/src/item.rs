@@ -61,7 +61,7 @@ impl<'a> Item<'a> {
         }
     }
 
-    /// What `ty`, which is written inside the item, is in the item that a decoder makes.
+    /// Rewrites `ty`, a type used inside the item, as it appears in the decoded item.
     pub(crate) fn as_read(&self, ty: &Type) -> TokenStream {
         self.substitute(ty.to_token_stream(), &quote!('__a))
     }
@@ -103,7 +103,8 @@ impl<'a> Item<'a> {
         self.input.generics.params.iter().all(|it| matches!(it, GenericParam::Lifetime(_)))
     }
 
-    /// A constant `bool`: whether the type derives `CtfEvent`. It cannot be known of a generic one.
+    /// Returns a constant `bool` for whether the type derives `CtfEvent`. It is `false` with type
+    /// or const parameters, where this cannot be known.
     fn derives_event(&self) -> TokenStream {
         let forever = self.at(quote!('static));
         if self.has_only_lifetimes() {
@@ -120,8 +121,8 @@ impl<'a> Item<'a> {
         quote_spanned!(key.span()=> const _: () = ::core::assert!(#condition, #message);)
     }
 
-    /// Allows the `attributes` of a `CtfType`, and those of an event if the type is one too. The
-    /// result checks that.
+    /// Allows the `attributes` of a `CtfType`, and also those of an event. The returned code checks
+    /// that a type with event attributes derives `CtfEvent`.
     pub(crate) fn allow_beside_event(
         &self,
         place: &str,

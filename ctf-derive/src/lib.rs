@@ -84,8 +84,8 @@ macro_rules! entry_points {
 }
 
 entry_points! {
-    /// Makes a struct an event, or each variant of an enum: it gets an encoder, a decoder and
-    /// metadata. Such a struct can be a field too, and such an enum is a stream.
+    /// Makes a struct, or each variant of an enum, an event with an encoder, a decoder and
+    /// metadata. Such a struct can also be a field, and such an enum is a stream.
     ///
     /// On an event, `#[ctf(...)]` takes `name = "text"` (by default its own, in snake case),
     /// `log_level = N` or `error`, `warn`, `info`, `debug` or `trace`, `emf_uri = "text"` and
@@ -117,16 +117,17 @@ entry_points! {
     /// Lets a type be a field of an event: a struct, a newtype, an enum without data (a CTF
     /// enumeration) or an enum with data (a CTF variant).
     ///
-    /// Fields take the attributes that those of a `CtfEvent` do. So do a newtype and an enum
-    /// without data, as defaults for every field of that type. The variants of an enum take
-    /// `name = "text"` and, if there is data, `label = "text"` or `values(1, 3..=5)` to say what
-    /// chooses them. Any type can be stored whole by `display`, `debug`, `as` or `with`.
+    /// Fields take the same attributes as in a `CtfEvent`. A newtype or an enum without data takes
+    /// them too, as defaults for every field of that type. An enum's variants take `name = "text"`.
+    /// Variants of an enum with data also take `label = "text"` or `values(1, 3..=5)`, which say
+    /// what tag selects them. Any type can be stored as a whole with `display`, `debug`, `as` or
+    /// `with`.
     Derive::Type: ReaderType reader_type, WriterType writer_type;
 
     /// Lists the events of a stream, one in each variant of an enum, and fixes their ids.
     ///
-    /// Ids count from 0, or on from a variant's `#[ctf(id = N)]`. On the enum, `#[ctf(...)]` takes
-    /// `context = Type`, `packet_context = Type`, `id = N`, `byte_order = big` or `little`, and
-    /// `crate = path`.
+    /// Ids count up from 0, or continue from a variant's `#[ctf(id = N)]`. On the enum,
+    /// `#[ctf(...)]` takes `context = Type`, `packet_context = Type`, `id = N`, `byte_order = big`
+    /// or `little`, and `crate = path`.
     Derive::Stream: ReaderStream reader_stream, WriterStream writer_stream;
 }

@@ -16,8 +16,8 @@ pub(crate) struct Value<'a> {
 }
 
 impl Value<'_> {
-    /// The stored type as a `CtfType`. Every use of it starts with these very tokens, so that Rust
-    /// reports a type that is none only once.
+    /// Returns the stored type, qualified as a `CtfType`. Every use starts with these same tokens,
+    /// so that Rust reports a missing implementation only once.
     fn stored_type(self) -> TokenStream {
         let ty = self.ty;
         let stored = match &self.attributes.conversion {
@@ -37,8 +37,8 @@ impl Value<'_> {
         quote_spanned!(self.ty.span()=> &#stored::TYPE)
     }
 
-    /// Calls `method` of the stored type on what is stored for the reference `value`. If that
-    /// cannot be made, the result is `failed`, which can use `__cause`.
+    /// Returns a call of `method` on the stored form of the reference `value`. If the conversion
+    /// fails, the call evaluates to `failed`, which can use `__cause`.
     fn call(
         self,
         value: &TokenStream,
@@ -71,18 +71,19 @@ impl Value<'_> {
         }
     }
 
-    /// An `Encoded`. It needs the variable `__format`.
+    /// Returns an expression of type `Encoded` that writes `value`. It needs the variable
+    /// `__format`.
     pub(crate) fn encode(self, value: &TokenStream) -> TokenStream {
         let failed = quote!(__format.blame(__ctf::Err(__cause)));
         self.call(value, quote!(encode), quote!(__out, __format, __around), failed)
     }
 
-    /// An `Option<Selector>`.
+    /// Returns an expression of type `Option<Selector>` that looks up a length or a tag in `value`.
     pub(crate) fn lookup(self, value: &TokenStream, idents_and_format: TokenStream) -> TokenStream {
         self.call_unless_text(value, quote!(lookup), idents_and_format, quote!(__ctf::None))
     }
 
-    /// A `bool`.
+    /// Returns a `bool` expression for whether `value` is missing.
     pub(crate) fn is_missing(self, value: &TokenStream) -> TokenStream {
         self.call_unless_text(value, quote!(is_missing), quote!(), quote!(false))
     }

@@ -1,7 +1,7 @@
 //! The types that printed metadata declares once, under a name.
 //!
-//! All others are spelled out where they are used. A thousand classes that share an enumeration of
-//! a thousand labels would then take tens of megabytes.
+//! All other types are spelled out where they are used. Without aliases, a thousand classes that
+//! share an enumeration of a thousand labels would take tens of megabytes.
 
 use std::collections::HashMap;
 
@@ -14,7 +14,8 @@ const MIN_LABELS: usize = 16;
 #[derive(Debug, Default)]
 pub(crate) struct Aliases<'a> {
     shared: Vec<&'a Integer>,
-    /// By the address of their labels, which copies of a type have in common.
+    /// The index in `shared`, keyed by the address of the labels, which copies of a type have in
+    /// common.
     places: HashMap<*const Mapping, usize>,
 }
 
@@ -41,7 +42,7 @@ impl<'a> Aliases<'a> {
         aliases
     }
 
-    /// Each with its name.
+    /// Returns each shared enumeration with its alias name.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (String, &'a Integer)> {
         self.shared.iter().enumerate().map(|(place, integer)| (name(place), *integer))
     }
@@ -54,7 +55,8 @@ impl<'a> Aliases<'a> {
     }
 }
 
-/// A role or a GNU bit field's width is spelled where the field stands.
+/// Returns whether `integer` can have an alias. A role or a GNU bit field's width must be spelled
+/// at the field itself.
 fn is_worth_a_name(integer: &Integer) -> bool {
     integer.mappings.len() >= MIN_LABELS
         && integer.roles.is_empty()

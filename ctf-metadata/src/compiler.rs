@@ -4,7 +4,7 @@ use crate::diagnostic::Fault;
 use crate::source::Source;
 use crate::{Diagnostic, Error, ErrorKind, Limits, Metadata, ctf2, tsdl};
 
-/// A mistake that is repeated for every event should not bury the others.
+/// Caps the warnings, so that a mistake repeated for every event does not bury the others.
 const MAX_WARNINGS: usize = 20;
 
 /// Compiles metadata of any version, with options.
@@ -37,7 +37,7 @@ impl Compiler {
         Self { file_name: "metadata".into(), limits, native_order, recovers: false }
     }
 
-    /// What messages call the file.
+    /// Sets the file name that messages show.
     #[must_use]
     pub fn with_file_name(self, name: impl Into<String>) -> Self {
         Self { file_name: name.into(), ..self }
@@ -49,15 +49,16 @@ impl Compiler {
         Self { limits, ..self }
     }
 
-    /// The byte order of a CTF 1.6 trace whose metadata is plain text, which cannot state it. It
-    /// is that of the magic number in the trace's packets; the default is little-endian.
+    /// Sets the byte order of a CTF 1.6 trace whose metadata is plain text, which cannot state it.
+    /// Use the order of the magic number in the trace's packets. The default is little-endian.
     #[must_use]
     pub fn with_native_order(self, native_order: ByteOrder) -> Self {
         Self { native_order, ..self }
     }
 
-    /// Accepts metadata that ends inside its last declaration, if an event comes before that.
-    /// Tracers append to their metadata, so a crash leaves it so. [`Compiled::cut`] then says where.
+    /// Sets whether to accept metadata that is cut inside its last declaration, provided that an
+    /// event comes before it. Tracers append to their metadata, so a crash can leave it cut.
+    /// [`Compiled::cut`] then says where.
     #[must_use]
     pub fn with_recovery(self, recovers: bool) -> Self {
         Self { recovers, ..self }
@@ -67,7 +68,7 @@ impl Compiler {
     ///
     /// # Errors
     ///
-    /// If it is not valid, or passes a limit. The error holds the first few mistakes.
+    /// If the metadata is not valid, or exceeds a limit. The error holds the first few mistakes.
     pub fn compile(&self, content: impl AsRef<[u8]>) -> Result<Compiled, Error> {
         let (content, file) = (content.as_ref(), &self.file_name);
         if content.len() as u64 > self.limits.size_bytes {
@@ -154,7 +155,7 @@ impl Metadata {
     ///
     /// # Errors
     ///
-    /// If it is not valid, or passes a limit.
+    /// If the metadata is not valid, or exceeds a limit.
     pub fn parse(content: impl AsRef<[u8]>) -> Result<Self, Error> {
         Compiler::new().compile(content).map(Compiled::into_metadata)
     }

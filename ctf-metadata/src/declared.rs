@@ -50,7 +50,7 @@ pub(crate) enum Shape {
 pub(crate) struct Part {
     pub(crate) name: Option<Arc<str>>,
     pub(crate) underscore: Underscore,
-    /// What chooses a CTF 2 option. TSDL goes by the tag's labels.
+    /// The selector values that choose a CTF 2 option. TSDL uses the tag's labels instead.
     pub(crate) ranges: Option<Ranges>,
     pub(crate) ty: Rc<Declared>,
     pub(crate) span: Span,
@@ -61,14 +61,14 @@ pub(crate) struct Part {
 pub(crate) enum Underscore {
     None,
     Dropped,
-    /// Without it, the name would be that of a neighbour.
+    /// The underscore was kept, because another member has the name without it.
     Kept,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Items {
     Text(Encoding),
-    /// The blob, but for its length.
+    /// A blob, whose length is not yet filled in.
     Blob(Box<Blob>),
     Elements {
         element: Rc<Declared>,

@@ -21,9 +21,10 @@ struct Parts {
     span: Option<Span>,
     related: Option<(Span, String)>,
     help: Option<String>,
-    /// The name that was not found, so that the echo of an earlier error can be dropped.
+    /// The name that was not found. It lets the compiler drop errors that only follow from an
+    /// earlier one.
     unknown_name: Option<String>,
-    /// The text ends before what it has opened does.
+    /// Whether the text ends inside something that it has opened.
     is_cut: bool,
 }
 
@@ -164,7 +165,8 @@ impl Diagnostic {
         &self.message
     }
 
-    /// The line and column, from 1. Metadata in packets is counted as its joined text.
+    /// Returns the line and column, counted from 1. For metadata in packets, they refer to the
+    /// joined text.
     pub fn position(&self) -> Option<(usize, usize)> {
         self.position
     }
@@ -176,13 +178,13 @@ impl Display for Diagnostic {
     }
 }
 
-/// What an [`Error`] is about.
+/// The category of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// The metadata breaks the format's rules.
     Invalid,
-    /// It passes one of the [`Limits`](crate::Limits).
+    /// The metadata exceeds one of the [`Limits`](crate::Limits).
     Limit,
     /// The version asked for cannot express the model.
     Inexpressible,
@@ -205,7 +207,7 @@ impl Error {
         Self(Box::new((ErrorKind::Inexpressible, vec![diagnostic])))
     }
 
-    /// What the first diagnostic is about.
+    /// Returns the category of the first diagnostic.
     pub fn kind(&self) -> ErrorKind {
         self.0.0
     }
@@ -225,7 +227,8 @@ impl Display for Error {
     }
 }
 
-/// The same as `Display`, because that is what `main` and build scripts show.
+/// Prints the same text as `Display`, because errors from `main` and build scripts are shown with
+/// `Debug`.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         Display::fmt(self, f)

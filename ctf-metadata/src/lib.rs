@@ -26,7 +26,7 @@
 //!
 //! The module `codegen` (feature `codegen`, on by default) turns metadata into Rust types.
 
-// The generated parser names it.
+// The generated parser refers to `alloc` by name.
 extern crate alloc;
 
 mod aliases;

@@ -1,4 +1,5 @@
-/// Bounds on what metadata may ask of the compiler. The defaults are far above real traces.
+/// Bounds on the resources that metadata may make the compiler use. The defaults are far above what
+/// real traces need.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     pub(crate) depth: u64,
@@ -18,20 +19,22 @@ impl Limits {
         Self::default()
     }
 
-    /// `depth`: how deeply types may nest. The default is 64. Types are walked by recursion, so
-    /// values above 256 count as 256.
+    /// Sets the limit `depth`, which is how deeply types may nest. The default is 64. Types are
+    /// walked by recursion, so values above 256 count as 256.
     #[must_use]
     pub fn with_max_depth(self, levels: u64) -> Self {
         Self { depth: levels.min(256), ..self }
     }
 
-    /// `fields`: the fields of all classes together, with aliases expanded. The default is 2^20.
+    /// Sets the limit `fields`, which counts the fields of all classes with aliases expanded. The
+    /// default is 2^20.
     #[must_use]
     pub fn with_max_fields(self, fields: u64) -> Self {
         Self { fields, ..self }
     }
 
-    /// `metadata-bytes`: the size of the metadata file. The default is 256 MiB.
+    /// Sets the limit `metadata-bytes`, which is the size of the metadata file. The default is 256
+    /// MiB.
     #[must_use]
     pub fn with_max_metadata_bytes(self, size_bytes: u64) -> Self {
         Self { size_bytes, ..self }

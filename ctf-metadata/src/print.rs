@@ -18,13 +18,13 @@ impl Metadata {
 
     /// The metadata as CTF 2 JSON that describes the same bytes.
     ///
-    /// What does not bear on the events is left out: callsites, the encoding of single characters,
-    /// variant options that no label chooses, and log levels beyond LTTng's.
+    /// Details that do not affect the events are left out: callsites, the encoding of single
+    /// characters, variant options that no label chooses, and log levels beyond LTTng's.
     ///
     /// # Errors
     ///
-    /// If CTF 2 cannot express a field, which the error names. That is so for all of CTF 1.6, whose
-    /// packet sizes count bytes.
+    /// If CTF 2 cannot express a field, which the error names. All CTF 1.6 metadata fails, because
+    /// its packet sizes count bytes.
     pub fn to_ctf2(&self) -> Result<String, Error> {
         verified(self.print_ctf2()?, "CTF 2")
     }

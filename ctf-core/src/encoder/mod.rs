@@ -11,14 +11,14 @@ use crate::describe::Layout;
 /// Whether the target is a microcontroller, where shared code is worth more than inlined code.
 pub const FAVOURS_SIZE: bool = cfg!(target_os = "none");
 
-/// Why a value was not written. It takes a word, so that a [`Fault`](crate::encode::Fault) has no
+/// Why a value was not written. It is 32 bits wide so that a [`Fault`](crate::encode::Fault) has no
 /// padding and is copied in registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum Cause {
     /// The packet has no room for it.
     Full,
-    /// No header can hold the time since the event before, but a new packet can.
+    /// No header can hold the time since the previous event, but the start of a new packet can.
     Pause,
     TooBig,
     HasNul,
@@ -34,28 +34,29 @@ pub enum Cause {
     Unconvertible,
 }
 
-/// The free part of a packet. Everything is inlined, so that layouts fold into plain stores; but not
-/// in a debug build, where that only makes derived code slow to compile.
+/// Writes into the free part of a packet. Its methods are inlined so that constant layouts compile
+/// to plain stores. Debug builds do not inline them, since that only slows the compilation of
+/// derived code.
 #[derive(Debug)]
 pub struct Encoder<'b> {
-    /// Starts with the byte that holds the position.
+    /// The unwritten bytes, starting with the byte that holds the current position.
     rest: &'b mut [u8],
     /// How many bits of that byte are taken, and by a field of which order.
     taken_bits: u32,
     taken_order: ByteOrder,
     packet_bytes: usize,
-    /// How far the end of the buffer is from where alignment counts. It may wrap.
+    /// The offset of the buffer's end from the origin of alignment. It may wrap.
     end_offset_bytes: usize,
     pub order: ByteOrder,
     /// Whether the trace is CTF 1.6.
     pub is_old: bool,
     /// Whether a field has set the reader's clock.
     pub has_moved_clock: bool,
-    /// The reader's clock, which such fields move on from the value that it is given.
+    /// The reader's clock. The caller sets its starting value, and clock fields advance it.
     pub clock: u64,
-    /// Whether a text that is longer than its field is cut, where it would be an error.
+    /// Whether a text that is longer than its field is truncated instead of refused.
     pub cuts_text: bool,
-    /// Whether a NUL in a text is replaced, where it would be an error.
+    /// Whether a NUL in a text is replaced instead of refused.
     pub replaces_nul: bool,
 }
 
@@ -82,7 +83,7 @@ impl<'b> Encoder<'b> {
         (self.packet_bytes - self.rest.len()) as u64 * 8 + u64::from(self.taken_bits)
     }
 
-    /// Counts alignment from so many bytes before the buffer.
+    /// Makes alignment count from `origin_bytes` before the start of the buffer.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn set_origin(&mut self, origin_bytes: usize) {
         self.end_offset_bytes = origin_bytes.wrapping_add(self.packet_bytes);
@@ -113,7 +114,7 @@ impl<'b> Encoder<'b> {
         self.taken_order
     }
 
-    /// The mask of the rest of that byte.
+    /// Returns the mask of the unused bits in the byte at the current position.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn free_bits(&self) -> u8 {
         match self.taken_order {
@@ -122,7 +123,8 @@ impl<'b> Encoder<'b> {
         }
     }
 
-    /// One check for a run of fields, from which the compiler proves the checks of each.
+    /// Checks the room for a run of fields at once, so that the compiler can drop each field's own
+    /// check.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn reserve(&self, size_bytes: usize) -> Result<(), Cause> {
         if self.rest.len() < size_bytes { Err(Cause::Full) } else { Ok(()) }
@@ -138,7 +140,7 @@ impl<'b> Encoder<'b> {
         if (alignment_bits > 8 || self.taken_bits != 0) && !self.align_shared(alignment_bits) {
             return Err(Cause::Full);
         }
-        // It is zero already, which the compiler cannot see through the call.
+        // `taken_bits` is already zero, but the compiler cannot see that through the call.
         self.taken_bits = 0;
         Ok(())
     }
@@ -168,8 +170,8 @@ impl<'b> Encoder<'b> {
                 }
             }
             if !FAVOURS_SIZE {
-                // It keeps its value. In this form the compiler sees that the position is aligned,
-                // and makes a constant of the padding before the fields that follow.
+                // This assignment does not change the value. It shows the compiler that the
+                // position is aligned, so that the padding before later fields becomes a constant.
                 let aligned = offset.wrapping_add(below) & !below;
                 self.end_offset_bytes = (aligned as usize).wrapping_add(self.rest.len());
             }
@@ -228,7 +230,7 @@ impl<'b> Encoder<'b> {
         self.take(end as usize / 8).map(drop)
     }
 
-    /// The same for a size and a position that are whole bytes.
+    /// Like `bits`, when both the size and the position are whole bytes.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn whole_bytes(&mut self, value: u64, size_bits: u32, order: ByteOrder) -> Result<(), Cause> {
         let count = (size_bits as usize / 8).min(8);
@@ -332,7 +334,7 @@ fn clear_short(place: &mut [u8]) {
     }
 }
 
-/// The start of `text` that has at most `size_bytes`, and no part of a UTF-8 character.
+/// Returns the longest prefix of `text` that fits in `size_bytes` and splits no UTF-8 character.
 #[cold]
 pub(crate) fn cut(text: &[u8], size_bytes: usize) -> &[u8] {
     let starts_character = |&end: &usize| text.get(end).is_some_and(|byte| byte & 0xc0 != 0x80);
@@ -340,7 +342,8 @@ pub(crate) fn cut(text: &[u8], size_bytes: usize) -> &[u8] {
     text.get(..end.unwrap_or(size_bytes)).unwrap_or(text)
 }
 
-/// ASCII's "substitute". As it is one byte, lengths stay right.
+/// The ASCII "substitute" character, which replaces a NUL. It is one byte, so lengths do not
+/// change.
 const NUL_SUBSTITUTE: u8 = 0x1a;
 
 #[cold]
@@ -348,7 +351,8 @@ fn replace_nul(text: &mut [u8]) {
     text.iter_mut().filter(|byte| **byte == 0).for_each(|byte| *byte = NUL_SUBSTITUTE);
 }
 
-/// Copies and looks for a NUL in one pass. Most texts are too short to pay for two library calls.
+/// Copies `text` and checks it for a NUL in one pass. Most texts are too short to justify two
+/// library calls.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn copy_text(text: &[u8], place: &mut [u8]) -> Result<(), Cause> {
     let has_nul = match text.len() {
@@ -378,7 +382,7 @@ fn copy_ends<const N: usize>(text: &[u8], place: &mut [u8]) -> bool {
     zeros & ONES << 7 != 0
 }
 
-/// For more than 16 bytes.
+/// Copies a text of more than 16 bytes, and returns whether it has a NUL.
 #[inline(never)]
 fn copy_long(text: &[u8], place: &mut [u8]) -> bool {
     let last = text.len() - 16;

@@ -1,13 +1,14 @@
 //! The encoder's work on a microcontroller, as functions that all fields share.
 //!
-//! There a field is one call, whose arguments fit the registers of a Cortex-M.
+//! On such a target each field costs one call, whose arguments fit in the registers of a Cortex-M.
 
 use trace_bits::ByteOrder;
 
 use super::{Cause, Encoder};
 use crate::describe::Layout;
 
-/// It is not a [`Cause`], so that the compiler sees that neither needs the field's name.
+/// Why a shared function failed. Unlike [`Cause`], this type shows the compiler that neither case
+/// needs the field's name.
 #[derive(Clone, Copy)]
 enum Failure {
     Full,
@@ -48,7 +49,7 @@ impl Encoder<'_> {
         self.put_word(second, second_bits, order)
     }
 
-    /// It is quick for a whole word that needs no padding.
+    /// Writes up to 32 bits, with a fast path for a whole word that needs no padding.
     #[inline(never)]
     fn put_word(&mut self, value: u32, shape: Shape, order: ByteOrder) -> Result<(), Failure> {
         let below = ((1u32.wrapping_shl(shape >> 8) - 1) / 8) as usize;

@@ -15,7 +15,7 @@ pub enum Checksum {
 }
 
 impl Checksum {
-    /// The algorithm of a scheme other than 0.
+    /// Returns the algorithm for a `checksum_scheme`, or `None` if the scheme is 0 or unknown.
     pub fn from_scheme(scheme: u64) -> Option<Self> {
         [Self::Md5, Self::Sha1, Self::Crc32].into_iter().find(|&it| it as u64 == scheme)
     }
@@ -28,7 +28,7 @@ impl Checksum {
     /// If the algorithm's feature is off.
     pub fn field(self, content: &[u8], size_bytes: usize) -> Result<Vec<u8>, Error> {
         let mut sum = self.sum(content)?;
-        // A number is cut and filled at its high end.
+        // A CRC is a number, so it is truncated or padded at its most significant end.
         let turn = |sum: &mut Vec<u8>| (self == Self::Crc32).then(|| sum.reverse());
         turn(&mut sum);
         sum.resize(size_bytes, 0);

@@ -7,8 +7,8 @@ const COUNTER_BYTES: usize = 16;
 
 /// An AES key of 128, 192 or 256 bits. Its packets have the `encryption_scheme` 1.
 ///
-/// They are encrypted in CTR mode with a big-endian counter, and start with its first value.
-/// That hides the content, but does not authenticate it.
+/// Packets are encrypted in CTR mode with a big-endian counter, and their content starts with the
+/// counter's initial value. This hides the content, but does not authenticate it.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Key(Vec<u8>);
 
@@ -17,7 +17,7 @@ impl Key {
     ///
     /// # Errors
     ///
-    /// Unless there are 16, 24 or 32.
+    /// If `bytes` does not have 16, 24 or 32 bytes.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         match bytes.len() {
             16 | 24 | 32 => Ok(Self(bytes.to_vec())),
@@ -29,7 +29,7 @@ impl Key {
     ///
     /// # Errors
     ///
-    /// Unless there are 32, 48 or 64 digits and nothing else.
+    /// If the text is not 32, 48 or 64 hexadecimal digits.
     pub fn from_hex(text: &str) -> Result<Self, Error> {
         let text = text.trim_start_matches('\u{feff}').trim_start();
         let digits = text.strip_prefix("0x").unwrap_or(text).chars().filter(|c| !c.is_whitespace());

@@ -20,7 +20,7 @@ pub enum Compression {
 type Reader<'a> = Box<dyn Read + 'a>;
 
 impl Compression {
-    /// The algorithm of a scheme other than 0.
+    /// Returns the algorithm for a `compression_scheme`, or `None` if the scheme is 0 or unknown.
     pub fn from_scheme(scheme: u64) -> Option<Self> {
         [Self::Bzip2, Self::Gzip, Self::Xz].into_iter().find(|&it| it as u64 == scheme)
     }

@@ -22,7 +22,7 @@ pub struct Error {
     message: String,
 }
 
-/// What an [`Error`] is about.
+/// The category of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -46,7 +46,7 @@ impl Error {
         Self::new(ErrorKind::Unsupported, format_args!("this build lacks the feature `{feature}`"))
     }
 
-    /// What the error is about.
+    /// Returns the category of the error.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }

@@ -9,8 +9,9 @@ use std::collections::{HashMap, HashSet};
 use super::lists::{self, Entry};
 use super::prelude::*;
 
-// A key is ordered or hashed as it is read, for any lifetime. That reading such a key gives the
-// same type again is true of every field type, but the trait cannot say so.
+// A key must be orderable or hashable in its decoded form, for any lifetime. Decoding that form
+// gives the same type again for every field type, but the trait cannot state this, so the bounds
+// do.
 collections! {
     [T: CtfType] VecDeque<T> => VecDeque<T::At<'a>>,
     T, |queue| queue.iter(), |items| Some(items.collect());

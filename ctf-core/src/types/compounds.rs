@@ -29,7 +29,8 @@ tuples! {
     (_0 A 0, _1 B 1, _2 C 2, _3 D 3, _4 E 4, _5 F 5, _6 G 6, _7 H 7, _8 I 8, _9 J 9, _10 K 10, _11 L 11)
 }
 
-// An end that belongs to the range is called `last`, so that neither kind is read as the other.
+// An inclusive end is called `last`, so that inclusive and exclusive ranges cannot be read as each
+// other.
 structs! {
     [T: CtfType] Range<T> => Range<T::At<'a>>,
     |range| { start: T = &range.start, end: T = &range.end } => Some(start..end);

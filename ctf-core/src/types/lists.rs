@@ -99,7 +99,8 @@ fn encode_elements<T: CtfType>(
     Ok(())
 }
 
-/// Aligns a list whose first element will not: an empty one, or one in CTF 1.6.
+/// Aligns a list that its first element will not align, which is an empty list or a list in CTF
+/// 1.6.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn align_elements<T: CtfType>(
     is_empty: bool,
@@ -168,7 +169,8 @@ sequences! {
     #[cfg(feature = "alloc")]
     Vec<T> => Vec<T::At<'a>>, false, |source| {
         let elements = source.elements();
-        // An element may be far smaller in the file, so a long vector has to earn its room.
+        // An element may be far smaller in the file than in memory, so the initial capacity is
+        // capped.
         let mut items = Vec::with_capacity(elements.len().min(4096));
         for element in elements {
             items.push(T::decode(element)?);

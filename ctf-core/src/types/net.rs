@@ -58,7 +58,8 @@ impl<V4: CtfType, V6: CtfType> Either<V4, V6> {
     }
 }
 
-/// The text of an IPv4 address, made from its end. `Display` would cost more than a whole event.
+/// The text of an IPv4 address, built backwards from its end. `Display` would cost more than
+/// writing a whole event.
 struct Digits {
     bytes: [u8; Self::LONGEST],
     start: usize,

@@ -9,7 +9,8 @@ use core::ffi::CStr;
 use super::prelude::*;
 use crate::RawStr;
 
-/// References to what no event holds as Rust would. Their owned forms read them.
+/// References to types that an event cannot lend in Rust's layout. They are write-only, and are
+/// read as their owned forms.
 macro_rules! references {
     ($([$($generics:tt)*] $ty:ty => $at:ty, $stored:ty, |$this:ident| $store:expr;)*) => {$(
         #[diagnostic::do_not_recommend]

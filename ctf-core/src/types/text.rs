@@ -109,7 +109,7 @@ texts! {
     };
 }
 
-// A NUL would end the text, so it is the empty one.
+// A NUL would end the text, so that character is stored as the empty text.
 stored_as_text! {
     [] char,
     |c| (c.encode_utf8(&mut [0; 4])).trim_end_matches('\0'),

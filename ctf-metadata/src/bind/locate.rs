@@ -10,7 +10,7 @@ use crate::{FieldPath, Member, Scope, Type, TypeKind, Version};
 /// Looking at this many members costs as much as making one field.
 const MEMBERS_PER_FIELD: u64 = 256;
 
-/// The path to a field, and its type. It has several if the path leads through a variant.
+/// The path to a field, and its types. There are several types if the path leads through a variant.
 pub(super) struct Located {
     pub(super) path: FieldPath,
     pub(super) types: Vec<Type>,
@@ -54,7 +54,8 @@ impl Binder<'_> {
         Ok(Located { path, types: search.found })
     }
 
-    /// The scope in which the path starts and, in the current one, the open struct.
+    /// Returns the scope in which the path starts and, for the current scope, the level of the open
+    /// struct.
     fn start(&self, search: &mut Search<'_>) -> Result<(Scope, usize)> {
         let reference = search.reference;
         let fault = |message| Err(Fault::new(&reference.span, message));
@@ -113,7 +114,7 @@ impl Binder<'_> {
 }
 
 impl Search<'_> {
-    /// From the end, since a length tends to stand just before its sequence.
+    /// Searches from the end, since a length usually comes just before its sequence.
     fn member<'m>(&mut self, members: &'m [Member], name: &str) -> Option<&'m Member> {
         members.iter().rev().inspect(|_| self.members_seen += 1).find(|it| it.name() == name)
     }

@@ -22,7 +22,7 @@ pub(crate) const EXTENDED_PREFIX: &str = "extended_";
 pub(crate) struct Binder<'a> {
     version: Version,
     limits: &'a Limits,
-    /// Fields made so far, and the work of looking for others.
+    /// The number of fields made so far, plus the cost of searching for referenced fields.
     spent: u64,
     scopes: [Option<Type>; 6],
     scope: Scope,
@@ -78,7 +78,7 @@ impl<'a> Binder<'a> {
         Ok(Some(ty))
     }
 
-    /// Takes up again a scope that was bound before.
+    /// Makes a scope that was bound earlier visible again.
     pub(crate) fn restore(&mut self, scope: Scope, ty: Option<&Type>) {
         self.scopes[scope as usize] = ty.cloned();
     }

@@ -85,7 +85,8 @@ impl Binder<'_> {
         }
     }
 
-    /// An event header's names count at any depth, and a packet's only at the top.
+    /// Returns the role that the field's name gives it. Names count at any depth in an event
+    /// header, but only at the top level in a packet's scopes.
     fn role_by_name(&self) -> Option<Role> {
         let open = self.open.last().filter(|_| self.scope <= Scope::EventHeader)?;
         let at_top = self.open.len() == 1 && open.options.is_empty();

@@ -1,4 +1,4 @@
-//! What an exact writer cannot write, although Rust types can hold it.
+//! Checks for layouts that Rust types can hold but an exact writer cannot write.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -31,7 +31,8 @@ pub(super) fn check_field(ty: &Type, location: &FieldLocation) -> Result<(), Ref
     Err(location.inexact(what))
 }
 
-/// Where in a byte a field may end: after how many bits, and in which order they were taken.
+/// The positions within a byte at which a field may end, each as a number of bits and their byte
+/// order.
 #[derive(Clone, PartialEq, Eq)]
 struct Ends(HashSet<Option<(u64, ByteOrder)>>);
 
@@ -103,7 +104,7 @@ impl Ends {
         Self(self.0.into_iter().map(|end| end.map(aligned).filter(|it| it.0 < 8)).collect())
     }
 
-    /// Where a field of type `ty` may end that starts at one of these.
+    /// Returns where a field of type `ty` may end, if it starts at one of these positions.
     fn after(self, ty: &Type) -> Result<Self, Clash> {
         let mut ends = self.align(ty.alignment_bits());
         if let Some(bits) = ty.bits() {

@@ -23,7 +23,8 @@ pub(super) struct Generator {
     pub(super) is_exact: bool,
     front: syn::Path,
     is_renamed: bool,
-    /// Whether the field has a sequence whose length is made. A `len` would be taken for its own.
+    /// Whether the field has a sequence with a generated length. A later `len` attribute would
+    /// wrongly apply to that sequence.
     has_made_length: bool,
 }
 
@@ -101,7 +102,8 @@ impl Generator {
         quote!(#[derive(Clone, Debug, PartialEq, #more #front::#own)] #attributes)
     }
 
-    /// The type of a field, whose `attributes` it adds to. `name` is for a type that it declares.
+    /// Returns the Rust type of a field, and adds to its `attributes`. `name` names any type that
+    /// must be declared for it.
     pub(super) fn field(
         &mut self,
         ty: &Type,
@@ -204,7 +206,8 @@ impl Generator {
         Ok(Rust::named(&ident, false))
     }
 
-    /// A newtype, since a trace may hold a value that has no label, or several.
+    /// Declares an enumeration as a newtype, since a trace may hold a value with no label or with
+    /// several.
     fn enumeration(&mut self, integer: &Integer, name: &str) -> Result<Rust, Refusal> {
         let (ident, mut attributes) = (self.names.camel(name, "Type"), Vec::new());
         let Rust { tokens: container, .. } = self.integer(integer, &mut attributes)?;

@@ -1,7 +1,7 @@
 //! The headers of an exact stream, as lists of fields for `#[ctf_exact(...)]`.
 //!
-//! A field that has a role, or that chooses between such fields, is the writer's. Any other goes
-//! into the struct of the packet's or the event's context, which the user fills.
+//! The writer fills each field that has a role, or that chooses between such fields. Any other
+//! field goes into the struct of the packet's or the event's context, which the user fills.
 
 use std::sync::Arc;
 
@@ -36,7 +36,7 @@ struct Number {
     word: &'static str,
     bits: Bits,
     path: FieldPath,
-    /// What it may hold on the way to this form.
+    /// The values that the field may hold in this form of the header.
     values: Values,
 }
 
@@ -46,7 +46,7 @@ type Form = Vec<Step>;
 pub(super) struct Headers {
     /// The user's fields of the packet header and the packet context.
     pub(super) packet_fields: Type,
-    /// Those of the event header and the common context.
+    /// The user's fields of the event header and the common context.
     pub(super) event_fields: Type,
     /// The places of fields that are members of those structs under another name.
     pub(super) moved: Vec<(FieldPath, FieldPath)>,
@@ -133,7 +133,7 @@ impl Headers {
         })
     }
 
-    /// Whether readers would take an event of this class for one.
+    /// Returns whether a header can identify an event of this class to readers.
     pub(super) fn can_name(&self, event: &EventClass, stream: &StreamClass) -> bool {
         let id = i128::from(event.id());
         match &self.ids {
@@ -147,7 +147,8 @@ fn numbers(form: &Form) -> impl DoubleEndedIterator<Item = &Number> {
     form.iter().filter_map(|step| if let Step::Number(it) = step { Some(it) } else { None })
 }
 
-/// Readers go by the last id, so those before it become constants. Returns what the last can hold.
+/// Turns every id but the last into a constant, since readers use the last. Returns the values that
+/// the last id can hold.
 fn settle_ids(form: &mut Form) -> Option<Values> {
     let mut ids = form.iter_mut().rev().filter_map(|step| match step {
         Step::Number(number) if number.word == "id" => Some(number),
@@ -159,7 +160,8 @@ fn settle_ids(form: &mut Form) -> Option<Values> {
     Some(last.values.clone())
 }
 
-/// Without a size the stream is one packet, whose start is sent long before its end is known.
+/// Refuses an end time or a discarded count in a packet without a size. Such a stream is one
+/// packet, whose start is sent long before its end is known.
 fn check_packet(packet: &Form, location: &FieldLocation) -> Result<(), Refusal> {
     let find = |words: [&str; 2]| numbers(packet).find(|number| words.contains(&number.word));
     match (find(["packet_size", "content_size"]), find(["end_time", "discarded"])) {

@@ -54,7 +54,7 @@ pub(super) fn source(
     Ok(source)
 }
 
-/// In an attribute, the formatter puts a space after `..=`.
+/// Removes the space that the formatter puts after `..=` in an attribute.
 fn tighten_ranges(line: &str) -> String {
     let (mut tight, mut is_quoted, mut is_escaped) = (String::new(), false, false);
     for c in line.chars() {
@@ -70,7 +70,7 @@ fn event_ident(event: &EventClass, names: &mut Names) -> Ident {
     names.camel(name.unwrap_or(&event.id().to_string()), "Event")
 }
 
-/// CTF 2 has none, so that of the first number stands in.
+/// Returns the trace's byte order. CTF 2 has none, so the order of the first number is used.
 fn default_order(metadata: &Metadata) -> ByteOrder {
     let mut order = metadata.byte_order();
     let payloads =
@@ -96,7 +96,7 @@ impl Generator {
             let id = self.id(stream.id())?;
             attributes.push(quote!(id = #id));
         }
-        // The writer has its own fields for those with a role.
+        // Fields with a role are left out, because the writer supplies its own.
         let own = stream
             .packet_context()
             .map_or(&[][..], Type::members)

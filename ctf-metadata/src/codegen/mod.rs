@@ -27,7 +27,7 @@ use crate::{Error, Metadata};
 ///
 /// # Errors
 ///
-/// Those of [`Builder::compile`].
+/// Fails for the same reasons as [`Builder::compile`].
 pub fn compile(path: impl AsRef<Path>) -> Result<(), Error> {
     Builder::new().compile(path)
 }
@@ -49,15 +49,16 @@ impl<'a> Builder<'a> {
         Self::default()
     }
 
-    /// Keeps the events whose name `is_wanted`. Their ids and Rust names do not change by it.
+    /// Generates only the events for whose name `is_wanted` returns `true`. Filtering does not
+    /// change their ids or Rust names.
     #[must_use]
     pub fn with_events(self, is_wanted: impl Fn(&str) -> bool + 'a) -> Self {
         Self { filter: Some(Box::new(is_wanted)), ..self }
     }
 
-    /// Whether `ctf_writer::PacketWriter` writes the streams in the layout of the metadata itself:
-    /// its headers, ids, clock, UUID and padding. By default it has headers of its own, and prints
-    /// new metadata for them.
+    /// Sets whether `ctf_writer::PacketWriter` writes the streams in the metadata's own layout,
+    /// with its headers, ids, clock, UUID and padding. By default the writer uses its own headers,
+    /// and prints new metadata for them.
     ///
     /// ```no_run
     /// ctf_metadata::codegen::Builder::new().with_exact_layout(true).compile("zephyr.tsdl")?;
@@ -68,9 +69,9 @@ impl<'a> Builder<'a> {
         Self { is_exact, ..self }
     }
 
-    /// The path of the crate that has the derives, such as `::ctf_writer`. By default it is
-    /// whichever of the two the package being built depends on, or else `::ctf_reader`, or for an
-    /// exact layout `::ctf_writer`.
+    /// Sets the path of the crate that provides the derives, such as `::ctf_writer`. The default is
+    /// whichever of the reader and the writer the package depends on. If it has neither, the
+    /// default is `::ctf_writer` for an exact layout, and `::ctf_reader` otherwise.
     #[must_use]
     pub fn with_crate(self, path: impl Into<String>) -> Self {
         Self { crate_path: Some(path.into()), ..self }
@@ -129,7 +130,7 @@ impl fmt::Debug for Builder<'_> {
 #[derive(Debug, Default)]
 struct Refusal {
     message: String,
-    /// The names by which its line is found.
+    /// The event and field names that locate the error's line in the metadata.
     event: Option<String>,
     field: Option<String>,
     /// The kind of block to point at if neither is found.

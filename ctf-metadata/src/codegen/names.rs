@@ -1,6 +1,6 @@
 //! Identifiers and comments from names in metadata, which may hold anything.
 //!
-//! These rules are API: programs name what they produce.
+//! These rules are public API, because programs refer to the identifiers that they produce.
 
 use std::collections::{HashMap, HashSet};
 
@@ -18,7 +18,8 @@ const PRELUDE: &[&str] = &[
     "Some", "String", "Sync", "Vec",
 ];
 
-/// The identifiers of one namespace. The first to ask for one gets it, and later ones a number.
+/// The identifiers of one namespace. The first request for a name gets it unchanged, and later
+/// requests get a numeric suffix.
 #[derive(Debug, Default)]
 pub(super) struct Names {
     taken: HashSet<String>,

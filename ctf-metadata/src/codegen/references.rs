@@ -37,7 +37,7 @@ impl FieldLocation {
         (self.scope, self.scopes[scope as usize]) = (Some(scope), Some(ty.clone()));
     }
 
-    /// The field, for people.
+    /// Describes the current field for messages and doc comments.
     pub(super) fn describe(&self) -> String {
         let owner = match &self.event {
             Some(name) => format!("the event {}", shown(name)),
@@ -67,21 +67,21 @@ impl FieldLocation {
         }
     }
 
-    /// The same for what only an exact writer refuses.
+    /// Like `refusal`, for something that only an exact writer refuses.
     pub(super) fn inexact(&self, what: &str) -> Refusal {
         let message = format!("an exact writer cannot write {}: {what}", self.describe());
         Refusal { message, ..self.refusal(what) }
     }
 
-    /// The same for the field that `names` lead to, outside any struct that is open.
+    /// Like `inexact`, for the field at `names`, regardless of the structs that are open.
     pub(super) fn inexact_at(&self, names: &[Arc<str>], what: &str) -> Refusal {
         let open = names.iter().map(|name| (Struct::new([]).into(), name.clone())).collect();
         let event = self.event.clone();
         Self { stream_id: self.stream_id, event, open, ..Self::default() }.inexact(what)
     }
 
-    /// `path` as the derive spells it. `None` if it leads into a header, a variant or an optional,
-    /// which Rust's paths cannot; the derive then makes a length or a tag of its own.
+    /// Returns `path` as the derive spells it. A derive's path cannot lead into a header, a variant
+    /// or an optional, so those give `None`, and the derive generates its own length or tag.
     pub(super) fn reference(&self, path: &FieldPath) -> Option<TokenStream> {
         let moved = self.moved.iter().find_map(|(from, to)| {
             let rest =

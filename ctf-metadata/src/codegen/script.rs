@@ -34,7 +34,8 @@ pub(super) fn run(builder: &Builder<'_>, path: &Path) -> Result<(), Error> {
     fs::write(&output, source).map_err(|cause| failed(&output, cause))
 }
 
-/// On one line, or the rest of `value` would be read as a further instruction.
+/// Prints a Cargo instruction on one line. After a line break, the rest of `value` would be read as
+/// another instruction.
 fn tell_cargo(key: &str, value: &str) {
     println!("cargo::{key}={}", value.replace(char::is_control, " "));
 }
@@ -62,7 +63,8 @@ fn dependency() -> Option<String> {
     fronts.iter().min().map(|(.., name)| format!("::{}", name.replace('-', "_")))
 }
 
-/// The model keeps no places, so the field is looked for by its name, from its event's name on.
+/// Adds a source position to `refusal`. The model keeps no positions, so this searches the text for
+/// the field's name, starting at its event's name.
 fn located(refusal: &Refusal, file: &str, content: &[u8]) -> Error {
     let source = Source::decode(content, &mut Vec::new());
     let text = source.as_ref().map_or("", |source| &source.text);

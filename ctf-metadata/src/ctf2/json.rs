@@ -202,7 +202,7 @@ impl<'a> Object<'a> {
         })
     }
 
-    /// The same, for the objects that may have attributes and extensions.
+    /// Like `finish`, for the objects that may have attributes and extensions.
     pub(super) fn finish_extensible(mut self) -> Result<()> {
         self.get("attributes", Json::entries)?;
         self.get("extensions", |extensions| match extensions.entries()?.first() {

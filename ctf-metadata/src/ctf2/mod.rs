@@ -24,9 +24,9 @@ const ENCODINGS: [(&str, Encoding); 5] = [
 ];
 const DEFAULT_MEDIA_TYPE: &str = "application/octet-stream";
 
-/// Where babeltrace keeps what TSDL had attributes for.
+/// The attribute namespace in which babeltrace keeps the log level and the EMF URI.
 const BABELTRACE_NAMESPACE: &str = "babeltrace.org,2020";
-/// Where LTTng keeps the same.
+/// The attribute namespace in which LTTng keeps them.
 const LTTNG_NAMESPACE: &str = "lttng.org,2009";
 const LOG_LEVELS: [&str; 15] = [
     "emergency",

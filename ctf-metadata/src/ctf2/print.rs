@@ -62,7 +62,7 @@ impl Printer<'_> {
         let environment: Map<_, _> =
             self.trace.environment.iter().map(|(name, it)| (name.clone(), value(it))).collect();
         let mut identity = self.trace.identity.clone();
-        // babeltrace2 joins the chunks of a CTF 2 trace by this, not by the UUID.
+        // babeltrace2 joins the chunks of a CTF 2 trace by their `uid`, not by the UUID.
         if self.trace.version < Version::V2 {
             identity.uid = self.trace.uuid.map(|uuid| uuid.to_string());
         }
@@ -296,7 +296,7 @@ fn joined(mut first: Value, second: Value) -> Value {
     first
 }
 
-/// A property that is `null` above has its default.
+/// Removes the `null` properties, which the printer uses to mean that the default applies.
 fn without_nulls(value: Value) -> Value {
     match value {
         Value::Array(items) => items.into_iter().map(without_nulls).collect(),

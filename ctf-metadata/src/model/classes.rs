@@ -30,16 +30,16 @@ impl fmt::Display for Version {
 record! {
     /// All that a trace's metadata says.
     ///
-    /// One that was compiled is consistent. One that was put together by hand is checked by
-    /// printing it and compiling the text.
+    /// Compiled metadata is consistent. To check metadata that was built in code, print it and
+    /// compile the text.
     Metadata {
         /// The version of the format.
         version, with_version: Version => Version;
         /// The UUID that the trace's packets repeat.
         uuid, with_uuid: Option<Uuid> => Option<Uuid>;
-        /// TSDL's default byte order. Every type has its own all the same.
+        /// TSDL's default byte order. Every type also carries its own resolved order.
         byte_order, with_byte_order: Option<ByteOrder> => Option<ByteOrder>;
-        /// What CTF 2 calls the trace.
+        /// The trace's namespace, name and unique id in CTF 2.
         identity, with_identity: Identity => &Identity;
         /// The tracer's notes on itself and the system.
         environment, with_environment: Vec<(String, EnvValue)> => &[(String, EnvValue)];
@@ -130,10 +130,10 @@ impl fmt::Display for EnvValue {
 }
 
 record! {
-    /// The three strings by which CTF 2 tells things apart.
+    /// The namespace, name and unique id by which CTF 2 identifies something.
     #[derive(Default)]
     Identity {
-        /// Who chose the name.
+        /// The namespace, which says who chose the name.
         namespace, with_namespace: Option<String> => Option<&str>;
         /// The name.
         name, with_name: Option<String> => Option<&str>;
@@ -148,7 +148,7 @@ record! {
     StreamClass {
         /// The id that packet headers give.
         id, with_id: u64 => u64;
-        /// What CTF 2 calls the class.
+        /// The class's namespace, name and unique id in CTF 2.
         identity, with_identity: Identity => &Identity;
         /// The [id](Clock::id) of the clock that timestamps refer to.
         clock_id, with_clock_id: Option<String> => Option<&str>;
@@ -199,7 +199,7 @@ record! {
         function, with_function: Option<String> => Option<&str>;
         /// The source file.
         file, with_file: Option<String> => Option<&str>;
-        /// The line in it.
+        /// The line in the source file.
         line, with_line: Option<u64> => Option<u64>;
         /// The address of the instruction.
         address, with_address: Option<u64> => Option<u64>;

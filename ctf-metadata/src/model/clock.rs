@@ -19,11 +19,11 @@ pub enum ClockOrigin {
 record! {
     /// A source of timestamps.
     Clock {
-        /// What stream classes call it; TSDL's `name`.
+        /// The id by which stream classes refer to the clock. In TSDL, it is the `name`.
         id, with_id: String => &str;
-        /// What tells it from the clocks of other traces.
+        /// The identity that distinguishes this clock from those of other traces.
         identity, with_identity: Identity => &Identity;
-        /// Words for people.
+        /// A human-readable description.
         description, with_description: Option<String> => Option<&str>;
         /// Ticks per second.
         frequency, with_frequency: NonZeroU64 => NonZeroU64;

@@ -8,13 +8,14 @@ use crate::{FieldPath, Integer, Ranges, Role, Type};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Length {
-    /// Always so many.
+    /// The length is a constant.
     Fixed(u64),
-    /// As many as an earlier field says.
+    /// The length is the value of an earlier field.
     Field(FieldPath),
-    /// CTF 1.6: as many as an integer says that is stored just before the elements.
+    /// CTF 1.6: the length is an integer that is stored just before the elements.
     Prefix(Integer),
-    /// CTF 1.6: one for each member of the payload. Only the header's `missing_fields` has it.
+    /// CTF 1.6: the length is the number of payload members. Only the header's `missing_fields`
+    /// uses this.
     PayloadMembers,
 }
 
@@ -55,7 +56,8 @@ record! {
     Text {
         /// How it is stored.
         encoding, with_encoding: Encoding => Encoding;
-        /// The bytes that it takes wherever it ends; `None` if it takes just those up to its zero.
+        /// The number of bytes that the string takes, wherever its text ends. `None` means that it
+        /// ends right after its terminating zero.
         length, with_length: Option<Length> => Option<&Length>;
     }
 }
@@ -70,11 +72,11 @@ impl Text {
 record! {
     /// Bytes that are not text, which start on a byte.
     Blob {
-        /// How many.
+        /// The number of bytes.
         length, with_length: Length => &Length;
         /// The IANA media type, unless it is `application/octet-stream`.
         media_type, with_media_type: Option<Arc<str>> => Option<&str>;
-        /// What they mean to the reader.
+        /// The blob's special meanings for the reader.
         roles, with_roles: Vec<Role> => &[Role];
     }
 }
@@ -108,7 +110,7 @@ record! {
     Struct {
         /// The members.
         members, with_members: Vec<Member> => &[Member];
-        /// An alignment that it has even if no member needs it.
+        /// The least alignment of the struct, even if no member needs that much.
         minimum_alignment_bits, with_minimum_alignment_bits: u64 => u64;
     }
 }
@@ -123,11 +125,11 @@ impl Struct {
 record! {
     /// Elements of one type: an array or a sequence.
     Array {
-        /// Their type.
+        /// The type of the elements.
         element, with_element: Type => &Type;
-        /// How many.
+        /// The number of elements.
         length, with_length: Length => &Length;
-        /// An alignment that it has even if its elements do not need it.
+        /// The least alignment of the array, even if its elements need less.
         minimum_alignment_bits, with_minimum_alignment_bits: u64 => u64;
     }
 }
@@ -159,11 +161,12 @@ impl VariantOption {
 }
 
 record! {
-    /// One of several types, chosen by an earlier integer. The option aligns itself.
+    /// One of several types, chosen by an earlier integer called the tag. Only the chosen option's
+    /// alignment applies.
     Variant {
-        /// The place of that integer.
+        /// The path to the tag.
         tag, with_tag: FieldPath => &FieldPath;
-        /// Its type.
+        /// The type of the tag.
         tag_type, with_tag_type: Integer => &Integer;
         /// The options. The first whose ranges hold the tag's value is chosen.
         options, with_options: Vec<VariantOption> => &[VariantOption];
@@ -178,7 +181,8 @@ impl Variant {
 }
 
 record! {
-    /// A field that is there only if an earlier one says so. The content aligns itself.
+    /// A field that is present only if an earlier field says so. Only the content's alignment
+    /// applies.
     Optional {
         /// The place of the earlier field: a boolean or an integer.
         selector, with_selector: FieldPath => &FieldPath;

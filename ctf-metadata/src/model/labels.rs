@@ -5,14 +5,16 @@ use std::collections::BinaryHeap;
 
 use crate::Mapping;
 
-/// A table may have so many values for each range that it stands for.
+/// A table is used only if it spans at most this many values for each range.
 const VALUES_PER_RANGE: i128 = 8;
 
 #[derive(Debug)]
 pub(super) enum LabelIndex {
-    /// The place of the one mapping of each value from `first` on, as most enumerations allow.
+    /// A table with the index of the one mapping for each value from `first` on. Most enumerations
+    /// fit this form.
     Table { first: i128, places: Vec<Option<u32>> },
-    /// The ranges of all mappings, dealt into as few lists as keeps those of each list apart.
+    /// The ranges of all mappings, split into as few lists as possible so that no list has
+    /// overlapping ranges.
     Lists(Vec<Vec<Entry>>),
 }
 
@@ -68,7 +70,8 @@ impl LabelIndex {
         Some(Self::Table { first, places })
     }
 
-    /// The places of the mappings that hold `value`, in order. Only a second one allocates.
+    /// Returns the indexes of the mappings that hold `value`, in order. It allocates only if there
+    /// are several.
     #[inline]
     pub(super) fn find(&self, value: i128) -> impl Iterator<Item = usize> + use<> {
         let (only, several) = match self {
@@ -82,7 +85,7 @@ impl LabelIndex {
     }
 }
 
-/// The only place, or else all of several.
+/// Returns the single matching index in the first part of the result, or several in the second.
 fn search(lists: &[Vec<Entry>], value: i128) -> (Option<usize>, Vec<usize>) {
     let mut places = lists.iter().filter_map(|list| {
         let entry = list[..list.partition_point(|entry| entry.start <= value)].last()?;

@@ -54,10 +54,10 @@ impl Scope {
 }
 
 record! {
-    /// The place of a length or a tag.
+    /// The path to a length or a tag.
     ///
-    /// It names struct members only. Through an array it means the element being decoded, and
-    /// through a variant or an optional, whatever that holds.
+    /// A path names only struct members. Where it passes through an array, it means the element
+    /// being decoded. Where it passes through a variant or an optional, it means the value held.
     #[derive(Hash)]
     FieldPath {
         /// The struct in which the path starts.

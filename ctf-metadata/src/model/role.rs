@@ -14,7 +14,7 @@ pub enum Role {
     StreamId,
     /// The packet's size with padding: in bits, or in bytes in CTF 1.6.
     PacketSize,
-    /// The same without padding.
+    /// The packet's size without padding, in the same unit.
     ContentSize,
     /// The low bits of the clock. In a packet context, the time at which the packet begins.
     Timestamp,
@@ -30,11 +30,11 @@ pub enum Role {
     SequenceNumberBits,
     /// CTF 1.6: how the packet's content is compressed.
     CompressionScheme,
-    /// CTF 1.6: how it is encrypted.
+    /// CTF 1.6: how the packet's content is encrypted.
     EncryptionScheme,
-    /// CTF 1.6: how it is summed.
+    /// CTF 1.6: which checksum algorithm the packet uses.
     ChecksumScheme,
-    /// CTF 1.6: its sum.
+    /// CTF 1.6: the checksum of the packet's content.
     Checksum,
 }
 

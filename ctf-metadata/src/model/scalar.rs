@@ -11,11 +11,12 @@ record! {
     Bits {
         /// The width.
         size_bits, with_size_bits: u64 => u64;
-        /// The power of two on a multiple of which the field starts, counted from the packet.
+        /// The alignment, a power of two. The field starts at a multiple of it, counted from the
+        /// start of the packet.
         alignment_bits, with_alignment_bits: u64 => u64;
         /// The byte order.
         byte_order, with_byte_order: ByteOrder => ByteOrder;
-        /// CTF 2: whether the bits come in the opposite of the byte order's usual order.
+        /// CTF 2: whether the bit order is the reverse of the usual one for the byte order.
         is_reversed, with_reversed: bool => bool;
         /// For a GNU bit field, the size of the units that it may not straddle.
         unit_bits, with_unit_bits: Option<u64> => Option<u64>;
@@ -79,7 +80,7 @@ record! {
     Mapping {
         /// The label.
         label, with_label: Arc<str> => &str;
-        /// The values that have it; for a flag, the indexes of its bits.
+        /// The values that have this label. For a flag, they are the indexes of its bits.
         ranges, with_ranges: Ranges => &Ranges;
     }
 }
@@ -108,7 +109,7 @@ record! {
         encoding, with_encoding: Option<Encoding> => Option<Encoding>;
         /// The labels, each once, in the order declared.
         mappings, with_mappings: Arc<[Mapping]> => &[Mapping];
-        /// What it means to the reader.
+        /// The integer's special meanings for the reader.
         roles, with_roles: Vec<Role> => &[Role];
     }
 }

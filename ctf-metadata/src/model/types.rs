@@ -50,10 +50,10 @@ impl Type {
         &self.0.kind
     }
 
-    /// The alignment that it gives the struct around it.
+    /// Returns the alignment that this type imposes on the struct around it.
     ///
-    /// A field starts on it too, except in CTF 1.6: a GNU bit field only keeps within its unit, and
-    /// a sequence starts on the alignment of its length.
+    /// A field of this type also starts on that alignment, with two exceptions in CTF 1.6. A GNU
+    /// bit field only stays within its unit, and a sequence starts on the alignment of its length.
     pub fn alignment_bits(&self) -> u64 {
         self.0.alignment_bits
     }
@@ -75,8 +75,8 @@ impl Type {
         if let TypeKind::Integer(integer) = self.kind() { Some(integer) } else { None }
     }
 
-    /// The places, among an enumeration's [mappings](Integer::mappings), of those that hold `value`.
-    /// They are looked up in an index, so the number of labels hardly matters.
+    /// Returns the indexes of the enumeration's [mappings](Integer::mappings) that hold `value`.
+    /// The lookup uses an index, so the number of labels hardly affects its speed.
     #[inline]
     pub fn mappings_of(&self, value: i128) -> impl Iterator<Item = usize> + use<> {
         let index = || LabelIndex::new(self.as_integer().map_or(&[], Integer::mappings));

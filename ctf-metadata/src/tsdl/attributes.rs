@@ -18,7 +18,7 @@ pub(super) struct Known {
     pub(super) types: &'static [&'static str],
     /// CTF 1.6: blocks inside the block, whose attributes are named as `block.attribute`.
     pub(super) blocks: &'static [&'static str],
-    /// Whether any other value is welcome too.
+    /// Whether attributes with other names are accepted as values too.
     pub(super) is_open: bool,
 }
 

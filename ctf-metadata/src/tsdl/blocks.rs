@@ -63,7 +63,7 @@ pub(super) struct Blocks {
 #[derive(Debug, Default)]
 pub(super) struct StreamBlock {
     pub(super) id: u64,
-    /// That of the id, or else of the keyword.
+    /// The span of the id, or of the keyword if there is no id.
     pub(super) span: Span,
     pub(super) packet_context: Option<Rc<Declared>>,
     pub(super) event_header: Option<Rc<Declared>>,
@@ -73,7 +73,7 @@ pub(super) struct StreamBlock {
 #[derive(Debug)]
 pub(super) struct EventBlock {
     pub(super) class: EventClass,
-    /// That of the id, or else of the keyword.
+    /// The span of the id, or of the keyword if there is no id.
     pub(super) span: Span,
     pub(super) stream_id: Option<(u64, Span)>,
     pub(super) specific_context: Option<Rc<Declared>>,

@@ -99,7 +99,7 @@ impl Resolver<'_> {
         };
         let (unit_bits, span) = (bits.size_bits, width.span.clone());
         match width.unsigned()? {
-            // As in C, it only moves on to the next unit.
+            // As in C, a width of zero only moves on to the next unit.
             0 => Ok(Declared::leaf(Struct::new([]).with_minimum_alignment_bits(unit_bits), span)),
             size_bits if size_bits <= unit_bits => {
                 let bits =
@@ -121,7 +121,7 @@ impl Resolver<'_> {
     }
 }
 
-/// `None` is `native`.
+/// Parses a byte order. `native` gives `None`.
 pub(super) fn byte_order(value: &Node<'_>) -> Result<Option<ByteOrder>> {
     let (little, big) = (Some(ByteOrder::Little), Some(ByteOrder::Big));
     let orders = [("le", little), ("be", big), ("network", big), ("native", None)];

@@ -166,7 +166,8 @@ impl Resolver<'_> {
     }
 }
 
-/// `x` and `_x` are different fields, so the second keeps its underscore, and then so does `__x`.
+/// Restores underscores whose removal would make two names equal. Beside `x`, the field `_x` keeps
+/// its underscore, and then so does `__x`.
 fn keep_needed_underscores(parts: &mut [Part]) {
     let is_escaped = |part: &Part| part.underscore == Underscore::Dropped;
     if parts.iter().all(is_escaped) || !parts.iter().any(is_escaped) {

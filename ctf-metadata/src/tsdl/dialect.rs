@@ -19,7 +19,8 @@ pub(super) struct Dialect {
 }
 
 impl Dialect {
-    /// Replaces what the `trace` block states. If it does not parse, that is reported in its turn.
+    /// Overrides the assumed dialect with what the `trace` block states. A syntax error in the
+    /// block is reported later.
     pub(super) fn read(mut self, split: &Split, warnings: &mut Vec<Fault>) -> Result<Self> {
         let is_trace = |span: &&std::ops::Range<usize>| {
             let rest = split.code[span.start..].strip_prefix("trace");

@@ -122,7 +122,7 @@ impl<'a> Node<'a> {
         self.unescaped(&quoted[1..quoted.len() - 1])
     }
 
-    /// Undoes C's escapes. Those of bytes may add up to UTF-8.
+    /// Decodes C's escapes. Consecutive byte escapes may form one UTF-8 character.
     fn unescaped(&self, text: &'a str) -> Result<Cow<'a, str>> {
         if !text.contains('\\') {
             return Ok(text.into());

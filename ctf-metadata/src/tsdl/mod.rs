@@ -81,7 +81,7 @@ pub(crate) fn compile(
         blocks: Blocks::default(),
     };
     resolver.declare_all(&split)?;
-    // The model can take this memory, which is cheaper than new pages.
+    // Freeing this now lets the model reuse the memory, which is cheaper than new pages.
     drop(split);
     let Resolver { blocks, field_names, references, .. } = resolver;
     let metadata = assemble::assemble(blocks, dialect, limits, warnings).map_err(only)?;
@@ -101,7 +101,8 @@ impl Resolver<'_> {
                     statement.map_or(Ok(()), |statement| self.top_level(&statement))
                 });
             let Err(fault) = outcome else { continue };
-            // A type is unknown mostly because its declaration has failed.
+            // An unknown type is not reported if it appears in a declaration that has already
+            // failed.
             let last_word = fault.unknown_name().and_then(|name| words(name).next_back());
             if !last_word.is_some_and(|word| words_of_failures.contains(word)) {
                 errors.push(fault);
@@ -139,7 +140,8 @@ fn words(code: &str) -> impl DoubleEndedIterator<Item = &str> {
     code.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
-/// A path is followed where its type is used. In an unused type it must at least be possible.
+/// Checks that every name in a path is some field's name. Paths are resolved only where their type
+/// is used, so this is the check for unused types.
 fn check_unused_references(references: &[Reference], fields: &HashSet<Arc<str>>) -> Result<()> {
     for reference in references {
         if let Some(name) = reference.names.iter().find(|name| !fields.contains(*name)) {

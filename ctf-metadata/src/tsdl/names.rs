@@ -50,7 +50,8 @@ pub(super) fn is_keyword(word: &str) -> bool {
     is_c_type_word(word) || TSDL_WORDS.contains(&word)
 }
 
-/// Names are whole, such as `unsigned long`, `struct page *` or `enum state`.
+/// The declared types, by their full names, such as `unsigned long`, `struct page *` or
+/// `enum state`.
 #[derive(Debug, Default)]
 pub(super) struct Names {
     /// Each name's meanings from the outermost to the one in force, with their scope's level.

@@ -23,8 +23,8 @@ static IS_SPECIAL: [bool; 256] = {
 pub(super) struct Split {
     /// The text with every comment and all white space as spaces, at the same offsets.
     pub(super) code: String,
-    /// `code` with `0` for what makes no difference to the grammar: digits, quoted text, and the
-    /// letters behind an underscore, which no keyword has.
+    /// A copy of `code` with `0` in place of everything that does not affect the parse: digits,
+    /// quoted text, and the letters after an underscore, since no keyword has one.
     pub(super) masked: Vec<u8>,
     pub(super) declarations: Vec<Span>,
 }
@@ -44,13 +44,14 @@ pub(crate) fn end_before_cut(text: &str, limits: &Limits) -> Option<usize> {
     let fault = scan(text, limits, &mut declarations, &mut Vec::new()).err();
     let end = declarations.iter().map(|it| it.end).rfind(|&end| text[..end].ends_with(';'))?;
     let rest = text[end..].trim_start();
-    // A bracket that someone forgot is never closed either, but more blocks follow it.
+    // A forgotten bracket is also never closed, but unlike a cut it has more blocks after it.
     let is_one_block = !rest.contains("\nevent");
     let is_open = fault.is_none_or(|fault| fault.is_cut());
     (!rest.is_empty() && is_one_block && is_open).then_some(end)
 }
 
-/// Returns the code, and adds the declarations and what to mask. Those before an error stay.
+/// Returns the code, and collects the declarations and the spans to mask. What was collected before
+/// an error is kept.
 fn scan(
     text: &str,
     limits: &Limits,

@@ -1,8 +1,10 @@
-//! Runs the grammar once for each distinct statement, since tracers repeat a few thousands of times.
+//! Runs the grammar once for each distinct statement, since tracers repeat a few statements
+//! thousands of times.
 //!
-//! A statement parses the same wherever it stands, and whatever the statements in its bodies are.
-//! Without those, and [masked](Split::masked), it is a *pattern* such as `integer {;} _0000[00];`.
-//! The grammar parses each pattern once, and its tree is copied to every place that has it.
+//! A statement parses the same way wherever it stands, and whatever statements its bodies hold.
+//! With those inner statements removed and the text [masked](Split::masked), it becomes a *pattern*
+//! such as `integer {;} _0000[00];`. The grammar parses each pattern once, and the tree is copied
+//! to every place where the pattern occurs.
 
 use bumpalo::Bump;
 use foldhash::HashMap;
@@ -37,7 +39,8 @@ pub(super) fn parse<'a>(
     let mut parser = Statements { code, masked, cache, arena, nodes, bodies };
     match parser.statement(span.start) {
         Some(end) if end == span.end => Ok(parser.nodes.pop()),
-        // What the grammar expected depends on all that surrounds a mistake.
+        // On a mistake, parse the whole declaration, since the error message depends on the
+        // context.
         _ => parse_whole(code, span, arena),
     }
 }
@@ -67,7 +70,7 @@ struct Statements<'a, 'c> {
 struct Body<'a> {
     /// Where its `{` is in the pattern.
     at: usize,
-    /// What to add to an offset in the pattern behind it, to get that in the text.
+    /// The amount to add to a pattern offset after this body to get the offset in the text.
     shift: usize,
     statements: &'a [Node<'a>],
 }

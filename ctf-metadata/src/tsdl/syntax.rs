@@ -120,7 +120,7 @@ fn explain(code: &str, at: usize, expected: &[Rule]) -> Fault {
     let end_of_previous = code[..at].trim_end().len();
     let before_name = code[..end_of_previous].rsplit_once(' ').map(|(it, _)| it.trim_end().len());
     match (wanted, before_name) {
-        // The place to mend is behind the token before, which may be lines away.
+        // The fix belongs right after the previous token, which may be several lines up.
         ("`;`", Some(end)) if rest.starts_with(['=', ':']) => {
             Fault::new(&(end..end), "expected `;` before the next attribute")
         }

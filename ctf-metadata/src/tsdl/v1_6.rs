@@ -86,7 +86,8 @@ impl Resolver<'_> {
         (signs.len() <= 1).then_some((size_bits, signs != ["unsigned"]))
     }
 
-    /// The proposal's section 6.1, from the `uintN_t` types in force.
+    /// Builds a standard event header of the proposal's section 6.1, from the `uintN_t` types in
+    /// scope.
     fn standard_header(&self, name: &str, span: &Span) -> Option<Rc<Declared>> {
         let fields: &[_] = match name {
             "event_header_1" => &[("id", 5), ("timestamp", 27)],
@@ -111,7 +112,8 @@ impl Resolver<'_> {
         .ok()
     }
 
-    /// The proposal's section 5.1. Its fields are aligned whatever the types in force say.
+    /// Builds the packet header of the proposal's section 5.1. Its fields are byte-aligned
+    /// regardless of the types in scope.
     pub(super) fn packet_header_1_6(&self, span: &Span) -> Result<Rc<Declared>> {
         let unsigned =
             |size| Declared::leaf(Integer::new(Bits::new(size, self.native_order)), span.clone());

@@ -40,7 +40,7 @@ structs! {
     => Self::from_secs(secs).checked_add(Self::from_nanos(nanos.into()));
 }
 
-// Only their texts hold the name of the zone, and each unit of the calendar.
+// These are stored as text, since only that form holds the zone's name and each calendar unit.
 stored_as_text! {
     [] ZonedDateTime, |time| format_args!("{time}"), |text| parse(text);
     [] Span, |span| format_args!("{span:#}"), |text| parse(text);

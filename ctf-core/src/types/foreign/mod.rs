@@ -1,6 +1,7 @@
 //! The types of other crates, each behind the feature of that name.
 //!
-//! Times have the same members in all three crates, and in `std`, so that one reads another's.
+//! Times have the same members in `chrono`, `jiff`, `time` and `std`, so each can read what another
+//! wrote.
 
 #[cfg(feature = "chrono")]
 mod chrono;

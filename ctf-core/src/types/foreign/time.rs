@@ -32,7 +32,7 @@ structs! {
     => Self::seconds(secs).checked_add(Self::nanoseconds(nanos.into()));
 }
 
-/// Goes by the local time, which is in range even where that in UTC is not.
+/// Builds the value from the local time, which is in range even where the UTC time is not.
 fn with_offset(unix_secs: i64, nanos: u32, offset_secs: i32) -> Option<OffsetDateTime> {
     let local = OffsetDateTime::from_unix_timestamp(unix_secs.checked_add(offset_secs.into())?);
     let offset = UtcOffset::from_whole_seconds(offset_secs).ok()?;

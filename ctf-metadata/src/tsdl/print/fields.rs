@@ -50,7 +50,8 @@ impl Printer<'_> {
         Error::inexpressible(format!("CTF {version} cannot express {field}{of}{owner}: {what}"))
     }
 
-    /// The type before the name. That of an array is its innermost element's.
+    /// Prints the type that comes before a field's name. For an array, it is the type of the
+    /// innermost element.
     pub(super) fn specifier(&mut self, ty: &Type) -> Result {
         let byte = Integer::new(Bits::new(8, self.order));
         match ty.kind() {
@@ -214,7 +215,8 @@ impl Printer<'_> {
         Ok(())
     }
 
-    /// TSDL has roles only by name, so a field that has one must take it, and no other may.
+    /// Returns the name to print. TSDL gives roles only by name, so a field with a role must take
+    /// the role's name, and no other field may use it.
     fn member_name(&mut self, member: &Member) -> Result<String> {
         let scope = self.place.scope.unwrap_or(Scope::Payload);
         let is_special_place = self.place.open.len() == 1 || scope == Scope::EventHeader;
