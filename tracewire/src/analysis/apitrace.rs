@@ -12,7 +12,7 @@ use crate::input::formats::apitrace::{ApitraceEvents, Counts, Place};
 use crate::input::{Need, Request};
 use crate::{Job, Result};
 
-/// Wide enough for a terabyte, so that rows can be written as they come.
+/// The width is fixed so that rows can be written as they come. It is enough for a terabyte.
 const COLUMN_WIDTH: usize = 12;
 
 /// What a row of [`Trace::write_stats`](crate::apitrace::Trace::write_stats) stands for.
@@ -45,7 +45,7 @@ impl PerFunction {
         entry.or_insert_with(|| (function.clone(), Counts::default())).1 += Counts::of(call);
     }
 
-    /// Several signatures may share a name.
+    /// Adds up the counts by name, since several signatures may share one.
     fn by_name(self) -> BTreeMap<String, Counts> {
         let mut merged = BTreeMap::<_, Counts>::new();
         for (function, counts) in self.0.into_values() {
@@ -101,7 +101,7 @@ pub(crate) fn write_functions(
     })?;
     let mut functions: Vec<_> = functions.by_name().into_iter().collect();
     functions.sort_by_key(|(_, counts)| Reverse(counts.calls));
-    // The name comes first, unless its width has to be free.
+    // In CSV the name comes first. In a table it comes last, where it needs no fixed width.
     let (mut titles, turn) =
         (["function", "calls", "draws", "blob_bytes"], usize::from(layout == Layout::Table));
     titles.rotate_left(turn);

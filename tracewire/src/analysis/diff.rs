@@ -15,7 +15,7 @@ pub struct Diff {
 #[derive(Clone, Debug)]
 struct Change {
     name: String,
-    /// Those of the first run and of the second.
+    /// The figures of the first run and of the second.
     sides: [Figures; 2],
 }
 
@@ -79,8 +79,8 @@ impl Diff {
             by_name.into_iter().map(|(name, sides)| Change { name: name.into(), sides }),
         );
         rows.sort_by_key(|row| Reverse(row.total_nanos().abs()));
-        // A function's callers grow by as much as it does, give or take the noise. Of changes that
-        // are so alike, the one in the span's own time is the cause.
+        // A function's callers grow by about as much as it does. So among changes of similar size,
+        // put first those in the span's own time, which are the cause.
         let mut rest = &mut rows[..];
         while let Some(largest) = rest.first().map(|row| row.total_nanos().abs()) {
             let count =
@@ -94,9 +94,9 @@ impl Diff {
         Self { rows }
     }
 
-    /// A row for each name, the largest change in total first: `name`; `a_count`, `b_count` and
-    /// likewise `total_ns`, `median_ns` and `p99_ns`; `change_ns` and `self_change_ns`; and the `ratio`
-    /// of the totals.
+    /// Returns a row for each name, with the largest change in total first. The columns are `name`;
+    /// `a_count` and `b_count`, and such a pair for each of `total_ns`, `median_ns` and `p99_ns`;
+    /// `change_ns` and `self_change_ns`; and the `ratio` of the totals.
     ///
     /// # Errors
     ///
@@ -124,8 +124,8 @@ impl Diff {
         Ok(ranking.finish())
     }
 
-    /// The names whose total has grown by more than `percent`, each with the per cent by which it
-    /// has. That is infinite for a name that took no time in the first run.
+    /// Returns the names whose total has grown by more than `percent`, each with its growth in per
+    /// cent. The growth is infinite for a name that took no time in the first run.
     pub fn regressions(&self, percent: f64) -> impl Iterator<Item = (&str, f64)> {
         let growth =
             |row: &Change| 100.0 * row.total_nanos() as f64 / row.sides[0].total_nanos as f64;

@@ -29,7 +29,7 @@ pub(crate) fn install(inputs: &mut Inputs) -> bool {
     has_any
 }
 
-/// For each class, the fields that it is given. One of a recording without switches is given none.
+/// The fields that are added to each class. A class of a recording without switches gets none.
 type Additions = Arc<[Vec<&'static str>]>;
 
 struct InferringSource {
@@ -139,9 +139,9 @@ struct Note {
 
 #[derive(Default)]
 struct Owners {
-    /// By place in the current batch.
+    /// The note for each event of the current batch.
     notes: Vec<Option<Note>>,
-    /// By thread or lane.
+    /// The latest owner of each thread or lane.
     latest: Vec<Arc<Owner>>,
     idle: Vec<Option<Arc<Owner>>>,
     range: Option<RangeInclusive<i128>>,
@@ -182,7 +182,7 @@ struct InferringMerge {
     activity: Activity,
     owners: Owners,
     additions: Additions,
-    /// It has the filters that ask for the thread.
+    /// The matcher for the filters that ask for the thread.
     matcher: Matcher,
     wants_unchosen: bool,
     events_left: u64,

@@ -21,11 +21,11 @@ const MAX_SEARCHED_CPUS: usize = 1024;
 
 #[derive(Default)]
 struct Times {
-    /// Running, runnable, blocked and sleeping.
+    /// The time spent running, runnable, blocked and sleeping.
     nanos: [u64; 4],
     switches: u64,
     latencies: Vec<u64>,
-    /// The longest of those, and when it began.
+    /// The longest of the latencies, and when it began.
     worst: Option<(u64, Reverse<i128>)>,
 }
 
@@ -135,7 +135,8 @@ impl Groups {
         Ok(Self { by_thread, by_process: by_process || by_thread, by_cpu })
     }
 
-    /// Of the thread, the process and the CPU, what tells rows apart.
+    /// Takes values for the thread, the process and the CPU, and keeps those that the rows are
+    /// grouped by.
     fn pick<T>(self, all: [T; 3]) -> impl Iterator<Item = T> {
         all.into_iter()
             .zip([self.by_thread, self.by_process, self.by_cpu])
@@ -231,7 +232,8 @@ pub(crate) fn gather(
 
     let (threads, mut entries) = (&activity.threads, tally.entries);
     keep_chosen(&mut entries, filters, threads);
-    // Not every thread of a process need have been seen with its id, and the first one names the row.
+    // The first entry names the row, so put first the threads whose process id was seen. Some of a
+    // process's threads may lack it.
     entries.sort_by_cached_key(|it| (groups.key(threads, it), threads[it.thread].pid.is_none()));
     entries.dedup_by(|later, first| {
         let is_same = groups.key(threads, later) == groups.key(threads, first);

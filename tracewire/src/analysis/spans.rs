@@ -11,10 +11,11 @@ use crate::{Error, Fields, Job, Report, ReportOptions, Result, TimelineOptions, 
 
 /// The place of the column `duration`.
 const DURATION: usize = 2;
-/// Rows that need no sorting are handed on once there are so many.
+/// Rows that need no sorting are delivered once there are this many.
 const CHUNK_ROWS: usize = 4096;
 
-/// Returns the rows that `deliver` has not had. That gets them in order, as soon as that is final.
+/// Gives `deliver` the rows as soon as their order is final, and returns those that are left at the
+/// end.
 pub(crate) fn gather(
     inputs: &[Input],
     job: &mut Job<'_>,
@@ -84,7 +85,8 @@ impl Observer for Spans {
     }
 }
 
-/// The fields of both events. One that the end has with another value gets `end_` in front.
+/// Returns the fields of both events as JSON. A field that the end has with another value gets the
+/// prefix `end_`.
 fn join_fields(begin: &dyn Fields, end: Option<&dyn Fields>) -> Cell {
     let is_same = |a: Value<'_>, b: Value<'_>| match a.as_integer() {
         Some(number) => b.as_integer() == Some(number),

@@ -6,11 +6,11 @@ use crate::{Error, OpenOptions, Result};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BinaryOptions {
-    /// It serves XRay alone, and comes before the others.
+    /// A program that is used only for XRay, and comes before the other files.
     pub(crate) xray_program: Option<PathBuf>,
-    /// Each file, after the only input that it serves.
+    /// Each pair is the input that the file is limited to, if any, and the file.
     pub(crate) files: Vec<(Option<PathBuf>, PathBuf)>,
-    /// An input is XRay, so a file may be the YAML of a map.
+    /// Whether any input is XRay, so that a file may be a YAML map instead of a binary.
     pub(crate) serve_xray: bool,
     pub(crate) wants_debug_info: bool,
     pub(crate) debug_directory: Option<PathBuf>,
@@ -28,15 +28,15 @@ impl OpenOptions {
         self
     }
 
-    /// The same for the traces at or below `input` alone.
+    /// Like `with_binary`, but the binary is used only for the traces at or below `input`.
     #[must_use]
     pub fn with_binary_for(mut self, input: impl Into<PathBuf>, path: impl Into<PathBuf>) -> Self {
         self.binaries.files.push((Some(input.into()), path.into()));
         self
     }
 
-    /// CTF: gives each event that has the contexts `ip` and `vpid` the context `debug_info`, as
-    /// babeltrace2 does. It also names function spans.
+    /// CTF: adds the context field `debug_info` to each event that has the contexts `ip` and
+    /// `vpid`, as babeltrace2 does. This also gives function spans their names.
     #[must_use]
     pub fn with_ctf_debug_info(mut self, enabled: bool) -> Self {
         self.binaries.wants_debug_info = enabled;
@@ -58,7 +58,8 @@ impl OpenOptions {
         self
     }
 
-    /// CTF: `debug_info` has the whole paths of binaries and sources, and not only their names.
+    /// CTF: puts the full paths of binaries and sources in `debug_info`, instead of only their file
+    /// names.
     #[must_use]
     pub fn with_ctf_debug_info_full_paths(mut self, enabled: bool) -> Self {
         self.binaries.shows_full_paths = enabled;
@@ -67,7 +68,7 @@ impl OpenOptions {
 }
 
 impl BinaryOptions {
-    /// The files for an input whose own files are at `paths`.
+    /// Returns the binaries that apply to an input whose files are at `paths`.
     pub(crate) fn files_for(&self, paths: &[&Path]) -> impl Iterator<Item = &Path> {
         let serves = move |input: &PathBuf| paths.iter().any(|path| path.starts_with(input));
         let files = self.files.iter().filter(move |(input, _)| input.as_ref().is_none_or(serves));
@@ -78,7 +79,7 @@ impl BinaryOptions {
         self.xray_program.iter().chain(self.files.iter().map(|(_, file)| file))
     }
 
-    /// The warnings for a CTF trace, given whether it `has_addresses`.
+    /// Returns the warnings about options that have no effect on a CTF trace without addresses.
     pub(crate) fn unused_in_ctf(&self, has_addresses: bool) -> impl Iterator<Item = &'static str> {
         let options = [
             (
@@ -93,7 +94,7 @@ impl BinaryOptions {
         options.into_iter().filter(move |it| it.0 && !has_addresses).map(|it| it.1)
     }
 
-    /// Refuses a file for an input that is none of `paths`, and does not lie in one.
+    /// Fails if a binary was given for an input that is neither one of `paths` nor inside one.
     pub(crate) fn check_inputs(&self, paths: &[impl AsRef<Path>]) -> Result<()> {
         let mut inputs = self.files.iter().filter_map(|(input, _)| input.as_ref());
         match inputs.find(|input| !paths.iter().any(|path| input.starts_with(path))) {

@@ -1,4 +1,4 @@
-//! The gzip or zstd around a file.
+//! Detects and decompresses gzip and zstd.
 
 use std::borrow::Cow;
 use std::io::{self, Read};
@@ -7,7 +7,7 @@ use flate2::read::MultiGzDecoder;
 
 use super::stream::HEAD_BYTES;
 
-/// The limit on what is unpacked while it is read, and so takes no room.
+/// The limit on data that is decompressed as it is read, and so takes no disk space.
 pub(crate) const LIMIT: &str = "decompressed-bytes";
 const DEFAULT_LIMIT_BYTES: u64 = 1 << 40;
 
@@ -22,7 +22,7 @@ impl Compression {
     pub(crate) fn of(head: &[u8]) -> Option<Self> {
         match head {
             [0x1f, 0x8b, 0x08, ..] => Some(Self::Gzip),
-            // The second is a frame to be skipped, with which pzstd starts.
+            // The second pattern is a skippable frame, with which pzstd starts its files.
             #[cfg(feature = "zstd")]
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
             _ => None,
@@ -37,7 +37,7 @@ impl Compression {
         }
     }
 
-    /// How much of a file it takes to unpack the head of its content.
+    /// How many bytes of a file are needed to decompress the head of its content.
     pub(super) fn head_bytes(self) -> usize {
         match self {
             Self::Gzip => HEAD_BYTES,
@@ -47,7 +47,8 @@ impl Compression {
         }
     }
 
-    /// What `packed` holds. Reading more than `limit_bytes` of it is an error.
+    /// Returns a reader of the decompressed content. Reading more than `limit_bytes` from it is an
+    /// error.
     pub(crate) fn unpack<'a>(
         self,
         packed: impl Read + Send + 'a,

@@ -8,7 +8,7 @@ use super::{Driver, Input, Need, Outline, Reading, Request, Source};
 use crate::model::start::Start;
 use crate::{Error, Format, OpenOptions, Progress, Result};
 
-/// A format's reader of one file, which has read no more than the header.
+/// A format's reader for one file. So far it has read no more than the header.
 pub(crate) trait FileReader: Any + Send {
     /// `offset_nanos` is added to every time.
     fn read(self: Box<Self>, request: &Request, offset_nanos: i128) -> Result<Reading>;
@@ -22,9 +22,9 @@ pub(crate) struct FileSource {
 }
 
 struct State {
-    /// `None` once a pipe has been taken.
+    /// This is `None` once a pipe has been handed to a reader.
     input: Option<Input>,
-    /// The reader that has shown the file to be readable serves the first reading.
+    /// The reader that checked the header. It is kept for the first reading.
     checked: Option<Box<dyn FileReader>>,
     is_pipe: bool,
 }
@@ -57,7 +57,7 @@ impl FileSource {
         self.lock().is_pipe
     }
 
-    /// The format's own reader, for work on records that are no events.
+    /// Returns the format's own reader, for work on records that are not events.
     pub(crate) fn reader<R: FileReader>(&self) -> Result<Box<R>> {
         let reader = self.open(false, false)? as Box<dyn Any>;
         reader.downcast().map_err(|_| Error::input(&self.outline.path, "it is of another format"))
@@ -71,7 +71,8 @@ impl FileSource {
         Ok(seen)
     }
 
-    /// A pipe that `must_stay` is first copied to a temporary file.
+    /// Opens a reader. If `must_stay` is set, a pipe is first copied to a temporary file, so that
+    /// it can be read again.
     fn open(&self, must_stay: bool, is_preliminary: bool) -> Result<Box<dyn FileReader>> {
         let mut state = self.lock();
         if let Some(reader) = state.checked.take_if(|_| !is_preliminary) {
@@ -106,7 +107,7 @@ impl Source for FileSource {
         Ok(Reading { has_pipe: self.is_pipe(), ..reading })
     }
 
-    /// The earliest event may be anywhere in the file.
+    /// Reads the whole file, since the earliest event may be anywhere in it.
     fn start(&self) -> Result<Start> {
         let mut start = Start::default();
         if self.driver.format == Format::Apitrace {

@@ -10,7 +10,7 @@ use flate2::Crc;
 use crate::model::temporary::Temporary;
 use crate::{Notice, Selection, Severity};
 
-/// So much of each end of a file goes into the checksum.
+/// This many bytes of each end of a file go into the checksum.
 const SAMPLE_BYTES: u64 = 4096;
 
 #[derive(Debug, Default)]
@@ -25,15 +25,15 @@ pub(crate) struct Inventory {
     pub(crate) trace_folders: Vec<PathBuf>,
     /// The files that decide which events there are.
     pub(super) files: Vec<PathBuf>,
-    /// The same for the options, as text.
+    /// The options that decide which events there are, as text.
     pub(super) settings: String,
-    /// To be reported when the reading starts.
+    /// The notices to report when the reading starts.
     pub(crate) notices: Vec<Notice>,
-    /// The input is still being written, or is a copy of such a one.
+    /// Whether the input is still being written, or is a copy of a live input.
     pub(crate) is_live: bool,
-    /// That input is a session on a relay.
+    /// Whether the live input is a session on a relay.
     pub(super) has_session: bool,
-    /// What was unpacked stays until this is dropped.
+    /// The temporary folders of what was unpacked, which are removed when this is dropped.
     pub(super) unpacked: Vec<Temporary>,
 }
 
@@ -48,7 +48,8 @@ impl Inventory {
         !self.unpacked.is_empty()
     }
 
-    /// Is the same for two runs over the same traces with the same options, by whatever paths.
+    /// Returns a checksum that is the same for two runs over the same traces with the same options,
+    /// whatever their paths.
     pub(crate) fn checksum(&self, selection: &Selection) -> u32 {
         let mut sum = Crc::new();
         sum.update(self.settings.as_bytes());

@@ -10,7 +10,7 @@ use crate::{Event, Format, Result, Selection};
 
 #[derive(Clone)]
 pub(super) struct Choice {
-    /// `None` if the reader applies the time range, or there is none.
+    /// This is `None` if the reader applies the time range, or there is no range.
     times: Option<TimeFilter>,
     pub(super) range: RangeInclusive<i128>,
     durations: Option<DurationFilter>,
@@ -71,7 +71,7 @@ impl Choice {
         self.chosen == self.limit
     }
 
-    /// What the filters on `duration` say of an event, if it `matches` all others.
+    /// Returns the outcomes of the filters on `duration`, if the event `matches` all other filters.
     #[inline]
     pub(super) fn test(&self, event: &Event<'_>, matches: bool) -> Option<Outcomes> {
         self.durations.as_ref().filter(|_| matches).map(|filter| filter.test(event))

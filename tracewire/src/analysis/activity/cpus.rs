@@ -8,7 +8,7 @@ type Key = (usize, u64);
 #[derive(Clone, Debug, Default)]
 pub(super) struct Cpu {
     pub(super) running: Option<usize>,
-    /// Otherwise it is not known whether the CPU is idle.
+    /// Whether `running` is known. If not, `None` there does not mean that the CPU is idle.
     pub(super) is_known: bool,
     /// When the thread started to run, if that was seen.
     pub(super) since: Option<i128>,
@@ -24,7 +24,8 @@ pub(super) struct Cpu {
 pub(super) struct Cpus {
     pub(super) all: Vec<(Key, Cpu)>,
     places: HashMap<Key, usize>,
-    /// The likely place of a CPU, by the low bits of its number. Every event needs one.
+    /// A cache of the indexes of CPUs, by the low bits of their numbers. Every event needs this
+    /// look-up.
     recent: [usize; 32],
 }
 

@@ -1,4 +1,4 @@
-//! CTF events, which are all instants until their classes' roles make more of them.
+//! Interprets CTF events. Each is an instant unless the role of its class gives it another meaning.
 
 use super::open_spans::{Family, Key};
 use super::roles::{Meaning, Pairing, Role};
@@ -77,14 +77,16 @@ impl Activity {
         Key::OnThread(at.thread, family, detail)
     }
 
-    /// What names a span throughout its process, if it has a `span_id`. It may end on any thread.
+    /// Returns the key that identifies a span in its process, if it has a `span_id`. Such a span
+    /// may end on any thread.
     #[inline]
     fn span_id(&mut self, at: &Moment<'_>, family: Family) -> Option<(usize, Family, u64)> {
         let id = matches!(family, Family::Identified(_)).then(|| at.event.number("span_id"))??;
         Some((self.threads.process(at.machine, at.event.pid), family, id))
     }
 
-    /// No interrupt lasts over a switch, so its exit was lost.
+    /// Abandons the interrupts that are open at a switch. No interrupt lasts over a switch, so
+    /// their exits were lost.
     pub(super) fn end_interrupts<O: Observer>(&mut self, at: &Moment<'_>, observer: &mut O) {
         if self.spans.is_in_interrupt(at.thread) {
             let mut spans = self.spans.stack(at.thread).spans.iter();
@@ -93,7 +95,8 @@ impl Activity {
         }
     }
 
-    /// Zephyr's function tracing has nanoseconds in its payload. Other events are laid out in turn.
+    /// Returns a time for an event without a clock. Zephyr's function tracing has nanoseconds in
+    /// its payload. Any other event is placed one tick after the previous one.
     #[cold]
     fn time_without_clock(&mut self, event: &Event<'_>) -> i128 {
         let stamp = event.number("timestamp").map(i128::from);
@@ -110,8 +113,9 @@ impl Activity {
         }
     }
 
-    /// An event belongs to its CPU during an interrupt; else to the thread that it names, or to the
-    /// one that runs; else to its CPU or its stream.
+    /// Finds the thread or lane of an event. During an interrupt, that is its CPU's lane. Otherwise
+    /// it is the thread that the event names, then the running thread, then the lane of its CPU or
+    /// its stream.
     #[inline(always)]
     fn place(&mut self, at: &mut Moment<'_>, role: &Role) {
         let (Moment { event, machine, .. }, family) = (*at, role.begins.or(role.ends));

@@ -60,7 +60,8 @@ impl Activity {
     }
 
     fn add_instant<O: Observer>(&mut self, at: &Moment<'_>, observer: &mut O) {
-        // For each typed event, XRay's runtime drops the last bytes of its buffer.
+        // For each typed event, XRay's runtime drops the last bytes of its buffer, so the thread
+        // may have lost records.
         if self.format == Format::Xray && at.event.integer("type").is_some() {
             self.spans.stack(at.thread).may_have_gaps = true;
         }
@@ -128,8 +129,8 @@ impl Activity {
 }
 
 impl TimelineOptions {
-    /// The user's pairs that an event begins and ends. These formats declare no names, so a pair is
-    /// split wherever a name fits.
+    /// Returns which of the user's pairs the event begins, and which it ends. These formats declare
+    /// no names, so a pair is split wherever the event's name fits.
     fn pairs_of(&self, event: &Event<'_>) -> [Option<usize>; 2] {
         let (name, pairs) = (event.title(), self.spans.iter());
         [

@@ -9,7 +9,7 @@ use super::{Activity, Ending, Moment, Observer, Point, State, Switch, Wakeup};
 use crate::Event;
 use crate::model::schema::Declared;
 
-/// The places in a payload of the fields that tell of one thread.
+/// The indexes of the payload fields that describe one thread.
 #[derive(Clone, Copy, Debug, Default)]
 struct TaskFields {
     tid: Option<usize>,
@@ -18,7 +18,7 @@ struct TaskFields {
     priority: Option<usize>,
 }
 
-/// Where the events of one class have what they say.
+/// Where the events of one class keep their scheduling fields.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Layout {
     /// The thread that the event is about. In a switch, that is the one that stops.
@@ -26,7 +26,7 @@ pub(super) struct Layout {
     next: TaskFields,
     state: Option<usize>,
     target_cpu: Option<usize>,
-    /// LTTng takes 100 off every priority, and perf nothing.
+    /// The number to add to a priority. LTTng subtracts 100 from every priority, and perf does not.
     priority_base: i32,
 }
 
@@ -57,7 +57,8 @@ impl Layout {
 pub(super) struct Preview {
     /// The CPUs whose first thread is known.
     settled: HashSet<(usize, u64)>,
-    /// The ids that have passed to a later thread, of which the first must learn nothing.
+    /// The ids that a later thread has reused. The first thread with such an id must not get the
+    /// later one's name or process.
     reused: HashSet<(usize, u64)>,
 }
 
@@ -75,9 +76,9 @@ pub(super) fn version(release: &str) -> Option<(u32, u32)> {
 
 /// What a `prev_state` means.
 ///
-/// Before 4.14 it holds the kernel's own bits, and the first unused one marks preemption. Since then
-/// it holds one bit for each letter of `ps`. An older LTTng on such a kernel still writes the own
-/// bits, in which 0x80 is a dead thread and not an idle one.
+/// Before Linux 4.14, the field holds the kernel's internal bits, and the first unused bit marks
+/// preemption. Since then it holds one bit for each letter of `ps`. An older LTTng on a newer
+/// kernel still writes the internal bits, in which 0x80 is a dead thread and not an idle one.
 fn state(bits: u64, kernel: Option<(u32, u32)>, has_exited: bool) -> State {
     const IDLE: u64 = 0x402;
     let is_before = |version| kernel.is_some_and(|kernel| kernel < version);
@@ -99,7 +100,8 @@ fn state(bits: u64, kernel: Option<(u32, u32)>, has_exited: bool) -> State {
 }
 
 impl Activity {
-    /// Returns whether the event is shown by what it does.
+    /// Handles a scheduler event. Returns whether it has been shown, so that the caller need not
+    /// add an instant.
     pub(super) fn add_linux<O: Observer>(
         &mut self,
         at: &Moment<'_>,
@@ -166,8 +168,8 @@ impl Activity {
         Some(())
     }
 
-    /// `sched_waking` comes first, on the waker's CPU, and may find the thread about to sleep. Then
-    /// it is `sched_wakeup` that ends the sleep.
+    /// Handles a wake-up. `sched_waking` comes first, on the waker's CPU, and may find the thread
+    /// not yet asleep. In that case `sched_wakeup` ends the sleep.
     fn add_linux_wakeup<O: Observer>(
         &mut self,
         at: &Moment<'_>,
@@ -227,7 +229,8 @@ impl Activity {
         Some(thread)
     }
 
-    /// An event that `is_past` comes before the time range, and will not be seen again.
+    /// Learns from an event in the preview. If `is_past` is set, the event comes before the time
+    /// range and will not be seen again.
     pub(super) fn preview_linux(
         &mut self,
         role: &Role,

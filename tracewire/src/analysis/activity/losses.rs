@@ -14,7 +14,7 @@ use crate::{Format, Notice};
 pub(super) struct Losses {
     /// Cuts that fall due once a time has passed, each of one stream or of all.
     pending: BinaryHeap<Reverse<(i128, Option<u32>)>>,
-    /// For each cut so far, how many spans had begun, and its time.
+    /// For each cut so far, the number of spans that had begun, and the time of the cut.
     cuts: Vec<(u64, i128)>,
     /// By stream, how many spans had begun at its latest cut.
     latest_cuts: Vec<u64>,
@@ -44,7 +44,8 @@ impl Activity {
         }
         let Some(loss) = notice.as_event() else { return true };
         if self.format != Format::Xray {
-            // A tracer counts its losses by packet, and they lie at one end of it or the other.
+            // A tracer counts its losses by packet, and the lost events lie at one end of the
+            // packet or the other. So cut at both.
             let stream = notice.stream.map(|stream| stream as u32);
             let times =
                 [i128::MIN].into_iter().chain(notice.end_time.filter(|&it| Some(it) >= self.now));
@@ -59,7 +60,8 @@ impl Activity {
             return true;
         };
         let is_in_range = self.choice.overlaps(time, notice.end_time.unwrap_or(time));
-        // Only the place of a notice in CTF says when it happened.
+        // Only in CTF does a notice's position say when it happened, so other notices are kept
+        // whatever the range.
         let is_wanted = is_in_range || !self.choice.is_in_order;
         if is_wanted {
             let time = time.max(*self.choice.range.start()).min(*self.choice.range.end());
@@ -110,7 +112,8 @@ impl Activity {
         self.lose_scheduling(stream, observer);
     }
 
-    /// Notes that a thread takes part in an event. It may have come to a stream that was cut.
+    /// Notes that a thread takes part in an event. If it has moved to a stream that was cut since
+    /// its spans began, they are broken.
     #[inline(always)]
     pub(super) fn see<O: Observer>(&mut self, thread: usize, at: &Moment<'_>, observer: &mut O) {
         if !O::PURPOSE.has_spans() {

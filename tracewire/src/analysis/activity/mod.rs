@@ -44,14 +44,14 @@ pub(crate) const TICK_NANOS: i128 = 1000;
 pub(crate) struct Activity {
     options: TimelineOptions,
     pub(crate) threads: Threads,
-    /// `None` if nothing is drawn, and so any time will do.
+    /// This is `None` unless a timeline is drawn, since other outputs accept any time.
     wild_times: Option<Arc<WildTimes>>,
 
     // The rest is about the current input.
     format: Format,
     machine: usize,
     offset_nanos: i128,
-    /// By class, if the input declares its classes.
+    /// The role of each class, if the input declares its classes.
     roles: Option<Arc<[roles::Role]>>,
     symbols: Option<Arc<dyn Symbolizer>>,
     has_interrupts: bool,
@@ -89,7 +89,8 @@ impl Activity {
         }
     }
 
-    /// Takes the next batch. It gets the count and the notices that the whole selection leaves.
+    /// Processes the next batch, and updates its count and its notices to those that the whole
+    /// selection keeps.
     pub(crate) fn add<O: Observer>(&mut self, batch: &mut Batch, observer: &mut O) -> Result<()> {
         let (roles, before, mut place) = (self.roles.clone(), self.choice.chosen, 0);
         let symbols = self.symbols.clone();
@@ -168,8 +169,8 @@ impl Activity {
         self.choice.is_in_order && self.now > Some(end) && !awaits_an_end()
     }
 
-    /// Moves on to the time of an event, and returns whether there is room for it. A chosen one
-    /// that is left out is counted.
+    /// Moves on to the time of an event, and returns whether the output can hold that time. A
+    /// chosen event that is left out is counted.
     #[inline(always)]
     fn advance<O: Observer>(&mut self, at: &Moment<'_>, observer: &mut O) -> bool {
         let duration = at.event.duration.filter(|&nanos| nanos > 0);

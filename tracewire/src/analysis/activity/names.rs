@@ -11,15 +11,15 @@ use super::{Activity, Moment};
 use crate::Event;
 use crate::input::Address;
 
-/// By Linux's numbers.
+/// The names of soft interrupts, indexed by Linux's numbers.
 const SOFT_INTERRUPTS: [&str; 10] =
     ["HI", "TIMER", "NET_TX", "NET_RX", "BLOCK", "IRQ_POLL", "TASKLET", "SCHED", "HRTIMER", "RCU"];
-/// A trace may have a new name for each span.
+/// The caches are bounded, because a trace may have a new name for each span.
 const MAX_KEPT_NAMES: usize = 1 << 16;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SpanName {
-    /// That of the event that begins it.
+    /// The name of the event that begins the span.
     pub(crate) event: Box<str>,
     /// The class of that event, if the input declares its classes.
     pub(crate) class: Option<usize>,
@@ -31,7 +31,7 @@ pub(crate) struct SpanName {
 #[derive(Clone, Debug)]
 pub(crate) struct Interrupt {
     pub(crate) number: u32,
-    /// `None` for a soft one.
+    /// The name of the device, or `None` for a soft interrupt.
     pub(crate) device: Option<Box<str>>,
 }
 
@@ -46,18 +46,19 @@ pub(super) struct Names {
     by_text: HashMap<Box<str>, Arc<SpanName>>,
     /// By class, process, and the number that tells its spans apart.
     by_number: HashMap<(u32, usize, u64), Arc<SpanName>>,
-    /// By class, file, and the address in that.
+    /// The names by class, file, and address in the file.
     by_symbol: HashMap<(u32, usize, u64), Option<Arc<SpanName>>>,
     ros2: Ros2,
 }
 
 impl Names {
-    /// Whether a function of XRay has been called `#ID`.
+    /// Whether any XRay function has been named `#ID` because its name is unknown.
     pub(super) fn has_bare_ids(&self) -> bool {
         self.by_text.keys().any(|name| name.starts_with('#'))
     }
 
-    /// For a span that is a call of the function at `address`, if that has a symbol.
+    /// Returns the name of a span that is a call of the function at `address`, if that has a
+    /// symbol.
     fn of_function(&mut self, at: &Moment<'_>, role: &Role, address: u64) -> Option<Arc<SpanName>> {
         let symbols = at.symbols?;
         let place = symbols.locate(Address::of(at.event, address))?;
@@ -72,7 +73,7 @@ impl Names {
         };
         self.by_symbol.entry((at.event.origin.class, place.0, place.1)).or_insert_with(name).clone()
     }
-    /// For a span that is called as its event is.
+    /// Returns the name of a span that is named after its event.
     #[inline]
     pub(super) fn of_text(&mut self, name: &str) -> Arc<SpanName> {
         self.by_text.get(name).cloned().unwrap_or_else(|| {

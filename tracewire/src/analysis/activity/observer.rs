@@ -1,4 +1,4 @@
-//! What an [`Activity`](super::Activity) tells of a trace.
+//! The callbacks through which an [`Activity`](super::Activity) reports what happens in a trace.
 
 use std::ops::RangeInclusive;
 
@@ -14,7 +14,7 @@ pub(crate) enum Purpose {
     Statistics,
     /// Spans that cross an end of the time range count too.
     Spans,
-    /// The same, and those that never end count as far as they are seen.
+    /// Like `Spans`, and spans that never end count for as long as they are seen.
     Stacks,
     Timeline,
     /// Only the scheduler's events are read.
@@ -29,7 +29,7 @@ impl Purpose {
     }
 }
 
-/// An event, placed.
+/// An event, with the time, the machine and the thread that were worked out for it.
 #[derive(Clone, Copy)]
 pub(crate) struct Moment<'a> {
     pub(crate) event: &'a Event<'a>,
@@ -39,19 +39,19 @@ pub(crate) struct Moment<'a> {
     pub(crate) machine: usize,
     pub(crate) thread: usize,
     pub(crate) category: &'a str,
-    /// Its format declares classes, so its origin says which it has.
+    /// Whether the format declares classes, so that the event's origin gives its class.
     pub(crate) has_class: bool,
     /// Its CPU is known to run no thread.
     pub(crate) is_idle: bool,
     /// It is a profiler's sample, with the address at which its thread was.
     pub(crate) is_sample: bool,
-    /// `None` unless addresses are to be named.
+    /// This is `None` unless addresses are to be named.
     pub(crate) symbols: Option<&'a dyn Symbolizer>,
     /// Its name and its fields pass the selection.
     pub(crate) matches: bool,
     /// It matches, and lies in the time range.
     pub(crate) is_chosen: bool,
-    /// What the filters on `duration` say of it, if it passes all others.
+    /// The outcomes of the filters on `duration`, if the event passes all other filters.
     pub(super) outcomes: Option<&'a Outcomes>,
 }
 
@@ -61,10 +61,10 @@ impl<'a> Moment<'a> {
     }
 }
 
-/// What an event shows that is no part of a span or of scheduling.
+/// How to show an event that is not part of a span or of scheduling.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Point {
-    /// What its kind says.
+    /// The event is shown as its kind says.
     Plain,
     Counter,
     Frequency {
@@ -102,14 +102,15 @@ pub(crate) struct End<'a> {
     pub(crate) at: Option<&'a Moment<'a>>,
 }
 
-/// Threads are given by their place in [`Threads`].
+/// Receives what the events mean. A thread is given as its index in [`Threads`].
 pub(crate) trait Observer {
     const PURPOSE: Purpose;
 
     /// The first event of an input has come, and so its time range is known.
     fn start(&mut self, _range: RangeInclusive<i128>) {}
 
-    /// Comes for each chosen event, before what that means. It may come for others.
+    /// Called for each chosen event, before the callbacks for its meaning. It may be called for
+    /// other events too.
     fn event(&mut self, _: &Threads, _: &Moment<'_>) {}
 
     fn point(&mut self, _: &mut Threads, _: &Moment<'_>, _: Point) {}
@@ -119,12 +120,12 @@ pub(crate) trait Observer {
     /// The span around this one has ended at `time`, so it no longer nests.
     fn overlap(&mut self, _: &mut Threads, _: &Span, _time: i128) {}
 
-    /// Comes once for each span that has begun.
+    /// Called once for each span that has begun.
     fn end(&mut self, _: &mut Threads, _: &Span, _: &End<'_>) {}
 
     fn switch(&mut self, _: &mut Threads, _: &Moment<'_>, _: &Switch) {}
 
-    /// Never comes for a thread that runs.
+    /// Called when a thread wakes up, and never for a running thread.
     fn wakeup(&mut self, _: &mut Threads, _: &Moment<'_>, _: &Wakeup) {}
 
     /// A thread has left a state.

@@ -12,7 +12,7 @@ use super::SpanName;
 use crate::model::filter::Outcomes;
 use crate::model::slot;
 
-/// A stack of up to this depth is searched rather than counted.
+/// A stack of up to this depth is searched directly, without the counts of its keys.
 const SEARCHED_DEPTH: usize = 64;
 
 /// What an end must share with its begin. Each number is that of a pair of events.
@@ -24,7 +24,7 @@ pub(super) enum Family {
     Identified(usize),
     Interrupt(usize),
     Function(usize),
-    /// A thread is in one at most, and the names of entry and exit may differ.
+    /// A thread is in at most one system call, and the names of entry and exit may differ.
     SystemCall,
     Callback,
     BlockRequest,
@@ -70,7 +70,7 @@ pub(crate) struct Span {
     pub(super) matches: bool,
     pub(super) outcomes: Option<Box<Outcomes>>,
     pub(super) key: Key,
-    /// The earliest known end of it and of the spans around it.
+    /// The earliest known end of this span and of the spans around it.
     pub(super) deadline: i128,
 }
 
@@ -116,8 +116,8 @@ impl Stack {
         self.spans.iter().rposition(|span| span.key == *key)
     }
 
-    /// Moves the span at `depth`, which ends at `time`, inside the complete ones that began with it
-    /// and outlast it. Only now is it known that they are around it. Returns its new depth.
+    /// Moves the span at `depth`, which ends at `time`, inside the complete spans that began at the
+    /// same time and outlast it. Only its end shows that they enclose it. Returns its new depth.
     #[cold]
     pub(super) fn break_tie(&mut self, mut depth: usize, time: i128) -> usize {
         while let [ours, next, ..] = &mut self.spans[depth..]
@@ -164,7 +164,7 @@ fn uncount(counts: &mut Counts, key: &Key) {
     }
 }
 
-/// The time from `begin` to `end`, which is none if the clock has stepped back.
+/// The time from `begin` to `end`, or zero if the clock has stepped back.
 #[inline]
 pub(crate) fn nanos_between(begin: i128, end: i128) -> u64 {
     end.saturating_sub(begin).clamp(0, u64::MAX.into()) as u64
@@ -172,9 +172,10 @@ pub(crate) fn nanos_between(begin: i128, end: i128) -> u64 {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct OpenSpans {
-    /// By thread.
+    /// The stack of each thread.
     pub(super) stacks: Vec<Stack>,
-    /// By key and number. Spans leave a stack from the top, so they do not come here in order.
+    /// The loose spans, by key and number. They must be sorted, because spans leave a stack from
+    /// the top and so arrive out of order.
     pub(super) loose: HashMap<Key, BTreeMap<u64, Box<Span>>>,
     /// The thread of each open span that has an id, by its process, its family and that id.
     pub(super) begun_on: HashMap<(usize, Family, u64), usize>,
@@ -223,7 +224,8 @@ impl OpenSpans {
         self.loose.entry(span.key.clone()).or_default().insert(span.number, Box::new(span));
     }
 
-    /// Takes the latest loose span with `key`, unless one shortly before it `is_closer`.
+    /// Removes a loose span with `key`: the latest of the recent ones for which `is_closer` holds,
+    /// or else the latest of all.
     pub(super) fn take_loose(
         &mut self,
         key: &Key,

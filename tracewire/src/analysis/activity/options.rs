@@ -5,19 +5,20 @@ use crate::engine::{Input, Report};
 use crate::model::filter::nearest_hint;
 use crate::{Error, Format, Notice, Result, Severity};
 
-/// What to make of events, beyond what their names and kinds say.
+/// Options that say which events make spans and counters, beyond those known by their names and
+/// kinds.
 #[derive(Clone, Debug, Default)]
 pub struct TimelineOptions {
     pub(super) spans: Vec<String>,
     pub(super) span_keys: Vec<String>,
     pub(super) counters: Vec<WildMatch>,
     pub(super) has_ros2_names: bool,
-    /// Functions are named even if the user has not asked for that.
+    /// Whether functions are named even if the user has not asked for that.
     pub(super) has_all_names: bool,
 }
 
 impl TimelineOptions {
-    /// Only the pairs of events that are known by their names make spans.
+    /// Returns the default options, with which only the known pairs of events make spans.
     pub fn new() -> Self {
         Self::default()
     }
@@ -36,8 +37,8 @@ impl TimelineOptions {
         Ok(self)
     }
 
-    /// Adds a field to the key of spans. Where a begin and an end both have all fields of the key,
-    /// they pair by their values, on whichever threads they are.
+    /// Adds a field to the key of spans. If a begin and an end both have all fields of the key,
+    /// they are paired by the values of those fields, even across threads.
     #[must_use]
     pub fn with_span_key(mut self, field: &str) -> Self {
         self.span_keys.push(field.to_owned());
@@ -51,15 +52,17 @@ impl TimelineOptions {
         self
     }
 
-    /// Names a ROS 2 callback by its node and its topic, service or timer, beside its symbol.
-    /// [`Traces::spans`](crate::Traces::spans) and Perfetto's protobuf always do.
+    /// Names a ROS 2 callback by its node and its topic, service or timer, in addition to its
+    /// symbol. [`Traces::spans`](crate::Traces::spans) and the export to Perfetto's protobuf always
+    /// do this.
     #[must_use]
     pub fn with_ros2_names(mut self, enabled: bool) -> Self {
         self.has_ros2_names = enabled;
         self
     }
 
-    /// The same options for a report that names callbacks and functions by itself.
+    /// Returns these options with the names of callbacks and functions turned on, for reports that
+    /// always show them.
     pub(crate) fn with_all_names(&self) -> Self {
         Self { has_ros2_names: true, has_all_names: true, ..self.clone() }
     }
@@ -69,7 +72,8 @@ impl TimelineOptions {
         !self.spans.is_empty() || !self.span_keys.is_empty()
     }
 
-    /// Refuses a pair or a key that none of the `inputs` can have, and warns of such a counter.
+    /// Fails for a pair or a key that none of the `inputs` can have, and warns of a counter that
+    /// matches no class.
     pub(crate) fn check(&self, inputs: &[Input], report: &mut Report<'_>) -> Result<()> {
         let Some(first) = inputs.first() else { return Ok(()) };
         let names = || inputs.iter().flat_map(|input| input.outline().names());

@@ -10,7 +10,7 @@ use crate::Format;
 pub(super) const MAX_OPEN_SPANS: usize = 1 << 20;
 
 impl Activity {
-    /// `known_nanos` is the length of a span that has no other event.
+    /// Begins a span. `known_nanos` is its length if it is a complete span, which has no end event.
     #[inline]
     pub(super) fn begin<O: Observer>(
         &mut self,
@@ -22,7 +22,8 @@ impl Activity {
     ) {
         let Moment { time, thread, matches, .. } = *at;
         if self.spans.len() == MAX_OPEN_SPANS {
-            // To forget only some would pair their ends with the begins of others.
+            // Give up all open spans. Forgetting only some would pair their ends with the begins of
+            // others.
             self.tally.overflows += 1;
             self.close_spans(Ending::Unended, observer);
         }
@@ -61,7 +62,7 @@ impl Activity {
         }
     }
 
-    /// An end without a begin is a point, unless it `also_begins` a span.
+    /// Ends a span. An end without a begin is shown as a point, unless it `also_begins` a span.
     #[inline]
     pub(super) fn end<O: Observer>(
         &mut self,
@@ -81,7 +82,8 @@ impl Activity {
             && matches!(key.family(), Family::Function(_))
             && !self.spans.stack(at.thread).may_have_gaps
         {
-            // Its entry is older than the log, and so older than every open call.
+            // This exit's entry is older than the log, and so older than every open call. Those
+            // have therefore ended.
             self.unwind(at, 0, key.family(), observer);
         }
         if !also_begins {
@@ -103,7 +105,7 @@ impl Activity {
             && self.spans.loose.get(key).and_then(|spans| spans.keys().next_back().copied())
                 > number
         {
-            // Processes may number their work alike.
+            // Different processes may use the same keys, so prefer a span of this process.
             let process = self.threads[at.thread].process;
             return self.spans.take_loose(key, |span| self.threads[span.thread].process == process);
         }
@@ -202,7 +204,7 @@ impl Activity {
         at: Option<&Moment<'_>>,
         observer: &mut O,
     ) {
-        // Where the clock has stepped back, XRay's own reports take the distance.
+        // Where the clock has stepped back, XRay's own reports use the absolute difference.
         let begin = if self.format == Format::Xray { span.begin.min(time) } else { span.begin };
         let time = time.max(span.begin);
         let nanos = nanos_between(begin, time);

@@ -30,7 +30,7 @@ impl Reading {
         scan.batches_as_asked(input, &self.request).in_order(&self.order)
     }
 
-    /// The same events, for a reading that another will follow.
+    /// Returns the same batches for a preliminary reading, which another will follow.
     fn preliminary_batches(&self, scan: &Scan, input: &Input) -> Batches {
         let request = Request { is_preliminary: true, ..self.request.clone() };
         scan.batches_as_asked(input, &request).in_order(&self.order)
@@ -66,7 +66,8 @@ impl Activity {
         Ok(())
     }
 
-    /// Shows `observer` the input that has just been opened, and leaves all here as it is.
+    /// Runs `observer` over the input that has just been opened, on a copy of the state, so that
+    /// `self` does not change.
     pub(crate) fn dry_run(
         &self,
         (input, reading): (&Input, &Reading),
@@ -86,7 +87,7 @@ impl Activity {
         Ok(())
     }
 
-    /// Starts on the next input. That may read it once, or a part of it.
+    /// Prepares for the next input. This may read some or all of the input once.
     pub(crate) fn open(
         &mut self,
         input: &Input,
@@ -194,8 +195,8 @@ impl Activity {
         roles.into()
     }
 
-    /// Learns from events ahead of time. Names and processes are often stated late, and who runs at
-    /// the start shows only when that thread stops.
+    /// Reads ahead to learn about threads. Names and processes are often stated late, and the
+    /// thread that runs at the start is known only when it stops.
     fn preview(
         &mut self,
         input: &Input,
@@ -208,7 +209,7 @@ impl Activity {
         if only.is_empty() {
             return Ok(());
         }
-        // These name threads at their end, and so need only know who runs at the start.
+        // These reports name threads at their end, so they need only know who runs at the start.
         let may_stop = matches!(purpose, Purpose::Statistics | Purpose::Scheduling)
             && !selection.has_time_range()
             && !roles.iter().any(|role| matches!(role.meaning, Meaning::Ros2(_)));
@@ -250,7 +251,7 @@ fn names_of(
     Arc::new(wanted.map(|(name, _)| name.to_owned()).collect())
 }
 
-/// Spans of one family nest by its rules, unless they have ids.
+/// Whether spans may overlap. Those of a single family nest, unless they have ids or are callbacks.
 fn may_overlap(roles: &[Role]) -> bool {
     let mut families = roles.iter().filter_map(|role| role.begins);
     families.next().is_some_and(|first| {

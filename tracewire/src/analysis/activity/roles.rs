@@ -1,4 +1,4 @@
-//! What the name and the fields of a CTF event class say that it means.
+//! Works out what a CTF event class means, from its name and its fields.
 
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use crate::model::schema::Declared;
 const PAIRS: [(&str, &str); 4] =
     [("_entry", "_exit"), ("_enter", "_exit"), ("_begin", "_end"), ("_start", "_end")];
 const BLOCK_REQUEST: (&str, &str) = ("_issue", "_complete");
-/// LTTng since 2.6, LTTng before, and perf.
+/// The prefixes that LTTng since 2.6, older LTTng, and perf use, in that order.
 const SYSTEM_CALL_ENTRIES: [&str; 3] = ["syscall_entry_", "sys_", "syscalls:sys_enter_"];
 const SYSTEM_CALL_EXITS: [&str; 3] = ["syscall_exit_", "exit_syscall", "syscalls:sys_exit_"];
 
@@ -55,7 +55,7 @@ impl Meaning {
         }
     }
 
-    /// Whether such events tell of others that may have come before them.
+    /// Whether such events give facts that earlier events need.
     pub(super) fn is_worth_a_preview(self) -> bool {
         matches!(self, Self::Switch | Self::Task | Self::Fork | Self::Ros2(_))
             || matches!(self, Self::Zephyr(Step::SwitchedIn | Step::Named))
@@ -89,16 +89,17 @@ pub(super) struct Role {
     pub(super) machine: usize,
     pub(super) begins: Option<Family>,
     pub(super) ends: Option<Family>,
-    /// Those of the span that it begins, and of the one that it ends.
+    /// The pairings of the span that the event begins, and of the one that it ends.
     pub(super) pairings: [Pairing; 2],
-    /// That of the span that it begins, unless the number in `name_field` gives a better one.
+    /// The name of the span that the event begins, unless the number in `name_field` gives a better
+    /// one.
     pub(super) name: Arc<SpanName>,
     pub(super) name_field: Option<&'static str>,
     pub(super) category: String,
     pub(super) linux: linux::Layout,
-    /// Its ids are those inside a container, which its context `pid_ns` names.
+    /// Whether the event's ids are those inside a container, which its context `pid_ns` identifies.
     pub(super) has_namespace: bool,
-    /// It is the kernel's own event, but has only the ids inside a container.
+    /// Whether it is a kernel event that has only the ids inside a container.
     pub(super) has_virtual_ids: bool,
     /// perf has sampled it, or has recorded its call chain.
     pub(super) is_sample: bool,
@@ -109,7 +110,8 @@ fn local(name: &str) -> &str {
     name.rsplit(':').next().unwrap_or(name)
 }
 
-/// Gives roles to the classes of one input. Half a pair, such as `timer_start`, begins nothing.
+/// Gives roles to the classes of one input. A class such as `timer_start` begins no span unless the
+/// other half of its pair is declared too.
 pub(super) struct RoleFinder<'a> {
     options: &'a TimelineOptions,
     /// The name and the recording of each class.

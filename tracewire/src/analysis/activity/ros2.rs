@@ -12,7 +12,7 @@ pub(super) enum Fact {
     Topic,
     Service,
     Period,
-    /// These link a thing to another.
+    /// This and the facts below link one object to another.
     SubscriptionHandle,
     TimerNode,
     SubscriptionCallback,
@@ -37,7 +37,8 @@ impl Fact {
         })
     }
 
-    /// The field with the address that it is about, and the one with the address that it links to.
+    /// Returns the field that holds the object's address, and the field that holds the address it
+    /// links to.
     fn fields(self) -> [&'static str; 2] {
         match self {
             Self::Symbol => ["callback", ""],
@@ -85,7 +86,7 @@ impl Ros2 {
     pub(super) fn learn(&mut self, fact: Fact, process: usize, event: &Event<'_>) {
         let [address, link] = fact.fields().map(|field| event.number(field));
         let Some(address) = address.map(|address| (process, address)) else { return };
-        // The address of a callback that is gone may pass to one of another kind.
+        // The address of a callback that is gone may be reused for a callback of another kind.
         if Fact::OF_CALLBACKS.contains(&fact) {
             Fact::OF_CALLBACKS.iter().for_each(|&it| _ = self.facts.remove(&(it, address)));
         }

@@ -18,7 +18,7 @@ pub(crate) enum State {
     Traced,
     /// In a sleep that nothing can interrupt, mostly for a disk or a lock.
     Blocked,
-    /// The trace does not say why it stopped, but what comes next may.
+    /// The trace does not say why the thread stopped, though later events may.
     Unexplained,
     Dying,
     Dead,
@@ -30,26 +30,26 @@ impl State {
     }
 }
 
-/// A CPU changes threads. `None` is the idle one.
+/// A CPU changes threads. A thread of `None` is the idle thread.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Switch {
     pub(crate) cpu: u64,
     pub(crate) from: Option<usize>,
-    /// That in which the first thread is left.
+    /// The state in which `from` is left.
     pub(crate) state: State,
     pub(crate) to: Option<usize>,
-    /// Those of both threads, as the trace has them.
+    /// The priorities of `from` and `to`, as the trace has them.
     pub(crate) priorities: [i32; 2],
-    /// Adding this to them gives the priorities that ftrace would have written.
+    /// Adding this to `priorities` gives those that ftrace would have written.
     pub(crate) priority_base: i32,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Wakeup {
     pub(crate) thread: usize,
-    /// The one that it is meant to run on.
+    /// The CPU that the thread is meant to run on.
     pub(crate) cpu: u64,
-    /// As ftrace has it.
+    /// The priority, as ftrace would have written it.
     pub(crate) priority: i32,
     pub(crate) waker: Waker,
 }
@@ -68,7 +68,7 @@ pub(crate) struct Interval {
     pub(crate) state: State,
     pub(crate) begin: i128,
     pub(crate) end: i128,
-    /// The one that it runs on or waits for, or else that it has left.
+    /// The CPU that the thread runs on or waits for, or else the one that it has left.
     pub(crate) cpu: u64,
     /// It lasts from a wake-up to the start of a run.
     pub(crate) is_wakeup_latency: bool,
@@ -81,14 +81,14 @@ struct CurrentState {
     since: i128,
     cpu: u64,
     is_woken: bool,
-    /// How many gaps there had been at its start.
+    /// How many gaps in the scheduling events there had been when the state began.
     gaps: u64,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Task {
     current: Option<CurrentState>,
-    /// Who has begun to wake it while it still ran.
+    /// The waker that began to wake the thread while it was still running.
     pub(super) early_waker: Option<Waker>,
     /// The state that an event has announced for its next switch.
     pub(super) next_state: Option<State>,
@@ -173,7 +173,7 @@ impl Activity {
         observer.switch(&mut self.threads, at, switch);
     }
 
-    /// Returns whether the thread was asleep. To wake any other changes nothing.
+    /// Wakes a thread, and returns whether it was asleep. Waking any other thread changes nothing.
     pub(super) fn wake<O: Observer>(
         &mut self,
         at: &Moment<'_>,
@@ -255,7 +255,7 @@ impl Activity {
         }
     }
 
-    /// Every state lasts until the input's last event.
+    /// Ends the state of every thread at the input's last event.
     pub(super) fn close_intervals<O: Observer>(&mut self, observer: &mut O) {
         let Some(now) = self.now else { return };
         self.tally.lacks_wakeups =

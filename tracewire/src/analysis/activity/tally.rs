@@ -6,11 +6,11 @@ use super::pairing::MAX_OPEN_SPANS;
 use super::{Ending, Purpose, Span};
 use crate::{Job, Notice, Severity, printable};
 
-/// The names of broken spans that are counted, and those that a note lists.
+/// The most names of broken spans that are counted, and the most that a note lists.
 const COUNTED_NAMES: usize = 1000;
 const LISTED_NAMES: usize = 10;
 
-/// What could not be taken as it is in one input.
+/// Counts of what could not be interpreted exactly in one input.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Tally {
     pub(super) unbegun: u64,
@@ -28,8 +28,8 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    /// Counts a chosen span whose length is not known. The reading may have stopped before the end
-    /// of one that `outlasts_range`.
+    /// Counts a chosen span whose length is not known. An open span that `outlasts_range` does not
+    /// count as unended, because the reading may have stopped before its end.
     #[cold]
     pub(super) fn note_untimed(&mut self, span: &Span, ending: Ending, outlasts_range: bool) {
         if ending != Ending::Broken {

@@ -4,7 +4,7 @@ use std::ops::Index;
 
 use foldhash::HashMap;
 
-/// What has ids of its own: an input, the recordings of one host in it, or a container.
+/// A space of process and thread ids: an input, the recordings of one host in it, or a container.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Machine {
     pub(crate) name: String,
@@ -14,7 +14,7 @@ pub(crate) struct Machine {
     pub(super) kernel: Option<(u32, u32)>,
 }
 
-/// Stands in for a thread, for what belongs to none.
+/// A stand-in for a thread, for events that belong to none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Lane {
     Cpu(u64),
@@ -43,7 +43,7 @@ impl Name {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Process {
-    /// `None` in the one that holds the lanes, and the threads of no known process.
+    /// This is `None` for the process that holds the lanes and the threads of no known process.
     pub(crate) pid: Option<u64>,
     /// An earlier process has had this id.
     pub(crate) is_namesake: bool,
@@ -82,7 +82,7 @@ pub(crate) struct Threads {
     threads: Vec<Thread>,
     /// By machine and id, the thread that had it last.
     latest: HashMap<(usize, u64), usize>,
-    /// The others, by machine, id and process.
+    /// The other threads that have had an id, by machine, id and process.
     namesakes: HashMap<(usize, u64, u64), usize>,
     lanes: HashMap<(usize, Lane), usize>,
     latest_processes: HashMap<(usize, Option<u64>), usize>,
@@ -159,7 +159,8 @@ impl Threads {
     #[cold]
     pub(super) fn add(&mut self, machine: usize, tid: u64, pid: Option<u64>) -> usize {
         let is_namesake = self.latest.insert((machine, tid), self.threads.len()).is_some();
-        // On Linux, a thread of unknown process is more likely alone than with all other such.
+        // On Linux, a thread of unknown process is more likely a process of its own than a part of
+        // one with all other such threads.
         let likely_pid = pid.or(Some(tid).filter(|_| self.machines[machine].is_linux));
         let is_new_process = is_namesake
             && likely_pid == Some(tid)
@@ -215,7 +216,8 @@ impl Threads {
         self.threads[thread].name.set(name);
     }
 
-    /// Names a thread, and after it its process if it is the main one or the first.
+    /// Names a thread. Its process gets the name too, if this is the main thread or the first to be
+    /// named.
     #[inline]
     pub(super) fn name_task(&mut self, thread: usize, name: &[u8]) {
         if self.threads[thread].name.text.as_bytes() != name {
@@ -224,7 +226,8 @@ impl Threads {
         }
     }
 
-    /// Threads are mostly named soon after they start, so the name is read ever more seldom.
+    /// Reads the thread's name again at its 1st, 2nd, 4th event and so on, since threads are mostly
+    /// named soon after they start.
     #[inline]
     pub(super) fn refresh_name(&mut self, thread: usize, name: impl FnOnce() -> Option<String>) {
         let events = &mut self.threads[thread].events;

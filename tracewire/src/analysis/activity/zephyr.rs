@@ -1,5 +1,5 @@
-//! The events of Zephyr's scheduler. It has one for each half of a switch, which does not say why a
-//! thread stops.
+//! The events of Zephyr's scheduler. It writes one event for each half of a switch, and those do
+//! not say why a thread stops.
 
 use super::roles::Role;
 use super::scheduler::Waker;
@@ -40,7 +40,8 @@ fn cpu_of(event: &Event<'_>) -> u64 {
 }
 
 impl Activity {
-    /// Returns whether the event is shown by what it does.
+    /// Handles a scheduler event. Returns whether it has been shown as a switch, so that the caller
+    /// need not add an instant.
     pub(super) fn add_zephyr<O: Observer>(
         &mut self,
         at: &Moment<'_>,
@@ -78,7 +79,8 @@ impl Activity {
         true
     }
 
-    /// An event that `is_past` comes before the time range, and will not be seen again.
+    /// Learns from an event in the preview. If `is_past` is set, the event comes before the time
+    /// range and will not be seen again.
     pub(super) fn preview_zephyr(
         &mut self,
         role: &Role,

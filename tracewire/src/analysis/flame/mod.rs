@@ -20,7 +20,7 @@ pub(super) use tree::frame_name;
 pub enum Weight {
     /// Nanoseconds in the innermost span, without those inside it.
     Time,
-    /// Its spans that ended, or its samples.
+    /// The number of spans that ended, or of samples.
     Count,
 }
 
@@ -51,7 +51,8 @@ impl Flame {
         options: &TimelineOptions,
         weight: Option<Weight>,
     ) -> Result<Self> {
-        // The same rules give the same stacks there, but to the tick, and several times as fast.
+        // For a single XRay log, XRay's own analysis gives the same stacks by the same rules, but
+        // exact to the tick and several times as fast.
         #[cfg(feature = "xray")]
         if let ([input], true) = (inputs, job.scan.selection.takes_all() && !options.has_pairs())
             && let Some(stacks) = super::xray::stacks_of(job, input)?
@@ -64,7 +65,8 @@ impl Flame {
         observer.finish(inputs, job)
     }
 
-    /// Takes each stack's thread, its frames from the outermost on, and its value.
+    /// Builds a flame from stacks, each given as its thread, its frames from the outermost on, and
+    /// its value.
     #[cfg(feature = "xray")]
     pub(super) fn of_stacks(
         weight: Weight,

@@ -12,10 +12,10 @@ use crate::analysis::activity::{Moment, Threads};
 use crate::input::Address;
 use crate::{Error, Event, Job, Notice, Result, Severity, Value, printable};
 
-/// Higher entries of a chain are no addresses, but say whose frames follow (`PERF_CONTEXT_MAX`).
+/// Higher entries of a chain are not addresses, but mark whose frames follow (`PERF_CONTEXT_MAX`).
 const MAX_ADDRESS: u64 = -4096_i64 as u64;
 
-/// A profile may have a new address in each sample.
+/// The cache is bounded, because a profile may have a new address in each sample.
 const MAX_KEPT_NAMES: usize = 1 << 16;
 
 /// The index of a mapped file, and an address in that file.
@@ -25,15 +25,16 @@ type FileAddress = (usize, u64);
 pub(super) struct Samples {
     weighs_time: bool,
     tree: Tree,
-    /// Those of the events that were sampled.
+    /// The names of the events that were sampled.
     event_names: BTreeSet<String>,
     /// By the machine, the file and the address in it.
     names: HashMap<(usize, FileAddress), Option<Box<str>>>,
-    /// From the innermost frame on, each with whether it is the address that a call returns to.
+    /// The current call chain, innermost frame first. Each address has a flag for whether it is a
+    /// return address.
     chain: Vec<(u64, bool)>,
 }
 
-/// The period of these events is in nanoseconds.
+/// Whether an event is one of perf's clocks, whose period is in nanoseconds.
 fn is_clock(name: &str) -> bool {
     ["cpu-clock", "task-clock"].iter().any(|clock| name.starts_with(clock))
 }
@@ -61,7 +62,8 @@ impl Samples {
         }
         let mut node = self.tree.root(&root_name(threads, at.thread));
         for &(address, is_return) in self.chain.iter().rev() {
-            // A call may be the last instruction of its function.
+            // Look up the byte before a return address, because a call may be the last instruction
+            // of its function.
             let in_code = Address::of(event, address.saturating_sub(is_return.into()));
             let name = at.symbols.and_then(|symbols| {
                 let place = symbols.locate(in_code)?;
@@ -103,7 +105,7 @@ impl Samples {
         }
     }
 
-    /// `None` if there were no samples.
+    /// Returns `None` if there were no samples.
     pub(super) fn finish(self, path: &Path, job: &mut Job<'_>) -> Option<Flame> {
         if self.event_names.len() > 1 {
             let count = self.event_names.len();

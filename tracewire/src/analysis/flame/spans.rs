@@ -57,7 +57,8 @@ impl Stacks {
         self.tree.check().and_then(|()| self.samples.check())
     }
 
-    /// Samples and spans have no unit in common, and a trace that has samples was made for them.
+    /// Returns the samples if there are any, and otherwise the spans. The two have no unit in
+    /// common, and a trace that has samples was recorded for them.
     pub(super) fn finish(self, inputs: &[Input], job: &mut Job<'_>) -> Result<Flame> {
         let path = inputs.first().map_or("".as_ref(), |input| &*input.outline().path);
         let flame = match self.samples.finish(path, job) {
@@ -79,7 +80,8 @@ impl Stacks {
         Ok(flame)
     }
 
-    /// The stack of the span in `slot`, if it is inside the first `depth` spans of its thread.
+    /// Returns the node for the span in `slot`, placed inside the first `depth` spans of its
+    /// thread.
     fn node(&mut self, threads: &Threads, thread: usize, depth: usize, slot: usize) -> Node {
         let Thread { stack, root, .. } = &mut self.threads[thread];
         let parent = match stack[..depth].last() {

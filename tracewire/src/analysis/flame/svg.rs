@@ -20,8 +20,8 @@ impl Flame {
         self.draw("by call stack", lines.collect(), out)
     }
 
-    /// Draws the same, red where a stack has more than in `before` and blue where it has less.
-    /// Threads are joined, since their ids differ between runs.
+    /// Draws a differential flame graph, which is red where a stack has more than in `before` and
+    /// blue where it has less. Threads are joined, since their ids differ between runs.
     ///
     /// # Errors
     ///
@@ -47,7 +47,8 @@ impl Flame {
         out: &mut dyn Write,
     ) -> Result<()> {
         let sum = |side| stacks.iter().fold(0, |sum: u128, it| sum.saturating_add(it.1[side]));
-        // The drawing adds values up in 64 bits, which the times of a damaged trace can pass.
+        // The drawing library adds values up in 64 bits, which the times of a damaged trace can
+        // overflow.
         if sum(N - 1) == 0 || (0..N).any(|side| sum(side) > i64::MAX as u128) {
             return Err(Error::new(ErrorKind::Input, "the trace has no calls that can be drawn"));
         }
@@ -73,8 +74,9 @@ fn line_of(frames: &[&str]) -> String {
     Vec::from_iter(frames.iter().map(|name| as_frame(name))).join(";")
 }
 
-/// The drawing would take the number in `irq 27` for a value, and `# a` for a comment. A space that
-/// does not break looks the same. XML has no way to write the last two code points of the first plane.
+/// Escapes a name for the drawing library, which would read the number in `irq 27` as a value and
+/// `# a` as a comment. A no-break space prevents both and looks the same. U+FFFE and U+FFFF are
+/// replaced because XML cannot hold them.
 fn as_frame(name: &str) -> Cow<'_, str> {
     let last_word = name.trim_end().rsplit(' ').next().unwrap_or_default();
     let is_number = last_word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');

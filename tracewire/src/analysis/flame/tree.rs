@@ -4,7 +4,8 @@ use foldhash::HashMap;
 
 use crate::{Error, ErrorKind, Result, printable};
 
-/// The text of all stacks grows with the square of their depth. This is XRay's limit too.
+/// The depth is bounded because the text of all stacks grows with its square. XRay has the same
+/// limit.
 const MAX_DEPTH: u32 = 1 << 10;
 const MAX_NODES: usize = 1 << 23;
 
@@ -15,7 +16,7 @@ pub(super) type Node = u32;
 struct Frame {
     parent: Option<Node>,
     name: u32,
-    /// A thread has 0.
+    /// The depth is 0 for the frame of a thread.
     depth: u32,
     value: u128,
 }
@@ -24,14 +25,15 @@ struct Frame {
 pub(super) struct Tree {
     frames: Vec<Frame>,
     nodes: HashMap<(Option<Node>, u32), Node>,
-    /// As a line of folded stacks can hold them.
+    /// The names, escaped for a line of folded stacks.
     names: Vec<Box<str>>,
     name_places: HashMap<Box<str>, u32>,
     /// How many frames were too deep, and count as their callers.
     pub(super) too_deep: u64,
 }
 
-/// Rust's array types have semicolons, which would split the frame.
+/// Escapes a name for folded stacks. Rust's array types have semicolons, which would split the
+/// frame.
 pub(crate) fn frame_name(name: &str) -> String {
     printable(name).replace(';', ",")
 }
@@ -47,7 +49,7 @@ impl Tree {
         if is_too_deep { parent } else { self.node(Some(parent), name) }
     }
 
-    /// The same at any depth.
+    /// Finds or adds a node, without the limit on depth that `child` applies.
     pub(super) fn node(&mut self, parent: Option<Node>, name: &str) -> Node {
         let name = self.name_places.get(name).copied().unwrap_or_else(|| {
             self.names.push(frame_name(name).into());
@@ -69,7 +71,7 @@ impl Tree {
         self.frames.iter().any(|frame| frame.value > 0)
     }
 
-    /// Fails once the tree has outgrown any picture.
+    /// Fails once the tree has too many stacks for any picture.
     pub(super) fn check(&self) -> Result<()> {
         if self.frames.len() <= MAX_NODES {
             return Ok(());

@@ -16,7 +16,8 @@ mod ctf;
 /// Beyond these, names and losses are only counted, so that a hostile file cannot fill memory.
 const MAX_CLASSES: usize = 100_000;
 const MAX_LOSSES: usize = 1_000;
-/// A tracer under load reports thousands, which would drown the rest of the text.
+/// The text lists only this many losses. A tracer under load reports thousands, which would bury
+/// the rest.
 const MAX_LOSSES_SHOWN: usize = 10;
 
 /// A summary of one trace. `Display` lays it out for people.
@@ -50,7 +51,7 @@ impl Info {
         }
     }
 
-    /// One for each recording of `input` that can be read.
+    /// Returns a summary for each recording of `input` that can be read.
     pub(crate) fn gather(job: &mut Job<'_>, input: &Input) -> Result<Vec<Self>> {
         #[cfg(feature = "ctf")]
         if let Some(source) = input.source_of() {
@@ -67,7 +68,8 @@ impl Info {
                 Ok(())
             })
         })?;
-        // The details would come with the times unmoved.
+        // With an offset, the format's details are left out, since their times would not be
+        // shifted.
         let description = description
             .map(|it| if outline.offset_nanos == 0 { *it } else { Description::default() });
         Ok(Vec::from_iter(description.map(|description| Self { description, events, ..info })))
@@ -145,7 +147,7 @@ impl Info {
         String::from_utf8_lossy(&out).into_owned()
     }
 
-    /// The single values, with nanoseconds as `time` shows them.
+    /// Returns the single values of the summary. `time` formats those that are nanoseconds.
     fn facts(&self, time: fn(i128) -> Detail) -> Vec<(&str, Detail)> {
         let text = |key, text: Option<String>| text.map(|text| (key, Detail::Text(text)));
         let identity = [

@@ -36,7 +36,7 @@ impl Cell {
         number.map_or(Self::Absent, |number| Self::Integer(number.into()))
     }
 
-    /// Empty text is absent.
+    /// Returns a text cell, or an absent one if `text` is empty.
     pub(crate) fn name(text: &str) -> Self {
         if text.is_empty() { Self::Absent } else { Self::Text(text.to_owned()) }
     }
@@ -60,7 +60,7 @@ pub(crate) enum Unit {
     Count,
     Share,
     Nanos,
-    /// Nanoseconds more or less.
+    /// A signed difference in nanoseconds.
     Change,
     Time,
     Id,
@@ -77,12 +77,13 @@ impl Unit {
 #[derive(Clone, Debug)]
 pub(crate) struct Column {
     key: String,
-    /// What a table for people has in place of the key.
+    /// The heading in a table for people, which is shown in place of the key.
     title: String,
     unit: Unit,
-    /// A table for people has the optional columns only if one of them has more than zeros.
+    /// A table for people shows the optional columns only if one of them has a value other than
+    /// zero.
     is_optional: bool,
-    /// A table for people never has it.
+    /// Whether a table for people always leaves the column out.
     is_hidden: bool,
 }
 
@@ -150,12 +151,12 @@ impl Report {
     }
 }
 
-/// A part of nothing is 0.
+/// Returns `part` as a fraction of `whole`. Zero of zero is 0.
 pub(crate) fn share(part: u64, whole: u64) -> f64 {
     part as f64 / whole.max(1) as f64
 }
 
-/// The one of the `sorted` numbers that has `percent` per cent of them before it; 100 gives the last.
+/// Returns the number that has `percent` per cent of `sorted` before it. 100 gives the last.
 pub(crate) fn percentile(sorted: &[u64], percent: u8) -> Option<u64> {
     sorted.get(sorted.len() * usize::from(percent) / 100).or(sorted.last()).copied()
 }

@@ -2,7 +2,7 @@ use std::str::FromStr;
 
 use crate::{Error, Result};
 
-/// What the rows of a report are told apart by.
+/// A key by which the rows of a report are grouped.
 ///
 /// It parses from `event`, `span`, `process`, `thread`, `cpu` or `field:NAME`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,10 +16,10 @@ pub enum GroupKey {
     Process,
     /// The thread.
     Thread,
-    /// The CPU. A span goes with the one that it begins on.
+    /// The CPU. A span counts for the CPU that it begins on.
     Cpu,
-    /// The value of a field, such as `fd` or `peer.port`. A span has that of its begin, or else that
-    /// of its end.
+    /// The value of a field, such as `fd` or `peer.port`. For a span, the value comes from its
+    /// begin, or else from its end.
     Field(String),
 }
 
@@ -53,12 +53,12 @@ pub struct ReportOptions {
 }
 
 impl ReportOptions {
-    /// All rows, as the report groups and sorts them by itself.
+    /// Returns options that keep all rows, with the report's default grouping and order.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Groups by `key`, and by those of other calls too.
+    /// Adds `key` to the keys that the rows are grouped by.
     #[must_use]
     pub fn with_group(mut self, key: GroupKey) -> Self {
         self.keys.extend(Some(key).filter(|key| !self.keys.contains(key)));

@@ -6,7 +6,8 @@ use std::io::{self, BufWriter, Write};
 use super::{Cell, Unit, share};
 use crate::model::text::{csv, json, printable, push_seconds, push_unsigned};
 
-/// Longer text pushes the columns after it aside, rather than widen all rows.
+/// Text longer than this pushes the rest of its row aside, instead of widening the column for all
+/// rows.
 const MAX_TEXT_WIDTH: usize = 40;
 
 pub(crate) enum Layout {
@@ -17,14 +18,14 @@ pub(crate) enum Layout {
     Json,
 }
 
-/// How CSV makes sure that a spreadsheet takes text for text, and never for a formula.
+/// How CSV quotes text, so that a spreadsheet never runs it as a formula.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Quoting {
     /// The text is kept exactly, as in the exported tables.
     Exact,
     /// Control characters are spelled out, and quotes are added where they are needed.
     Printable,
-    /// The same with all text in quotes, as llvm-xray has it.
+    /// Like `Printable`, but all text is in quotes, as llvm-xray writes it.
     Always,
 }
 
@@ -86,7 +87,7 @@ fn push_duration(line: &mut Vec<u8>, nanos: u64) {
 }
 
 impl Layout {
-    /// Figures of these widths, and then text.
+    /// A layout with columns of figures of these widths, followed by text.
     pub(crate) fn of_widths(widths: Vec<usize>) -> Self {
         Self::Aligned(widths.into_iter().map(|width| (width, Unit::Count)).collect())
     }
@@ -130,7 +131,7 @@ pub(crate) struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    /// Without `titles`, there is no line of them.
+    /// Starts a table. If `titles` is empty, no heading is written.
     pub(crate) fn start(
         out: &'a mut dyn Write,
         layout: Layout,

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::{Cell, Column, Report, ReportOptions, Row, Unit, share};
 use crate::{Error, Result};
 
-/// So many rows beyond twice the wanted number make another sort worth its time.
+/// The rows are sorted and cut again once there are this many more than twice the wanted number.
 const SPARE_ROWS: usize = 1024;
 
 pub(crate) struct Ranking {
@@ -78,7 +78,7 @@ impl Ranking {
     }
 }
 
-/// What is absent comes last.
+/// Orders two cells of a column. Absent cells come last.
 fn compare(unit: Unit, a: &Cell, b: &Cell) -> Ordering {
     let falls = matches!(unit, Unit::Count | Unit::Share | Unit::Nanos | Unit::Change)
         && ![a, b].contains(&&Cell::Absent);

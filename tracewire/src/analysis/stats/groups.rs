@@ -1,4 +1,4 @@
-//! What the rows of the statistics are told apart by.
+//! The keys by which the rows of the statistics are grouped.
 
 use crate::analysis::activity::Threads;
 use crate::analysis::report::{Cell, Column, Row, Unit};
@@ -6,7 +6,7 @@ use crate::model::text::push_readable;
 use crate::{Error, Event, GroupKey, ReportOptions, Result, Value};
 
 pub(super) struct Groups {
-    /// Otherwise the counts are of events.
+    /// Whether the counts are of spans. Otherwise they are of events.
     pub(super) by_span: bool,
     pub(super) by_name: bool,
     pub(super) by_thread: bool,
@@ -37,7 +37,7 @@ impl Groups {
         !(self.by_thread || self.by_process || self.by_cpu) && self.fields.is_empty()
     }
 
-    /// Adds those of the keys to the usual `columns`.
+    /// Adds the columns of the keys to the usual `columns`.
     pub(super) fn columns(&self, mut columns: Vec<Column>) -> Vec<Column> {
         let has_task = self.by_thread || self.by_process;
         let own = [
@@ -56,7 +56,7 @@ impl Groups {
             columns.push(Column::new(&key, Unit::Text));
         }
         if !self.by_name {
-            // The name of a row would only repeat them.
+            // The name of a row would only repeat the keys.
             columns[0] = columns[0].clone().hidden();
         }
         columns

@@ -39,9 +39,9 @@ pub struct StatsRow {
     count: u64,
     /// The sum of the counts of all rows.
     all: u64,
-    /// Sorted.
+    /// The durations of the spans, sorted.
     durations: Vec<u64>,
-    /// Their sum without the spans inside them.
+    /// The sum of the durations, without the time of the spans inside them.
     pub(super) self_nanos: u128,
     /// The cells of the other keys.
     group: Row,
@@ -64,7 +64,7 @@ impl StatsRow {
         &self.name
     }
 
-    /// How many events or spans have it.
+    /// How many events or spans have this name.
     pub fn count(&self) -> u64 {
         self.count
     }
@@ -79,7 +79,7 @@ impl StatsRow {
         self.durations.len() as u64
     }
 
-    /// The sum of their durations, in nanoseconds.
+    /// The sum of the durations of the spans, in nanoseconds.
     pub fn total_nanos(&self) -> u128 {
         self.durations.iter().map(|&nanos| u128::from(nanos)).sum()
     }

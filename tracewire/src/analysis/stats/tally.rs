@@ -13,12 +13,12 @@ use crate::analysis::report::{Cell, Row};
 use crate::model::slot;
 use crate::{Job, Notice, Severity};
 
-/// A trace may have a new name or value for each event.
+/// The number of rows is bounded, because a trace may have a new name or value for each event.
 const MAX_ROWS: usize = 100_000;
 const OTHERS: &str = "(others)";
 
-/// What tells rows apart, beside their names. A thread whose process is not known yet is joined to it
-/// only at the end.
+/// The keys of a row other than its name. A thread whose process is not yet known is merged into
+/// the row of its process only at the end.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Group {
     thread: Option<usize>,
@@ -119,7 +119,7 @@ impl Tally {
                 earlier.count += row.count;
                 earlier.self_nanos += row.self_nanos;
                 earlier.durations.append(&mut row.durations);
-                // Not every thread of a process need have been seen with its id.
+                // Some threads of a process may lack its id, so keep the cells that have it.
                 earlier.group = row.group.min(std::mem::take(&mut earlier.group));
             } else {
                 joined.insert(key, row);

@@ -8,7 +8,7 @@ const CALL_MARGIN_NANOS: i128 = 50;
 
 #[derive(Debug, Default)]
 pub(super) struct Frames {
-    /// The thread whose track has the frames: the first.
+    /// The thread whose track shows the frames, which is the thread of the first call.
     thread: Option<usize>,
     open: Option<u64>,
     /// The end of the latest call.

@@ -1,4 +1,4 @@
-//! What a timeline is made of, and what takes it.
+//! The marks that a timeline is made of, and the trait that receives them.
 
 use crate::analysis::activity::State;
 use crate::{Error, ErrorKind, Event, Notice, Result};
@@ -52,7 +52,7 @@ pub(crate) enum MarkKind {
         waker: Option<u32>,
         waker_cpu: u16,
     },
-    /// The name of an entry is that of the device.
+    /// For an entry, the mark's name is that of the device.
     Interrupt {
         cpu: u16,
         number: u32,

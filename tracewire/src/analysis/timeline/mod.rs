@@ -1,7 +1,7 @@
 //! Events of any inputs as one timeline: tracks, nested slices and scheduling.
 //!
 //! A [`Timeline`] observes the events in order and holds all state. It makes [`Mark`]s, which need
-//! none, so that several threads can turn them into bytes.
+//! no state, so that several threads can turn them into bytes.
 
 mod frames;
 mod mark;
@@ -37,7 +37,7 @@ pub(crate) enum Viewer {
 
 pub(crate) struct Timeline {
     viewer: Viewer,
-    /// Those that have been made since the caller last took them.
+    /// The marks that have been made since the caller last took them.
     pub(crate) marks: Marks,
     tracks: tracks::Tracks,
     cpus: scheduling::Cpus,
@@ -103,7 +103,8 @@ impl Timeline {
         job.note_counts(path, &counts);
     }
 
-    /// Inputs on different clocks lie so far apart that a viewer shows each as a hairline.
+    /// Warns of inputs that share no time with the first. Inputs on different clocks lie so far
+    /// apart that a viewer shows each as a hairline.
     pub(crate) fn report_gaps(&self, job: &mut Job<'_>) {
         let Some(((base, start, end), others)) = self.extents.split_first() else { return };
         for (path, first, _) in others.iter().filter(|(_, first, last)| first > end || last < start)
@@ -144,7 +145,8 @@ impl Timeline {
     }
 }
 
-/// The id of a flow or an async span. Those of different inputs must not meet.
+/// Returns the id to show for a flow or an async span. The machine is mixed in, so that the ids of
+/// different inputs do not collide.
 fn shown_id(id: u64, machine: usize) -> u64 {
     id ^ (machine as u64).reverse_bits()
 }

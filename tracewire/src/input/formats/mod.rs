@@ -22,7 +22,7 @@ pub(crate) const DRIVERS: &[Driver] = &[
     fxt::DRIVER,
     #[cfg(feature = "xray")]
     xray::DRIVER,
-    // Last, because it must guess at some Brotli files.
+    // apitrace comes last, because it must guess at some Brotli files.
     #[cfg(feature = "apitrace")]
     apitrace::DRIVER,
 ];

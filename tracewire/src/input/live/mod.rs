@@ -32,7 +32,7 @@ pub(crate) use tail::{Ending, Tail};
 
 /// A source that is still being written.
 pub(crate) trait LiveSource: Source {
-    /// Reads as `request` asks and writes what comes to `folder`. Returns the source that this makes.
+    /// Reads as `request` asks, copies the data to `folder`, and returns a source for the copy.
     /// `report` gets the notices that reading the copy will not give.
     fn spool(
         &self,
@@ -46,10 +46,10 @@ pub(crate) trait LiveSource: Source {
 pub(crate) struct Live {
     source: Arc<dyn LiveSource>,
     spooled: OnceLock<Box<Inputs>>,
-    /// An option needs the whole trace, whatever the work.
+    /// Whether an option needs the whole trace, so that any work must read the spool.
     needs_spool: bool,
     infers_threads: bool,
-    /// What a higher layer does to inputs once their classes are known.
+    /// A hook with which a higher layer changes the spooled inputs, once their classes are known.
     pub(crate) prepare: fn(&mut Inputs),
 }
 
@@ -65,13 +65,14 @@ impl Inputs {
         Self { sources: vec![source], are_several: false, inventory, live: Some(live) }
     }
 
-    /// Whether they are live, and even work that takes events as they come must read their spool.
+    /// Whether the inputs are live and must be read from their spool, even by work that takes
+    /// events as they come.
     pub(crate) fn must_spool(&self) -> bool {
         self.live.as_ref().is_some_and(|live| live.needs_spool || live.spooled.get().is_some())
     }
 
-    /// These inputs, or if they are live, a copy of all that comes until they end or `selection` can
-    /// choose no more. It is made once.
+    /// Returns these inputs, or for live ones their spool. The spool is made once, and holds all
+    /// that arrives until the input ends or `selection` can choose no more.
     pub(crate) fn spooled(
         &self,
         selection: &Selection,
@@ -83,7 +84,7 @@ impl Inputs {
         }
         let folder = Temporary::private_directory();
         let folder = folder.map_err(|cause| Error::output(&std::env::temp_dir(), cause))?;
-        // Losses and damage wait for the work, so that an export has their marks.
+        // Losses and damage are reported later with the events, so that an export can mark them.
         let mut missing = Vec::new();
         let source =
             live.source.spool(
@@ -104,11 +105,12 @@ impl Inputs {
 }
 
 impl Live {
-    /// The reading that tells when the spool has all that `selection` can choose.
+    /// Returns the request for spooling, which ends once the spool has all that `selection` can
+    /// choose.
     fn request(&self, selection: &Selection) -> Request {
         let mut selection = selection.clone();
         let inferred = if self.infers_threads { &THREAD_FIELDS[..] } else { &[] };
-        // Only an analysis can count the events that pass these.
+        // Only an analysis can apply these filters, so the limit cannot end the spooling.
         if !selection.take_filters_on(&[&["duration"], inferred].concat()).is_empty() {
             selection.limit = None;
         }

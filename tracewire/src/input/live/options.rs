@@ -13,7 +13,7 @@ pub(crate) struct LiveOptions {
 }
 
 impl LiveOptions {
-    /// By default, as long as our recorder may take to write an event.
+    /// The default is as long as our recorder may take to write an event.
     pub(crate) fn follow_delay(&self) -> Duration {
         self.follow_delay.unwrap_or(Duration::from_secs(1))
     }
@@ -22,7 +22,7 @@ impl LiveOptions {
         self.timeout.unwrap_or(Duration::from_secs(10))
     }
 
-    /// A warning for each option that is set in vain. The first two say what the input is.
+    /// Returns a warning for each option that has no effect on this kind of input.
     pub(crate) fn unused(&self, is_live: bool, is_session: bool) -> impl Iterator<Item = String> {
         let no_session = "no input is a live session";
         let options = [
@@ -49,8 +49,8 @@ impl OpenOptions {
         self
     }
 
-    /// CTF: holds followed events back for so long, so that those which other streams write later
-    /// can go before them. It is one second by default.
+    /// CTF: holds followed events back for `delay`, so that earlier events which other streams
+    /// write late can go before them. It is one second by default.
     #[must_use]
     pub fn with_follow_delay(mut self, delay: Duration) -> Self {
         self.live.follow_delay = Some(delay);
@@ -64,7 +64,8 @@ impl OpenOptions {
         self
     }
 
-    /// Gives up on a relay that is silent for so long, which is damage. It is ten seconds by default.
+    /// Gives up on a relay that is silent for `timeout`, and reports that as damage. It is ten
+    /// seconds by default.
     #[must_use]
     pub fn with_live_timeout(mut self, timeout: Duration) -> Self {
         self.live.timeout = Some(timeout);

@@ -14,12 +14,12 @@ use crate::input::{Input, Inputs, Inventory, Location};
 use crate::model::parent;
 use crate::{Error, Format, OpenOptions, Result};
 
-/// How often files are looked at for more.
+/// How often followed files are checked for new data.
 pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(50);
-/// A file shows its format once it has its first word.
+/// A file's format can be detected once it has this many bytes.
 const MAGIC_BYTES: u64 = 8;
 
-/// What tells a file from the others: on Unix also after it was renamed.
+/// The identity of a file. On Unix it survives a rename.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct FileId(#[cfg(unix)] (u64, u64), #[cfg(not(unix))] PathBuf);
 

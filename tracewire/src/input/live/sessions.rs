@@ -53,7 +53,7 @@ impl LiveSession {
         Ok(sessions)
     }
 
-    /// The path by which [`Traces::open`](crate::Traces::open) reads it.
+    /// The URL that [`Traces::open`](crate::Traces::open) takes to read the session.
     pub fn url(&self) -> &str {
         &self.url
     }
@@ -116,7 +116,7 @@ pub(crate) fn attach(path: &Path, options: &OpenOptions) -> Result<(Viewer, Stri
                     && !live.stop.is_requested() => {}
             Err(cause) => return Err(failure(path, &cause)),
         }
-        // All of a session that was waited for is news.
+        // A session that was waited for is new, so read it from its beginning.
         start = Start::Beginning;
         thread::sleep(WAIT_INTERVAL);
     }

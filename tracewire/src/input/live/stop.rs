@@ -2,11 +2,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-/// How long a reading goes on with what is there already.
+/// How long a reading may go on after a stop, to take the data that is already there.
 const GRACE: Duration = Duration::from_secs(1);
 
-/// Ends the reading of a live session or of a followed trace, as if that had ended. Clones share
-/// their state, so another thread can ask for it.
+/// Ends the reading of a live session or of a followed trace, as if the input had ended. Clones
+/// share their state, so another thread can request the stop.
 ///
 /// The reading still takes what has been written so far, for up to a second. Reports and exports
 /// are then finished as usual.
@@ -21,7 +21,7 @@ struct State {
 }
 
 impl Stop {
-    /// A stop that has not been asked for.
+    /// Creates a stop that has not been requested.
     pub fn new() -> Self {
         Self::default()
     }
@@ -31,12 +31,12 @@ impl Stop {
         self.0.is_requested.store(true, Relaxed);
     }
 
-    /// Whether that has been asked.
+    /// Whether the stop has been requested.
     pub fn is_requested(&self) -> bool {
         self.0.is_requested.load(Relaxed)
     }
 
-    /// Whether the time for taking what is there has passed too.
+    /// Whether the stop has been requested and the grace period has passed.
     pub(crate) fn is_overdue(&self) -> bool {
         self.is_requested() && self.0.noticed.get_or_init(Instant::now).elapsed() >= GRACE
     }

@@ -8,7 +8,7 @@ use std::thread;
 
 use super::{FileId, POLL_INTERVAL, Stop, file_id};
 
-/// So many of the latest bytes are read again, to see that the file was not written anew.
+/// This many of the latest bytes are read again, to check that the file was not rewritten.
 const OVERLAP_BYTES: usize = 64;
 
 /// Why a [`Tail`] has come to an end.
@@ -17,7 +17,7 @@ pub(crate) enum Ending {
     Stopped,
     /// Another file has its name now, and this one has been read to its end.
     Replaced,
-    /// It was written anew, when at least so many of its bytes had not been read.
+    /// The file was rewritten while at least this many of its bytes were unread.
     Truncated(u64),
 }
 
@@ -34,7 +34,7 @@ struct State {
     latest: Vec<u8>,
     largest_bytes: u64,
     ending: Option<Ending>,
-    /// It gets all that is read.
+    /// A file that gets a copy of all that is read.
     copy: Option<File>,
 }
 
@@ -83,7 +83,8 @@ impl State {
         (&self.file).take(size_bytes).read_to_end(&mut bytes).map(|_| bytes)
     }
 
-    /// Reads what there is now. Returns `None` if the bytes before it are no longer those read.
+    /// Reads the bytes that are there now. Returns `None` if the bytes that were read before them
+    /// have changed.
     fn read_now(&mut self, buffer: &mut [u8]) -> io::Result<Option<usize>> {
         self.file.seek(SeekFrom::Start(self.offset_bytes))?;
         let (count, overlap) = (self.file.read(buffer)?, self.latest.len() as u64);
@@ -107,7 +108,8 @@ impl Read for Tail {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut state = self.lock();
         while state.ending.is_none() && !buffer.is_empty() {
-            // Both are looked at first, so that the read has all that was written before.
+            // Check both before the read, so that the read gets all that was written before a stop
+            // or a replacement.
             let (is_stopping, is_replaced) = (state.stop.is_requested(), state.is_replaced());
             let count = if state.stop.is_overdue() { None } else { Some(state.read_now(buffer)?) };
             state.ending = match count {

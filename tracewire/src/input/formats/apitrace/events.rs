@@ -1,4 +1,4 @@
-//! Calls in the event view.
+//! Presents apitrace's calls as events.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -17,10 +17,10 @@ type Visit<'a> = dyn FnMut(&str, Value<'_>) + 'a;
 
 /// The calls of a batch.
 pub(crate) struct ApitraceEvents {
-    /// Only the first batch of a trace has it.
+    /// The trace's header, which only the first batch has.
     pub(crate) header: Option<Arc<Header>>,
     pub(super) calls: Pooled<read::Batch>,
-    /// For each call, with whether it is chosen.
+    /// The place of each call, and whether the call is chosen.
     pub(super) places: Vec<(Place, bool)>,
 }
 
@@ -34,7 +34,7 @@ impl ApitraceEvents {
         self.calls.get(place)
     }
 
-    /// All calls, also the unchosen if they were asked for.
+    /// Returns all calls, including the unchosen ones if they were asked for.
     #[inline]
     pub(crate) fn iter(&self) -> impl Iterator<Item = (Call<'_>, Place)> {
         (0..).map_while(|index| self.calls.get(index)).zip(self.places.iter().map(|it| it.0))
@@ -54,7 +54,7 @@ impl Events for ApitraceEvents {
     }
 }
 
-/// Refuses a call for which there is not the memory that `cost` asks.
+/// Fails if the system lacks the memory that the call needs at this `cost`.
 #[inline]
 pub(crate) fn check_memory(call: Call<'_>, cost: Cost) -> Result<()> {
     if is_large(call) { view(call, 0, |event| cost.check(event)) } else { Ok(()) }
@@ -158,7 +158,8 @@ fn lend_frame(frame: &StackFrame, visit: &mut Visit<'_>) {
     visit("", Value::Struct(&parts));
 }
 
-/// Windows writes UTF-16 code units, and other systems code points.
+/// Converts a wide string to UTF-8. Windows writes UTF-16 code units, and other systems write code
+/// points.
 fn narrow(units: &[u32]) -> String {
     match units.iter().map(|&unit| u16::try_from(unit)).collect::<Result<Vec<_>, _>>() {
         Ok(units) => String::from_utf16_lossy(&units),

@@ -1,4 +1,4 @@
-//! apitrace's files, and the text form of them that loses nothing.
+//! Reads apitrace's files, and their lossless text form.
 
 mod events;
 mod limits;
@@ -49,7 +49,7 @@ pub(crate) struct Apitrace {
     from_text: bool,
 }
 
-/// Where in the whole trace a call stands, whichever calls are selected.
+/// The position of a call in the whole trace, whichever calls are selected.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Place {
     pub(crate) frame: u64,
@@ -71,7 +71,7 @@ pub(crate) fn unlike(input: &Input) -> Error {
     Error::input(input.name(), "neither an apitrace file nor the UTF-8 text that --lossless writes")
 }
 
-/// An error of the writer.
+/// Converts an error of apitrace's writer.
 pub(crate) fn refused(error: apitrace_fmt::Error) -> Error {
     match error.kind() {
         ErrorKind::Io => std::io::Error::from(error).into(),
@@ -124,7 +124,7 @@ impl FileReader for Apitrace {
 /// Signatures are defined along the way, so the whole file is one partition.
 struct ApitracePartition {
     file: Apitrace,
-    /// The first batch takes it.
+    /// The header, until the first batch takes it.
     header: Option<Arc<Header>>,
     selector: Selector,
     summary: Option<Summary>,
@@ -154,12 +154,13 @@ impl Partition for ApitracePartition {
 }
 
 impl ApitracePartition {
-    /// Fills a batch, and returns whether there may be more. The reader decodes every value before
-    /// it delivers a call, which is all that a check is.
+    /// Fills a batch, and returns whether there may be more. A check needs no extra work, because
+    /// the reader decodes every value before it delivers a call.
     fn fill(&mut self, batch: &mut Batch, events: &mut ApitraceEvents) -> Result<bool> {
         let Self { file, selector, summary, request, frame, .. } = self;
         let (is_whole, keeps_events) = (file.subset.is_whole(), request.keeps_events());
-        // Each call has several buffers of its own, so fewer fit the cache.
+        // Each call has several buffers of its own, so a batch holds fewer calls than usual to fit
+        // the cache.
         while events.places.len() < request.batch_events / 4
             && batch.size_bytes < request.batch_bytes()
         {

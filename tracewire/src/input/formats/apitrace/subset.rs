@@ -33,7 +33,8 @@ impl FromStr for CallSet {
 }
 
 impl OpenOptions {
-    /// apitrace: reads only these calls, and those of any other calls or frames that are added.
+    /// apitrace: adds a set of calls to read. Once any set of calls or frames is given, a call must
+    /// be in at least one of them.
     #[must_use]
     pub fn with_apitrace_calls(mut self, calls: CallSet) -> Self {
         self.apitrace.calls.push(calls.numbers);
@@ -41,8 +42,8 @@ impl OpenOptions {
         self
     }
 
-    /// apitrace: reads only these frames, and any other calls or frames that are added. Frames
-    /// count from 0, over all threads.
+    /// apitrace: adds a set of frames to read. Once any set of calls or frames is given, a call
+    /// must be in at least one of them. Frames count from 0, over all threads.
     #[must_use]
     pub fn with_apitrace_frames(mut self, frames: CallSet) -> Self {
         self.apitrace.frames.push(frames.numbers);
@@ -50,7 +51,8 @@ impl OpenOptions {
         self
     }
 
-    /// apitrace: leaves out the calls of all threads but this and any other that is added.
+    /// apitrace: adds a thread to read. Once any thread is given, the calls of all others are left
+    /// out.
     #[must_use]
     pub fn with_apitrace_thread(mut self, thread: u64) -> Self {
         self.apitrace.threads.push(thread);
@@ -63,7 +65,7 @@ pub(crate) struct Subset {
     pub(crate) calls: Vec<apitrace_fmt::CallSet>,
     pub(crate) frames: Vec<apitrace_fmt::CallSet>,
     threads: Vec<u64>,
-    /// Those that the sets were read from.
+    /// The files that the sets were read from.
     pub(crate) files: Vec<PathBuf>,
 }
 
@@ -88,7 +90,7 @@ impl Subset {
                 || self.frames.iter().any(|set| set.contains(place.frame, role)))
     }
 
-    /// Whether no call from `place` on can belong to it.
+    /// Whether the subset can hold no call from `place` on.
     pub(crate) fn ends_before(&self, place: Place) -> bool {
         !self.has_no_sets()
             && self.calls.iter().all(|set| set.last() < place.lowest_number_ahead)

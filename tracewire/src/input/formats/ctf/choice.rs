@@ -11,7 +11,7 @@ use super::{CtfSource, DEBUG_INFO, Symbols};
 use crate::Value;
 use crate::model::filter::{Attribute, Criteria, Misses, Place, Test, Tree};
 
-/// In the order in which a field is looked for.
+/// The scopes, in the order in which they are searched for a field.
 const SCOPES: [Scope; 4] =
     [Scope::Payload, Scope::SpecificContext, Scope::CommonContext, Scope::PacketContext];
 
@@ -31,13 +31,13 @@ struct FieldTest {
 
 #[derive(Debug)]
 enum Subject {
-    /// With whether it is an integer, and is compared as one.
+    /// A field, and whether it is a plain integer that can be compared directly.
     Field(FieldHandle, bool),
     DebugInfo(Arc<Symbols>),
 }
 
 impl Choice {
-    /// `None` if all events are chosen.
+    /// Returns `None` if all events are chosen.
     pub(super) fn new(source: &CtfSource, criteria: &Criteria) -> Option<Self> {
         let symbols = source.debug_info.clone();
         let mut choice = Self { trees: Vec::new(), has_field_tests: false, symbols };
@@ -183,7 +183,8 @@ fn add_paths(path: String, ty: &Type, paths: &mut BTreeSet<String>) {
             for option in variant.options() {
                 let name = option.name().unwrap_or_default();
                 add_paths(format!("{path}.{name}"), option.ty(), paths);
-                // A path may leave the option out; only one level, or the paths would multiply.
+                // A path may leave out the option's name. Only one level of such paths is added,
+                // because they would multiply.
                 let members = option.ty().members().iter();
                 paths.extend(members.map(|member| format!("{path}.{}", member.name())));
             }

@@ -26,7 +26,8 @@ pub(super) fn lacks_metadata(stream: &Path) -> Error {
     Error::input(stream, "a CTF stream needs its metadata; --metadata names the file")
 }
 
-/// A file that is no part of a trace: metadata without streams, or a stream without metadata.
+/// Opens a file that is not part of a trace. Metadata without streams is accepted, and a stream
+/// without metadata is an error.
 pub(crate) fn open_lone_metadata(
     input: &mut Input,
     options: &OpenOptions,
@@ -37,7 +38,7 @@ pub(crate) fn open_lone_metadata(
     source(reader_options(options)?.open_streams(&input.location().path, [])?, &[], options)
 }
 
-/// What opening some of the inputs has given, with the path of the first.
+/// The result of opening a group of inputs. For a failure, the path names what could not be opened.
 type Opened = (PathBuf, Result<Arc<dyn Source>>);
 
 /// Opens the directories as one source, and the streams of each metadata file as one.
@@ -50,7 +51,8 @@ pub(crate) fn open(
     options.ctf.clock_offset_nanos += offset_nanos;
     let (reader, mut sources) = (reader_options(&options)?, Vec::new());
     let source = |trace: Result<Trace, ctf_reader::Error>, searched| match trace {
-        // A binary that cannot be read is no fault of any trace.
+        // A binary that cannot be read ends the run, while a trace that cannot be read fails only
+        // its own input.
         Ok(trace) => source(trace, searched, &options).map(|source| (PathBuf::new(), Ok(source))),
         Err(error) => Ok((error.path().to_owned(), Err(error.into()))),
     };
@@ -67,7 +69,7 @@ pub(crate) fn open(
     Ok(sources)
 }
 
-/// The trace or the lone metadata at `path`, of which only the metadata is going to be read.
+/// Opens the trace or the lone metadata at `path`, for a caller that reads only the metadata.
 pub(crate) fn open_metadata(path: &Path, options: &OpenOptions) -> Result<(Trace, Vec<Notice>)> {
     let (mut search, file) = Search::for_metadata(path, options)?;
     let reader = reader_options(&search.options)?;

@@ -32,7 +32,7 @@ pub(crate) struct CtfEvents {
 }
 
 impl CtfEvents {
-    /// All events, also the unchosen if they were asked for.
+    /// Returns all events, including the unchosen ones if they were asked for.
     #[inline(always)]
     pub(crate) fn iter(&self) -> impl DoubleEndedIterator<Item = ctf_reader::Event<'_>> {
         self.merged.iter()
@@ -78,7 +78,7 @@ impl Events for CtfEvents {
 
 pub(super) struct CtfMerge {
     pub(super) merge: ctf_reader::Merge<SharedBlock>,
-    /// The reader's index of each stream that is read. They rise.
+    /// The reader's index of each stream that is read, in ascending order.
     indexes: Vec<usize>,
     pub(super) classes: Arc<Classes>,
     request: Request,
@@ -131,7 +131,8 @@ impl CtfMerge {
         self.events_left == 0
     }
 
-    /// The end of the time range that the merge applies, once the first event has placed it.
+    /// The end of the time range that the merge applies. It is known once the first event has been
+    /// seen.
     pub(super) fn end_time(&self) -> i128 {
         self.late_times.as_ref().map_or(i128::MAX, |times| *times.range().end())
     }

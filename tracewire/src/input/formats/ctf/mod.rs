@@ -51,9 +51,11 @@ pub(super) const DRIVER: Driver = Driver {
     ],
 };
 
-/// Small enough to share one stream evenly among threads, and large enough to be worth a task.
+/// A partition is small enough to share one stream evenly among threads, and large enough to be
+/// worth a task.
 const PARTITION_BYTES: u64 = 1 << 20;
-/// Events come in the order of their times, so only a wild one among the first can mislead.
+/// Only this many events are read to find the start. Events come in time order, so only an outlier
+/// among the first can mislead.
 const START_EVENTS: usize = 1000;
 
 pub(crate) struct CtfSource {
@@ -61,7 +63,7 @@ pub(crate) struct CtfSource {
     outline: Outline,
     /// The directories in which it was found.
     pub(crate) searched: Vec<PathBuf>,
-    /// `None` unless it gives some events `debug_info`.
+    /// This is `None` unless some events get `debug_info`.
     pub(crate) debug_info: Option<Arc<Symbols>>,
     wants_intersection: bool,
     may_guess: bool,
@@ -89,13 +91,13 @@ impl CtfSource {
         })
     }
 
-    /// What gives the events of `class` their `debug_info`, if they have it.
+    /// Returns the symbols that add `debug_info` to the events of `class`, if they get it.
     fn symbols_of(&self, class: ctf_reader::Class<'_>) -> Option<&Arc<Symbols>> {
         self.debug_info.as_ref().filter(|it| it.adds_debug_info(class.index()))
     }
 
-    /// The part of the selection that the reader applies. A pipe cannot be read twice, so its time
-    /// range is placed only when the first event comes.
+    /// Returns the part of the selection that the reader applies. A pipe cannot be read twice, so
+    /// its time range is left to the merge, which resolves it at the first event.
     fn select(&self, request: &Request) -> Result<Select<'_>> {
         let (mut select, wanted) = (self.trace.select(), &request.selection);
         if self.wants_intersection && !request.ignores_intersection {
@@ -138,7 +140,7 @@ impl Source for CtfSource {
                 let only = select.partition(&name).ok_or_else(unknown)?;
                 (vec![only.stream_index()], vec![stream(Box::new(std::iter::once(only)))])
             }
-            // Read one after the other, each stream can have a large buffer.
+            // Unmerged streams are read one after the other, so each can have a large buffer.
             None if !is_merged => {
                 let all = select
                     .each_stream()
@@ -150,7 +152,8 @@ impl Source for CtfSource {
                 all.map(|it| (it.stream_index(), stream(Box::new(it)))).unzip()
             }
         };
-        // The notices of opening belong to the first shard, and are a partition of their own.
+        // The notices from opening are given only once: to the first shard, or as a partition of
+        // their own.
         let is_first = request.partition.is_none()
             && (!is_merged || request.selection.shard.is_none_or(|it| it.index == 0))
             && request.selection.limit != Some(0);

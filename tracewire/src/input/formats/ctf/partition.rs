@@ -17,10 +17,10 @@ use crate::model::memory::{LARGE_BATCH_BYTES, LARGE_EVENT_BYTES};
 use crate::model::pool::{Pool, Pooled};
 use crate::{Notice, Progress, Result};
 
-/// A batch that is only a count ends after so many notices.
+/// A batch that is only a count ends after this many notices.
 const MAX_NOTICES: usize = 1000;
 
-/// What all partitions of a reading work with.
+/// The state that all partitions of a reading share.
 pub(super) struct Shared {
     pub(super) classes: Arc<Classes>,
     choice: Option<Choice>,
@@ -75,7 +75,8 @@ impl Shared {
         Filtered { block, are_chosen, has_large_event, notices, classes: self.classes.clone() }
     }
 
-    /// Returns for each event whether it is chosen, unless only the chosen are left.
+    /// Returns whether each event is chosen. The result is empty if only chosen events are left in
+    /// the block.
     fn choose(&self, block: &mut Block) -> Vec<bool> {
         let Self { choice, need, keeps_unchosen, .. } = self;
         let mut are_chosen = choice.as_ref().map(|it| it.apply(block.events())).unwrap_or_default();
@@ -90,7 +91,7 @@ impl Shared {
     }
 
     fn notices(&self, block: &Block, index: usize) -> Vec<Notice> {
-        // Only `check` is told of timestamps that may be false wraps.
+        // Only `check` reports timestamps that may be false wraps.
         let is_told = |it: &&ctf_reader::Notice| {
             it.kind() != NoticeKind::SuspectWrap || self.need == Need::Check
         };
@@ -106,7 +107,7 @@ impl Shared {
 /// A block to which the names and the filters have been applied.
 pub(super) struct Filtered {
     pub(super) block: Pooled<Block>,
-    /// For each event. It is empty if all are chosen.
+    /// Whether each event is chosen. It is empty if all are.
     pub(super) are_chosen: Vec<bool>,
     pub(super) has_large_event: bool,
     pub(super) notices: Vec<Notice>,

@@ -1,7 +1,8 @@
 //! The partitions that other processes can ask for.
 //!
-//! The reader names one by the index of its stream, which depends on the other traces that are open.
-//! Here it is `NUMBER.RANGE:FILE`, where the number tells apart the streams that start in one file.
+//! The reader names a partition by the index of its stream, which depends on the other traces that
+//! are open. So the name here is `NUMBER.RANGE:FILE`, where the number tells apart the streams that
+//! start in one file.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -28,7 +29,8 @@ impl CtfSource {
         size_bytes: u64,
         is_wanted: &dyn Fn(usize) -> bool,
     ) -> Result<Vec<Part>> {
-        // The first and the last part of a stream count the bytes outside the range, which are not read.
+        // With a time range, the size of a stream's first and last part includes bytes outside the
+        // range. Those are not read, so cap the size.
         let max_bytes = if request.selection.has_time_range() { size_bytes } else { u64::MAX };
         let opening = Part { name: self.opening_name(), ..Part::default() };
         let mut parts = Vec::from_iter((!self.trace.notices().is_empty()).then_some(opening));
@@ -75,7 +77,8 @@ impl CtfSource {
         format!("opening:{}", self.outline.path.display())
     }
 
-    /// What must be opened to have `stream` again: its folders, unless its files were named.
+    /// Returns the paths that must be opened to read `stream` again: its folders, or its files if
+    /// the user named those.
     fn paths_of(&self, stream: &Stream) -> Vec<PathBuf> {
         let paths: BTreeSet<_> = match self.searched.is_empty() {
             true => stream.paths().collect(),

@@ -1,4 +1,4 @@
-//! A CTF event as an event of any format.
+//! Presents a CTF event as a format-independent `Event`.
 
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
@@ -76,7 +76,8 @@ impl Prepared {
     }
 }
 
-/// A field of a context: the place of its scope, from the packet's on, and its place in that.
+/// A field of a context, as the index of its scope and its index in that scope. The scopes are the
+/// packet's, the common and the specific context.
 pub(crate) type ContextMember = (usize, usize);
 
 /// The fields of the contexts that a timeline shows: all but those that its track stands for.
@@ -125,7 +126,8 @@ impl Classes {
         }
     }
 
-    /// Only what a timeline shows as the event's arguments, since its track says the rest.
+    /// Lends the event with only what a timeline shows as its arguments, since its track shows the
+    /// rest.
     #[inline]
     pub(super) fn view_arguments<T>(
         &self,
@@ -202,7 +204,8 @@ impl Classes {
     }
 }
 
-/// Calls `visit` with the value of `field`, which may borrow from this frame.
+/// Calls `visit` with the value of `field`. It takes a callback because the value may borrow from
+/// this function's stack frame.
 #[inline(always)]
 pub(crate) fn lend(name: &str, field: &Field<'_>, visit: &mut dyn FnMut(&str, Value<'_>)) {
     match field.ty().kind() {

@@ -1,4 +1,5 @@
-//! Copies of FXT's events. A record's strings are in the reader's tables, which may change.
+//! Copies of FXT's events. They must be copied because a record's strings are in the reader's
+//! tables, which may change.
 
 use std::ops::Range;
 
@@ -22,7 +23,7 @@ pub(super) struct Records {
     names: RecentNames<(usize, usize)>,
 }
 
-/// An event, or a label in the members that it has a use for.
+/// An event or a label. A label uses only the members that it needs.
 #[derive(Default)]
 struct Entry {
     role: Role,
@@ -72,7 +73,7 @@ impl Records {
         offset_nanos: i128,
     ) {
         let Self { entries, store, names } = self;
-        // Filled in place, an entry is not copied.
+        // The entry is filled in place, so that it is not copied.
         let entry = entries.push_mut(Entry::default());
         let mut thread = record.body().thread().flatten();
         let mut tid = None;
@@ -109,7 +110,8 @@ impl Records {
         }
     }
 
-    /// Asks `select` whether the latest event is chosen, and drops it unless that is so or `keeps_unchosen`.
+    /// Calls `select` for the latest event, and returns whether it is chosen. An unchosen event is
+    /// dropped unless `keeps_unchosen` is set.
     pub(super) fn select_latest(
         &mut self,
         keeps_unchosen: bool,

@@ -25,7 +25,8 @@ pub(super) fn is_event(record: &Record<'_>) -> bool {
     )
 }
 
-/// Lends `visit` what a record that is no event means to an export, unless it only steers reading.
+/// Calls `visit` with the label for a record that is not an event. Records that only control the
+/// reader have no label.
 pub(super) fn label<T>(record: &Record<'_>, visit: impl FnOnce(Label<'_>) -> T) -> Option<T> {
     Some(match *record.body() {
         Body::KernelObject { object_type: KernelObjectType::PROCESS, koid, name, .. } => {
@@ -50,7 +51,7 @@ pub(super) fn label<T>(record: &Record<'_>, visit: impl FnOnce(Label<'_>) -> T) 
     })
 }
 
-/// Tries the strict check first, which is much the faster on ASCII.
+/// Converts `text` to UTF-8. The strict check comes first, because it is much faster on ASCII.
 #[inline]
 pub(super) fn lossy(text: Text<'_>) -> Cow<'_, str> {
     text.to_str().map_or_else(|| String::from_utf8_lossy(text.as_bytes()), Cow::Borrowed)
@@ -73,7 +74,7 @@ pub(super) fn kind_and_id(kind: EventKind) -> (Kind, Option<u64>) {
     }
 }
 
-/// What a record says beyond the members of an event and its arguments.
+/// Visits the fields that a record has besides its arguments and the members of an `Event`.
 pub(super) fn own_fields(record: &Record<'_>, visit: &mut Visit<'_>) {
     let state = |visit: &mut Visit<'_>, state: ThreadState| {
         visit("outgoing_state", Value::Enum(state.0.into(), &state.name()));

@@ -16,9 +16,10 @@ use crate::input::{
 };
 use crate::{Error, Format, Notice, OpenOptions, Result, Severity};
 
-/// Further than this from the end of the file, another event is taken to follow.
+/// Further than this from the end of the file, another event is assumed to follow.
 const SURE_BYTES: u64 = 1 << 20;
-/// Nearer to the end, so much is searched for one. It holds two of the largest ordinary records.
+/// Nearer to the end, this many bytes are searched for an event. They hold two of the largest
+/// ordinary records.
 const PEEK_BYTES: u64 = 64 << 10;
 
 pub(crate) fn follow(
@@ -70,7 +71,8 @@ impl LiveSource for FollowedFile {
     ) -> Result<Arc<dyn Source>> {
         let location = Location { path: folder.join("0"), name: self.outline.path.clone() };
         let copy = File::create(&location.path).map_err(|it| Error::output(&location.path, it))?;
-        // The reader's own notices have bytes, and reading the copy gives them again.
+        // The reader's own notices, which have skipped bytes, are left out because reading the copy
+        // gives them again.
         live::drain(&mut self.partition(request, Some(copy))?, |notice| {
             if notice.skipped_bytes.is_none() {
                 report(notice);
@@ -103,7 +105,8 @@ impl Partition for FollowedPartition {
         };
         let Some(mut batch) = inner.read_batch(may_wait) else { return Ok(None) };
         if let Some(size_bytes) = self.inner.cut_bytes.take() {
-            // At a stop, the rest of the record is yet to be written. Otherwise it is said below.
+            // Drop the notice of the cut. At a stop, the rest of the record is yet to be written.
+            // Otherwise `start_again` reports the bytes.
             batch.notices.pop();
             self.cut_bytes = size_bytes;
         }
@@ -154,7 +157,7 @@ fn last_event(tail: &Tail, offset_bytes: u64, order: Option<ByteOrder>) -> u64 {
     let (bytes, mut last) = (tail.peek(offset_bytes, PEEK_BYTES), 0);
     let mut reader = RawReader::from_slice(&bytes, options);
     while let Ok(Some(Item::Record(record))) = reader.next() {
-        // The reader passes over these two by itself.
+        // The format's reader consumes string and thread records without returning them.
         if !matches!(record.decode(), Ok((Body::String { .. } | Body::Thread { .. }, _))) {
             last = record.offset_bytes();
         }

@@ -51,7 +51,8 @@ struct Fxt {
     path: PathBuf,
     reader: Reader<read::Stream<Box<dyn Read + Send>>>,
     compression: Option<Compression>,
-    /// It is read with today's numbers, and has not been said to have those of 2018.
+    /// Whether the file is read with the current event numbers, and the warning about those of 2018
+    /// has not been given.
     may_be_of_2018: bool,
 }
 
@@ -97,7 +98,8 @@ impl FxtPartition {
         }
     }
 
-    /// Ends the batch early if `may_wait` says that nothing whole follows the record at an offset.
+    /// Reads a batch. It ends early if `may_wait` says that no whole event follows the record at an
+    /// offset.
     fn read_batch(
         &mut self,
         mut may_wait: impl FnMut(u64, Option<ByteOrder>) -> bool,
@@ -136,10 +138,11 @@ impl FxtPartition {
     #[inline(always)]
     fn step(&mut self, batch: &mut Batch, records: &mut Records) -> Result<bool> {
         let Self { file, selector, summary, request, offset_nanos, .. } = self;
-        // The reader decodes every argument before it delivers a record, which is all that a check is.
+        // A check needs no extra work, because the reader decodes every argument before it delivers
+        // a record.
         let takes_all = selector.takes_all && summary.is_none();
         let only_counts = takes_all && !request.keeps_events();
-        // A record is large, so it is looked at where it lies.
+        // A record is large, so it is borrowed and not moved.
         let item = file.reader.next();
         let Ok(Some(read::Item::Record(record))) = &item else {
             let (notice, has_more) = match item {
@@ -219,7 +222,8 @@ impl Fxt {
         notice
     }
 
-    /// An error after the first record is damage: what came before it has been delivered.
+    /// Turns an error after the first record into a notice of damage, since the records before it
+    /// have been delivered.
     #[cold]
     fn last_notice(&self, error: &fuchsia_trace::Error) -> Result<Notice> {
         let message = self.reword(error);
@@ -246,7 +250,8 @@ impl Fxt {
     }
 }
 
-/// What an async begin of 2018 looks like today: its id is taken for the time of its end.
+/// Whether a complete event ends before it begins. An async begin of 2018 looks like that today,
+/// because its id is read as its end time.
 #[inline(always)]
 fn is_backward(record: &Record<'_>) -> bool {
     matches!(

@@ -26,7 +26,7 @@ impl Summary {
         self.threads.add(event);
     }
 
-    /// For a record that is no event.
+    /// Adds a record that is not an event.
     #[inline(never)]
     pub(super) fn add_record(&mut self, record: &Record<'_>) {
         let mut count = |key, amount: usize| *self.counts.entry(key).or_default() += amount as u64;

@@ -11,7 +11,8 @@ const MAX_OPEN_CALLS: usize = 1 << 16;
 pub(super) struct OpenCalls(HashMap<Thread, Vec<(u32, bool)>>);
 
 impl OpenCalls {
-    /// An exit is chosen if its entry was, since it has neither the arguments nor always the same CPU.
+    /// Returns whether `event` is chosen. An exit follows its entry, because it has no arguments
+    /// and may be on another CPU.
     pub(super) fn decide(&mut self, event: &Event<'_>, matches: bool) -> bool {
         let open = self.0.entry(event.thread()).or_default();
         match event.kind() {

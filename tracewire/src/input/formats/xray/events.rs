@@ -21,13 +21,15 @@ use crate::{Error, Event, Kind, Result, Value};
 #[derive(Debug, Default)]
 pub(crate) struct Names {
     pub(crate) map: InstrumentationMap,
-    /// By function id. Ids are dense, unless a map was edited; the map itself has the rest.
+    /// The names by function id. Ids are dense unless a map was edited, and any others are looked
+    /// up in the map.
     dense: Vec<Box<str>>,
 }
 
 impl Names {
-    /// `binaries` are the program and then its libraries. Those without a map are passed over if
-    /// they `may_serve_others`.
+    /// Reads the names from `binaries`, which are the program and then its libraries. If
+    /// `may_serve_others` is set, a binary without a map is skipped, since it may be meant for
+    /// another input.
     pub(crate) fn open(binaries: &[PathBuf], may_serve_others: bool) -> Result<Self> {
         let mut map = InstrumentationMap::default();
         for path in binaries {
@@ -50,7 +52,7 @@ impl Names {
         Ok(Self { map, dense })
     }
 
-    /// `spare` is memory for a name that has to be made up.
+    /// Returns the name of a function. If it has none, `#ID` is written to `spare`.
     #[inline]
     fn get<'a>(&'a self, id: u32, spare: &'a mut String) -> &'a str {
         let dense = self.dense.get(id as usize).map(|name| &**name);
@@ -75,13 +77,14 @@ pub(super) struct Records {
 #[derive(Clone, Copy)]
 struct Record {
     ticks: u64,
-    /// A `Thread` is not kept whole: to copy one that was just written in parts stalls the CPU.
+    /// The parts of a `Thread` are kept separately, because copying a value that was just written
+    /// in parts stalls the CPU.
     thread_id: u32,
     process_id: u32,
     has_process_id: bool,
     /// The function's id, or else the place among the extras.
     number: u32,
-    /// The function's id of an entry with arguments, or the type of a typed event.
+    /// For an entry with arguments, the function's id. For a typed event, its type.
     detail: u32,
     cpu: u16,
     form: Form,
@@ -195,7 +198,7 @@ impl Position {
 pub(crate) struct XrayEvents {
     pub(super) records: Pooled<Records>,
     viewer: Viewer,
-    /// It follows the events.
+    /// Damage that follows the events.
     pub(crate) damage: Option<Damage>,
     pub(super) failure: Option<xray_fdr::Error>,
     /// The partition's first event, if this batch has read that.
@@ -222,8 +225,8 @@ impl XrayEvents {
         }
     }
 
-    /// Applies the selection to the event that was added last, and returns whether that is chosen.
-    /// It stays only if `request` wants it. `spare` is memory for its name.
+    /// Applies the selection to the event that was added last, and returns whether it is chosen.
+    /// The event is kept only if `request` wants it. `spare` is a buffer for its name.
     #[inline(never)]
     pub(super) fn select_latest(
         &mut self,
@@ -264,7 +267,7 @@ impl XrayEvents {
         Ok(())
     }
 
-    /// All events, also the unchosen if they were asked for.
+    /// Returns all events, including the unchosen ones if they were asked for.
     #[inline(always)]
     pub(crate) fn iter(&self) -> impl Iterator<Item = xray_fdr::Event<'_>> {
         self.records.records.iter().map(
@@ -297,7 +300,7 @@ pub(super) struct Viewer {
 }
 
 impl Viewer {
-    /// `spare` is memory for the name.
+    /// Lends `visit` the event. `spare` is a buffer for its name.
     #[inline(always)]
     fn view<T>(
         &self,

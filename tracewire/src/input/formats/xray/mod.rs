@@ -33,7 +33,8 @@ pub(crate) struct Xray {
     progress: Progress,
 }
 
-/// Why a file of XRay's profiling mode is no trace.
+/// If `head` starts a file of XRay's profiling mode, returns the message that says why it is not a
+/// trace.
 pub(super) fn refuse_profile(head: &[u8]) -> Option<String> {
     let refusal = Log::from_bytes(head).err()?.to_string();
     refusal.contains("profiling mode").then_some(refusal)

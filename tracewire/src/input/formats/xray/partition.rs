@@ -1,4 +1,4 @@
-//! Reads a log as runs of buffers side by side, or as one merge of its threads where that is needed.
+//! Reads a log as runs of buffers in parallel, or as one merge of its threads where order matters.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,9 +15,9 @@ use crate::model::pool::Pool;
 use crate::model::selection::Selector;
 use crate::{Notice, Result, Severity};
 
-/// Framed, a run of buffers takes eight times this.
+/// Once framed, a run of buffers takes eight times this size in memory.
 const PARTITION_BYTES: u64 = 256 << 10;
-/// A batch that is only a count ends here, so that the progress moves.
+/// A batch that is only a count ends after this many events, so that the progress moves.
 const COUNTED_EVENTS: u64 = 1 << 22;
 
 struct Shared {
@@ -48,7 +48,7 @@ pub(super) fn read(file: Xray, request: &Request, offset_nanos: i128) -> Reading
 }
 
 struct XrayPartition {
-    /// `None` at the end.
+    /// This is `None` once the partition has ended.
     events: Option<read::Events<'static>>,
     shared: Arc<Shared>,
     selector: Selector,
@@ -165,10 +165,10 @@ impl Partition for XrayPartition {
     }
 }
 
-/// Words the notices, which depend on what came before.
+/// The serial step. It writes the notices, since they depend on earlier batches.
 #[derive(Default)]
 struct XrayMerge {
-    /// `None` at the end.
+    /// This is `None` once the reading has ended.
     shared: Option<Arc<Shared>>,
     has_read: bool,
     has_failed: bool,

@@ -1,4 +1,4 @@
-//! The lines of the text that are no calls: its header and its signatures.
+//! The lines of the text that are not calls: the header and the signatures.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -73,7 +73,8 @@ pub(super) fn find<'a, T>(
     table.get(&id).ok_or_else(|| format!("no line declares {kind} {id}"))
 }
 
-/// The same declaration may stand twice, as it does when calls are pasted in with theirs.
+/// Adds a declaration. An identical repeat is allowed, since calls may be pasted in together with
+/// their declarations.
 fn insert<T: PartialEq>(table: &mut HashMap<u64, T>, id: u64, declared: T) -> Parsed<()> {
     match table.entry(id) {
         Entry::Vacant(entry) => _ = entry.insert(declared),

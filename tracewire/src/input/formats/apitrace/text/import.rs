@@ -1,7 +1,8 @@
-//! From the text back to a trace.
+//! Converts the text form back to a trace.
 //!
-//! Lines stand in the order in which calls returned, but a call that others overtook must be entered
-//! before them. So a first pass finds those calls, and the declarations, and a second one writes.
+//! The lines are in the order in which calls returned, but a call that others overtook must be
+//! entered before them. So a first pass finds those calls and the declarations, and a second pass
+//! writes the trace.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -87,7 +88,8 @@ fn survey(lines: &mut Lines) -> Result<(Declarations, Vec<Overtaken>)> {
     Ok((declarations, overtaken))
 }
 
-/// Spares the first pass the parsing of nearly every line.
+/// Whether a line is a call that overlaps no other. This test saves the first pass from parsing
+/// nearly every line.
 fn is_plain_call(line: &[u8]) -> bool {
     line.starts_with(b"{\"kind\":\"call\"")
         && str::from_utf8(line).is_ok_and(|line| !line.contains("\"overlaps\""))
@@ -177,7 +179,7 @@ impl Lines {
         }
     }
 
-    /// A short step keeps the buffer.
+    /// Moves to the start of `line`. The seek is relative, so that a short step keeps the buffer.
     fn go_to(&mut self, line: Position) -> Result<()> {
         let distance = line.offset_bytes.wrapping_sub(self.next.offset_bytes).cast_signed();
         self.next = line;

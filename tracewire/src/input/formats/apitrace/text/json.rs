@@ -1,4 +1,5 @@
-//! JSON for text that people have edited: nothing is overlooked, and errors say what was expected.
+//! Parses JSON that people may have edited. No key is silently ignored, and errors say what was
+//! expected.
 
 use std::borrow::Cow;
 use std::fmt::{self, Display};
@@ -22,7 +23,7 @@ pub(super) enum Json<'a> {
     Object(Object<'a>),
 }
 
-/// Members are taken out as they are understood, so that what is left is a mistake.
+/// A JSON object. Members are removed as they are read, so any that is left over is a mistake.
 #[derive(Debug, Default)]
 pub(super) struct Object<'a>(Vec<(Cow<'a, str>, Json<'a>)>);
 
@@ -90,7 +91,7 @@ impl<'a> Json<'a> {
         self.list(Ok)?.try_into().map_err(|_| "expected a name and a value".into())
     }
 
-    /// Has `read` take the members of an object, and refuses any that it leaves.
+    /// Calls `read` to take the members of an object, and fails if it leaves any.
     pub(super) fn members<T>(self, read: impl FnOnce(&mut Object<'a>) -> Parsed<T>) -> Parsed<T> {
         let Self::Object(mut object) = self else { return self.unexpected("an object") };
         let value = read(&mut object)?;

@@ -1,4 +1,4 @@
-//! The text form that loses nothing: JSON Lines with one call a line. docs/apitrace.md defines it.
+//! The lossless text form, which is JSON Lines with one call a line. docs/apitrace.md defines it.
 
 mod declarations;
 mod import;
@@ -13,7 +13,8 @@ pub(crate) use import::import;
 pub(crate) const TEXT_VERSION: u64 = 1;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-/// No trace starts with a brace: as Brotli, that byte is a whole and empty stream.
+/// Whether `head` looks like JSON. No trace starts with a brace: in Brotli, that byte is a complete
+/// and empty stream.
 pub(crate) fn is_json(head: &[u8]) -> bool {
     let text = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(head);
     text.trim_ascii_start().starts_with(b"{") && !text.contains(&0)

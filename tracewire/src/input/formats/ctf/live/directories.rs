@@ -16,35 +16,38 @@ use crate::input::live::{FileId, POLL_INTERVAL};
 use crate::model::parent;
 use crate::{Notice, OpenOptions, Result, Severity, Stop};
 
-/// The chunks of all streams together stay near this.
+/// The total size that the chunks of all streams should stay near.
 const CHUNK_BUDGET_BYTES: u64 = 16 << 20;
 const MAX_CHUNK_BYTES: u64 = 1 << 20;
 const MAX_PACKET_BYTES: u64 = 1 << 28;
-/// So many files with unread bytes are kept open, which is well below any limit on descriptors.
+/// The most files with unread bytes that are kept open. This is well below any limit on
+/// descriptors.
 const MAX_OPEN_FILES: usize = 128;
-/// A scan misses the files of a directory that is being renamed. After so many, they are gone.
+/// A file counts as gone once this many scans have missed it. One is not enough, because a scan
+/// misses the files of a directory that is being renamed.
 const SCANS_UNTIL_GONE: u64 = 4;
-/// A file that has been read is remembered for so many, lest it come back and be read again.
+/// A file that has been read is remembered for this many scans, so that it is not read again if it
+/// comes back.
 const SCANS_REMEMBERED: u64 = 200;
-/// While nothing is written, the pause is so many times as long as a scan takes.
+/// While nothing is written, the pause between scans is this many times as long as a scan takes.
 const IDLE_PAUSE_FACTOR: u32 = 200;
-/// The user is told when packets have waited so long for their metadata.
+/// The user is told when packets have waited this long for their metadata.
 const METADATA_WAIT: Duration = Duration::from_secs(3);
 
 pub(super) struct Directories {
     roots: Vec<PathBuf>,
     folders: Folders,
-    /// By a number of our own, since an inode is used again.
+    /// The files, by a number of our own, since the system reuses inodes.
     files: BTreeMap<u64, StreamFile>,
     numbers: HashMap<FileId, u64>,
     found_files: u64,
-    /// By the merge's index.
+    /// The streams, by their index in the merge.
     streams: HashMap<usize, FollowedStream>,
-    /// The index of each stream that has ids, by its recording and those.
+    /// The index of each stream that has ids, by its recording and its ids.
     indexes: HashMap<(usize, (u64, u64)), usize>,
     scans: u64,
     interval: Duration,
-    /// The paths that a message has been given for, where one is enough.
+    /// The paths that a once-only notice has been given for.
     told: HashSet<PathBuf>,
     delay: Duration,
     max_packet_bytes: u64,
@@ -53,11 +56,11 @@ pub(super) struct Directories {
 
 struct FollowedStream {
     recording: usize,
-    /// Those of its files that have unread bytes.
+    /// The stream's files that have unread bytes.
     unread: BTreeSet<(Order, u64)>,
     /// The file that was read last.
     latest: Option<u64>,
-    /// It has appeared while we were following, and none of it has been read.
+    /// Whether the stream appeared after following began, and none of it has been read.
     is_new: bool,
 }
 
@@ -105,7 +108,8 @@ impl Directories {
                 has_changed |= self.look_at(path, &status, &mut free_handles, live);
             }
         }
-        // Metadata that is read after the sizes describes all packets within them, if any does.
+        // Read the metadata after the sizes, so that it is at least as new as the packets within
+        // those sizes.
         folders.iter().try_for_each(|folder| self.folders.update(folder, live))?;
         let is_due = |file: &StreamFile| file.unread_bytes() > 0 || file.scans.1 < self.scans;
         let due = Vec::from_iter(self.files.iter().filter(|it| is_due(it.1)).map(|it| *it.0));
@@ -144,7 +148,7 @@ impl Directories {
         });
         let new = || StreamFile::new(path.clone(), stamp.clone(), self.scans);
         let file = self.files.entry(number).or_insert_with(new);
-        // What was written before we began has had its wait.
+        // For data that was written before the first scan, the file's age counts towards the delay.
         let age = stamp.2.filter(|_| self.scans == 1).and_then(|it| it.elapsed().ok());
         let seen = Instant::now().checked_sub(age.unwrap_or_default().min(self.delay));
         file.grow_to(status.len(), seen.unwrap_or_else(Instant::now));
@@ -251,7 +255,8 @@ impl Directories {
     }
 }
 
-/// Skips what a file has now, unless it is only gone, which the scans will tell.
+/// Reports `cause` and skips the rest of the file. A missing file is left to the scans, which
+/// report it.
 fn give_up(file: &mut StreamFile, cause: &io::Error, live: &mut LiveTrace) {
     if cause.kind() != io::ErrorKind::NotFound {
         live.report(Severity::Damage, &file.path, format_args!("{cause}; the file is skipped"));
@@ -275,7 +280,8 @@ impl Feed for Directories {
     fn poll(&mut self, index: usize, live: &mut LiveTrace) -> Result<()> {
         let chunk_bytes = CHUNK_BUDGET_BYTES / self.streams.len().max(1) as u64;
         let Some(stream) = self.streams.get_mut(&index) else { return Ok(()) };
-        // Only the scan after the one that found a file is sure to have seen all that came before it.
+        // Wait for one more scan after the one that found a file. Only that scan is sure to have
+        // seen all earlier files.
         let is_settled =
             |it: &&(_, u64)| self.files.get(&it.1).is_some_and(|it| it.scans.0 < self.scans);
         let mut unread = stream.unread.iter().take_while(is_settled);

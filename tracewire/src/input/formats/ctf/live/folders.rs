@@ -21,7 +21,7 @@ const CHUNKS_IN_TRANSIT: [&str; 2] = [".tmp_old_chunk", ".tmp_new_chunk"];
 /// What is in and below a directory now.
 #[derive(Default)]
 pub(super) struct Listing {
-    /// Those that have a file called `metadata`, and their other files.
+    /// The folders that have a file called `metadata`. `files` holds their other files.
     pub(super) folders: BTreeSet<PathBuf>,
     pub(super) files: Vec<PathBuf>,
     pub(super) failures: Vec<walkdir::Error>,
@@ -53,7 +53,7 @@ impl Listing {
     }
 }
 
-/// What changes when a file is written or replaced.
+/// The id, size and modification time of a file, which change when it is written or replaced.
 pub(super) type Stamp = (FileId, u64, Option<SystemTime>);
 
 pub(super) fn stamp(path: &Path, status: &fs::Metadata) -> Stamp {
@@ -69,7 +69,7 @@ pub(super) struct Folders {
 pub(super) struct Folder {
     stamp: Option<Stamp>,
     pub(super) recording: Option<usize>,
-    /// Why its metadata cannot be read. It may only be unfinished.
+    /// Why the folder's metadata cannot be read. The file may just be unfinished.
     pub(super) failure: Option<String>,
 }
 
@@ -101,12 +101,14 @@ impl Folders {
         };
         folder.failure = compiled.as_ref().err().cloned();
         let Ok(metadata) = compiled else { return Ok(()) };
-        // `lttng rotate` goes on in a new directory, and writes the metadata anew, bit by bit.
+        // `lttng rotate` continues in a new directory, where it writes the metadata again, a part
+        // at a time.
         let is_chunk =
             |it: &Recording| is_from_lttng(&metadata) && it.metadata().uuid() == metadata.uuid();
         let is_longer =
             |it: &Recording| it.metadata().uuid() == metadata.uuid() && it.is_covered_by(&metadata);
-        // Each version is kept for good, so a file that was only renamed must not make one.
+        // Each version of the metadata is kept forever, so a file that was only renamed must not
+        // add one.
         let is_same =
             |it: &Recording| is_longer(it) && classes(it.metadata()) == classes(&metadata);
         let recordings = Vec::from_iter(live.trace.recordings());
@@ -127,7 +129,8 @@ fn classes(metadata: &Metadata) -> usize {
     metadata.streams().iter().map(|stream| 1 + stream.events().len()).sum()
 }
 
-/// LTTng may write a packet long before the metadata that describes it.
+/// Whether LTTng wrote the trace. LTTng may write a packet long before the metadata that describes
+/// it.
 pub(super) fn is_from_lttng(metadata: &Metadata) -> bool {
     let tracer = metadata.env("tracer_name").and_then(EnvValue::as_str);
     metadata.uuid().is_some() && tracer.is_some_and(|name| name.starts_with("lttng"))

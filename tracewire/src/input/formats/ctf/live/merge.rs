@@ -1,7 +1,8 @@
 //! Puts the events of a live trace in order, and waits when a stream may still have an earlier one.
 //!
-//! A stream lets the others pass as far as it has *promised*: to the end of its latest packet, or to
-//! a beacon. Events that have waited for the feed's delay are *released*, and pass it all the same.
+//! Each stream has a *promised* time, before which it has no more events: the end of its latest
+//! packet, or a beacon. The other streams' events pass it up to that time. Events that have waited
+//! for the feed's delay are *released*, and pass it anyway.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -18,9 +19,10 @@ use crate::input::{Batch, Partition, Request};
 use crate::model::pool::Pooled;
 use crate::{Notice, Result, Severity, Stop};
 
-/// After so much without a wait there is a backlog, and output is no longer flushed before each poll.
+/// This many bytes without a wait mean a backlog, during which output is not flushed before each
+/// poll.
 const BACKLOG_BYTES: usize = 4 << 20;
-/// While one stream is waited for, all others are polled so often within the delay.
+/// While the merge waits for one stream, it polls all others this many times within the delay.
 const SWEEPS_PER_DELAY: u32 = 8;
 
 pub(super) struct LiveMerge {
@@ -34,30 +36,30 @@ pub(super) struct LiveMerge {
     /// How many streams the merge has, and the version of the metadata that the filters know.
     known_streams: usize,
     known_version: u64,
-    /// The stream that stands for those which have not yet shown up.
+    /// A placeholder stream, which stands for the streams that have not yet appeared.
     unknown_streams: Option<usize>,
-    /// When events were first there, and their latest time.
+    /// For each group of events that is not yet released, when it arrived and its latest timestamp.
     unreleased: BinaryHeap<Reverse<(Instant, i128)>>,
     released_time: i128,
     latest_refresh: Option<Instant>,
     latest_sweep: Instant,
-    /// The stop has been seen, and the feed has had its last refresh.
+    /// Whether the stop has been seen, and the feed has had its last refresh.
     is_stopping: bool,
     has_ended: bool,
-    /// Events have been merged since the last batch that is a reason to flush.
+    /// Whether events have been merged since the last batch that caused a flush.
     has_unflushed: bool,
     bytes_since_wait: usize,
     latest_time: Option<i128>,
     has_warned_of_order: bool,
 }
 
-/// What has come of a step of the merge.
+/// The outcome of one step of the merge.
 #[derive(PartialEq, Eq)]
 enum Step {
     GoOn,
     /// The batch is complete.
     Deliver,
-    /// The same, and the next step may take long.
+    /// The batch is complete, and must be flushed because the next step may take long.
     Flush,
     End,
 }
@@ -132,13 +134,15 @@ impl LiveMerge {
             self.merge.classes = self.shared.classes.clone();
         }
         self.unreleased.extend(self.live.arrivals.drain(..).map(Reverse));
-        // Only the latest refresh shows that no stream had anything earlier by then.
+        // Measure the wait up to the latest refresh, since only a refresh shows that no stream had
+        // earlier events.
         let waited = |seen| self.latest_refresh?.checked_duration_since(seen);
         while let Some(&Reverse((seen, time))) = self.unreleased.peek()
             && waited(seen) >= Some(self.idle_policy.delay)
         {
             self.unreleased.pop();
-            // It always rises, since the merge comes back to a stream only once it has passed it.
+            // The released time must always rise, because the merge asks a stream again only after
+            // it has passed that time.
             self.released_time = self.released_time.max(time).max(Block::new().end_time()) + 1;
         }
     }
@@ -242,8 +246,8 @@ impl LiveMerge {
         self.feed.interval().saturating_sub(passed)
     }
 
-    /// Sleeps until the next refresh. The streams that the merge does not ask for are polled too now
-    /// and then, since it is their events that must be released.
+    /// Sleeps until the next refresh. Now and then it also polls the streams that the merge is not
+    /// asking for, since their events are the ones that must be released.
     fn wait(&mut self) -> Result<Step> {
         self.bytes_since_wait = 0;
         thread::sleep(self.until_refresh());
@@ -281,7 +285,8 @@ impl Partition for LiveMerge {
             }
         }
         batch.notices.append(&mut self.live.notices);
-        // Notices are told only once their batch is delivered.
+        // Notices are reported only once their batch is delivered, so a batch with notices is not
+        // held back.
         batch.may_wait = step == Step::Flush || !batch.notices.is_empty();
         self.has_unflushed &= !batch.may_wait;
         let batch = self.merge.complete(batch, !self.has_ended);

@@ -41,18 +41,19 @@ trait Feed: Send {
 
     fn idle_policy(&self) -> IdlePolicy;
 
-    /// Says what it has left unread, once the reading has been stopped.
+    /// Reports what the feed has left unread, once the reading has been stopped.
     fn close(&mut self, _trace: &mut LiveTrace) {}
 }
 
-/// How events wait for a stream that says nothing.
+/// How long events wait for a silent stream.
 #[derive(Clone, Copy)]
 struct IdlePolicy {
-    /// After so long, they go on without it.
+    /// After this long, events go on without the silent stream.
     delay: Duration,
-    /// A stream may show up only with events that are overdue, so all events wait.
+    /// Whether all events wait for the delay, because a new stream may still appear with earlier
+    /// events.
     awaits_unknown_streams: bool,
-    /// What to do if events then come out of order.
+    /// The advice for the user if events then come out of order.
     advice: &'static str,
 }
 
@@ -77,7 +78,7 @@ pub(crate) fn follow_directories(
 struct LiveCtf {
     /// The trace as it starts, with no recordings.
     empty: CtfSource,
-    /// The first reading takes it.
+    /// The feed, until the first reading takes it.
     feed: Mutex<Option<Box<dyn Feed>>>,
     options: OpenOptions,
 }
@@ -140,7 +141,7 @@ impl LiveSource for LiveCtf {
         report: &mut dyn FnMut(Notice),
     ) -> Result<Arc<dyn Source>> {
         let mut merge = self.merge(request, Some(Spool::new(folder)))?;
-        // Reading the copy gives those of the streams again.
+        // Notices about streams are left out, because reading the copy gives them again.
         live::drain(&mut merge, |notice| {
             if notice.stream.is_none() {
                 report(notice);

@@ -19,15 +19,15 @@ struct Session {
     url: PathBuf,
     /// `TARGET/SESSION`, with which the names of its traces start.
     name: PathBuf,
-    /// `None` after a failure.
+    /// This is `None` after the connection has failed.
     viewer: Option<Viewer>,
-    /// Both are by the relay's ids.
+    /// The traces and the streams, both by the relay's ids.
     traces: HashMap<u64, RemoteTrace>,
     streams: HashMap<u64, RemoteStream>,
     /// The relay's id of each open stream, by our index.
     ids: HashMap<usize, u64>,
-    /// The relay drops what a viewer has not yet fetched of a process that ends, and the user has
-    /// not been told.
+    /// Whether the user must still be told that this relay drops the unfetched packets of a process
+    /// that ends.
     drops_last_packets: bool,
 }
 
@@ -35,7 +35,7 @@ struct Session {
 struct RemoteTrace {
     name: PathBuf,
     metadata: Vec<u8>,
-    /// How much of that has been compiled, and why it has failed.
+    /// How much of `metadata` has been compiled, and the error if that failed.
     compiled_bytes: usize,
     failure: Option<String>,
     recording: Option<usize>,
@@ -47,7 +47,7 @@ struct RemoteStream {
     name: PathBuf,
     /// The class and the ticks of a beacon whose clock is not yet declared.
     beacon: Option<(u64, u64)>,
-    /// Its trace has no valid metadata, so that its packets are fetched only to be dropped.
+    /// Whether the stream's trace has no valid metadata. Its packets are then fetched and dropped.
     is_skipped: bool,
 }
 
@@ -105,7 +105,8 @@ impl Feed for Relays {
         self.viewers().map(Viewer::poll_interval).min().unwrap_or_default()
     }
 
-    /// A stream that works has a packet or a beacon at every tick of the timer.
+    /// A working stream has a packet or a beacon at every tick of the timer, so the delay is at
+    /// least three ticks.
     fn idle_policy(&self) -> IdlePolicy {
         IdlePolicy {
             delay: self
@@ -119,7 +120,7 @@ impl Feed for Relays {
 }
 
 impl Session {
-    /// Makes a request, and takes in all that comes of it. Returns whether anything has.
+    /// Makes a request and handles the updates that it brings. Returns whether there were any.
     fn ask(
         &mut self,
         live: &mut LiveTrace,
@@ -201,7 +202,8 @@ impl Session {
         let Some(stream) = stream else { return Ok(()) };
         let trace = self.traces.entry(stream.trace_id).or_default();
         trace.compile(live)?;
-        // A tracer sends the metadata of a packet before the packet, so it is not just unfinished.
+        // A tracer sends a packet's metadata before the packet, so a failure now is damage and not
+        // just unfinished metadata.
         if let Some(failure) = trace.failure.take() {
             live.notices.push(Notice::worded(Severity::Damage, &trace.name, failure));
         }
@@ -224,7 +226,7 @@ impl Session {
             trace.compile(live)?;
         }
         // Before a stream's first packet, a relay may know neither its class nor its metadata. All
-        // streams of a session have one clock, so any other will do.
+        // streams of a session share one clock, so the clock of any other stream will do.
         let recording =
             trace.recording.or_else(|| self.traces.values().find_map(|it| it.recording));
         let time = recording.and_then(|index| {

@@ -1,4 +1,4 @@
-//! A live trace as files. They are named by numbers, since a relay may send any name.
+//! Copies a live trace to files. The files are named by numbers, since a relay may send any name.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -12,7 +12,7 @@ use crate::{Error, Result};
 
 pub(super) struct Spool {
     folder: PathBuf,
-    /// Both are by their index, and have the names that messages use.
+    /// The recordings and the streams by index, each with its path and the name that messages use.
     recordings: BTreeMap<usize, Location>,
     streams: BTreeMap<usize, Location>,
 }

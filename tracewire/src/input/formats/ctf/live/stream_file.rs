@@ -10,32 +10,33 @@ use ctf_reader::{Chunk, ChunkRest, Trace};
 
 use super::folders::{Stamp, is_from_lttng};
 
-/// The first packet's ids and times lie within these, and a tracer never changes them. A file that
-/// has others is a new one, whatever its name and its inode.
+/// The first packet's ids and times lie within this many bytes, and a tracer never changes them. If
+/// these bytes differ, the file is a new one, whatever its name and its inode.
 const FINGERPRINT_BYTES: u64 = 48;
-/// It holds the head of any usual packet.
+/// This many bytes hold the head of any usual packet.
 pub(super) const HEAD_BYTES: u64 = 4096;
-/// After damage, so much is searched for the next packet at once.
+/// After damage, this many bytes at a time are searched for the next packet.
 const SEARCH_BYTES: u64 = 16 << 20;
 
 pub(super) struct StreamFile {
     pub(super) path: PathBuf,
     pub(super) stamp: Stamp,
-    /// It keeps the bytes readable when the file is removed.
+    /// An open handle, which keeps the bytes readable if the file is removed.
     pub(super) handle: Option<File>,
     fingerprint: Vec<u8>,
     read_bytes: u64,
-    /// Each size beyond that which it was seen to have, and when.
+    /// Each size above `read_bytes` that the file was seen to have, and when it was seen.
     sizes: VecDeque<(u64, Instant)>,
-    /// The index of its stream and its place among the files of that, once its first head is there.
+    /// The index of the file's stream, and the file's order in that stream. Both are known once the
+    /// head of its first packet is there.
     pub(super) place: Option<(usize, Order)>,
     /// The numbers of the scans that found it first and last.
     pub(super) scans: (u64, u64),
-    /// The size and the version of the metadata with which it could not be read on.
+    /// The file's size and the metadata's version when reading last made no progress.
     pub(super) stuck: Option<(u64, u64)>,
     /// Since when it has had packets that no metadata describes.
     pub(super) undescribed: Option<Instant>,
-    /// It is no stream that can be followed.
+    /// Whether the file is skipped because it cannot be followed.
     pub(super) is_ignored: bool,
 }
 
@@ -44,7 +45,7 @@ pub(super) type Order = (Option<i128>, Option<u64>);
 
 /// What a file has next.
 pub(super) enum Next {
-    /// With when it was first there.
+    /// A chunk, and when its bytes were first seen.
     Chunk(Box<Chunk>, Instant),
     /// A packet that is half written, or damage that no packet follows yet.
     Unfinished,
@@ -61,7 +62,7 @@ pub(super) struct ReadOptions {
     pub(super) max_packet_bytes: u64,
     /// Nothing more will be written to the file, so a packet that is not whole is damage.
     pub(super) is_complete: bool,
-    /// No later packet will be waited for, so damage at the end is told now.
+    /// Whether no later packet will be waited for, so that damage at the end is reported now.
     pub(super) is_last_look: bool,
 }
 
@@ -96,7 +97,7 @@ impl StreamFile {
         }
     }
 
-    /// Takes the next `size_bytes` for read, and returns when the last of them was first there.
+    /// Marks the next `size_bytes` as read, and returns when the last of them was first seen.
     pub(super) fn advance(&mut self, size_bytes: u64) -> Instant {
         self.read_bytes += size_bytes;
         let last = self.sizes.iter().find(|(size_bytes, _)| *size_bytes >= self.read_bytes);
@@ -115,7 +116,8 @@ impl StreamFile {
         Ok(is_same)
     }
 
-    /// The next `size_bytes`. If they are gone, the error is of the kind `NotFound`.
+    /// Returns the next `size_bytes` without consuming them. If they are gone, the error is of the
+    /// kind `NotFound`.
     pub(super) fn peek(
         &mut self,
         trace: &Trace,
@@ -137,7 +139,7 @@ impl StreamFile {
         let ReadOptions { recording, chunk_bytes, max_packet_bytes, is_complete, is_last_look } =
             read_options;
         let unread_bytes = self.unread_bytes();
-        // What was written later has waited less, so it goes in a chunk of its own.
+        // Bytes that were written later have waited less, so they go in a chunk of their own.
         let oldest_bytes = self.sizes.front().map_or(0, |(size, _)| size - self.read_bytes);
         let mut chunk = self.peek(trace, recording, oldest_bytes.min(chunk_bytes))?;
         while chunk.whole_bytes() == 0 && chunk.rest() != ChunkRest::Unsized {

@@ -1,4 +1,4 @@
-//! All that has come of a live trace and is not yet merged.
+//! The data of a live trace that has arrived and is not yet merged.
 
 use std::collections::VecDeque;
 use std::fmt::Display;
@@ -13,14 +13,14 @@ use crate::input::formats::ctf::inputs::metadata_limits;
 use crate::{Notice, OpenOptions, Result, Severity};
 
 pub(super) struct LiveTrace {
-    /// What messages call the whole.
+    /// The name of the whole trace in messages.
     pub(super) path: PathBuf,
     pub(super) trace: Trace,
-    /// It rises with each change to any metadata.
+    /// A counter that rises with each change to any metadata.
     pub(super) version: u64,
-    /// By index. One that has ended and been merged is `None`.
+    /// The streams by index. A stream that has ended and been merged is `None`.
     pub(super) streams: Vec<Option<Box<Stream>>>,
-    /// When each chunk since the merge last looked was first there, and the time of its end.
+    /// For each chunk that the merge has not yet noted, when it was first seen and its end time.
     pub(super) arrivals: Vec<(Instant, i128)>,
     pub(super) notices: Vec<Notice>,
     pub(super) spool: Option<Spool>,
@@ -30,15 +30,15 @@ pub(super) struct LiveTrace {
 pub(super) struct Stream {
     reader: LiveStream,
     is_inside_chunk: bool,
-    /// Each with when it was first there.
+    /// The waiting chunks, each with when it was first seen.
     chunks: VecDeque<(Chunk, Instant)>,
-    /// The same for the chunk that is being read.
+    /// When the chunk that is being read was first seen.
     pub(super) seen: Instant,
-    /// After its chunks, it has no event before this time.
+    /// Apart from its chunks, the stream has no event before this time.
     pub(super) promised_time: i128,
-    /// How far the blocks that the merge has been given of it reach.
+    /// The end time of the last block that the merge was given for this stream.
     pub(super) given_time: i128,
-    /// The merge has gone beyond what it had promised, or began without it.
+    /// Whether the merge has gone beyond the stream's promised time, or began without the stream.
     pub(super) was_passed: bool,
     pub(super) has_ended: bool,
 }
@@ -63,8 +63,8 @@ impl LiveTrace {
         compiler.compile(bytes).map(|it| it.into_metadata()).map_err(|cause| cause.to_string())
     }
 
-    /// Gives a recording the metadata that `bytes` were compiled to, or else starts a new one called
-    /// `name`. Returns its index.
+    /// Sets the metadata of `recording`, or adds a recording called `name` if that is `None`.
+    /// `bytes` are the source of the metadata. Returns the recording's index.
     pub(super) fn set_metadata(
         &mut self,
         recording: Option<usize>,
@@ -131,7 +131,7 @@ impl LiveTrace {
 }
 
 impl Stream {
-    /// Whether it may get more, and has no chunk waiting.
+    /// Whether the stream has not ended and has no chunk waiting.
     pub(super) fn has_room(&self) -> bool {
         !self.has_ended && self.chunks.is_empty()
     }

@@ -15,7 +15,7 @@ use crate::{Fields, Value};
 pub(crate) const DEBUG_INFO: &str = "debug_info";
 pub(crate) const DEBUG_INFO_MEMBERS: [&str; 3] = ["bin", "func", "src"];
 
-/// A trace may have a new address in each event.
+/// The cache is bounded, because a trace may have a new address in each event.
 const MAX_KEPT: usize = 1 << 16;
 
 /// The binary, the function and the source line of an address. What is not known is empty.
@@ -45,7 +45,8 @@ pub(super) struct AddressFields {
 }
 
 impl AddressFields {
-    /// That is the context `ip`. Firmware has none, so there it is the function of an entry or an exit.
+    /// The address is the context `ip`. Firmware has no such context, so there it is the function
+    /// that an event enters or leaves.
     pub(super) fn of(
         class: Class<'_>,
         options: &BinaryOptions,
@@ -102,8 +103,9 @@ impl Symbols {
             None => {
                 let (objects, object) = (&self.loaded().1, file - self.given.len());
                 let (identity, binary) = (objects.identity(object), objects.binary(object));
-                // babeltrace2 says nothing of a file in the state dump whose build id it cannot confirm.
-                // It has already placed the one address that it met before that id.
+                // babeltrace2 shows nothing for a file in the state dump whose build id it cannot
+                // confirm. The exception is the address that announced the file, which it resolves
+                // before it sees the build id.
                 if binary.is_none()
                     && identity.is_dumped
                     && identity.build_id.is_some()

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 
 use super::objects::{Identity, Objects};
 
-/// perf states where the page with the first of a file's code lies.
+/// perf gives the address of the page that holds the start of a file's code.
 const PAGE_BYTES: u64 = 4096;
 
 /// The place of a recording, and the id of a process if its events have one.
@@ -14,7 +14,7 @@ pub(super) type Process = (usize, Option<u64>);
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Step {
     StateDump,
-    /// With whether it is a part of the state dump.
+    /// A file is loaded. The flag says whether the event is part of the state dump.
     Load(bool),
     BuildId,
     Unload,
@@ -48,9 +48,10 @@ pub(super) struct Mapping {
     pub(super) base: u64,
     start: u64,
     end: u64,
-    /// When the trace first tells of it.
+    /// The time of the event that announces the mapping.
     pub(super) since: i128,
-    /// When the state dump before it began. Code may run before its file is announced.
+    /// The start of the state dump before the mapping. It is valid from then on, because code may
+    /// run before its file is announced.
     dump_time: i128,
     until: i128,
 }
@@ -60,9 +61,9 @@ pub(super) struct Mappings(HashMap<Process, Memory>);
 
 #[derive(Clone, Debug, Default)]
 struct Memory {
-    /// In the order of time.
+    /// All mappings, in time order.
     all: Vec<Mapping>,
-    /// By its start, the place of each mapping that has not ended.
+    /// The index of each mapping that has not ended, by its start address.
     live: HashMap<u64, usize>,
     dump_time: Option<i128>,
     /// The start, the greatest end so far, and the place of each mapping, in the order of the starts.
@@ -100,7 +101,8 @@ impl Mappings {
         trace.classes().any(|class| Step::of(class).is_some())
     }
 
-    /// Reads the whole trace. Its damage is left for the reading in earnest to report.
+    /// Reads the mappings from the whole trace. Damage is ignored here, since the main reading
+    /// reports it.
     pub(super) fn read(trace: &Trace, recordings: &[usize], objects: &mut Objects) -> Self {
         let (steps, mut all) = (Vec::from_iter(trace.classes().map(Step::of)), Self::default());
         let mut events = trace.events().on_notice(|_| {});
@@ -150,7 +152,8 @@ impl Mappings {
             until: i128::MAX,
         };
         match step {
-            // Without ids, the dump of one process says nothing of the others.
+            // Without process ids, one process's state dump must not end the mappings of the
+            // others.
             Step::StateDump if pid.is_none() => {}
             Step::StateDump => {
                 memory.clear(time);
@@ -201,7 +204,8 @@ impl Mappings {
                     is_dumped: false,
                     announced_from: None,
                 });
-                // The converted event has neither the size nor the offset, so the file must say both.
+                // The converted event has neither the size nor the offset, so both are read from
+                // the file.
                 let code = objects.code_of(object).unwrap_or(0..PAGE_BYTES);
                 let first_page = code.start - code.start % PAGE_BYTES;
                 memory.add(mapping(

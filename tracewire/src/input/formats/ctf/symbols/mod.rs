@@ -1,7 +1,7 @@
 //! Names for the addresses in CTF events.
 //!
-//! The mappings are read ahead in a pass of their own, at the first question. So any thread can
-//! then ask of any event, whatever part of the trace is selected.
+//! The mappings are read in a separate pass, at the first look-up. Any thread can then look up any
+//! event, whatever part of the trace is selected.
 
 mod debug_info;
 mod mappings;
@@ -25,17 +25,17 @@ pub(crate) use debug_info::{DEBUG_INFO, DEBUG_INFO_MEMBERS, DebugInfo};
 use mappings::Mappings;
 use objects::{Given, Objects, Problem, Search};
 
-/// So many missing files are listed in the note.
+/// The most missing files that the note lists.
 const LISTED_FILES: usize = 3;
 
 /// Files are numbered: first those that the user has given, and then the objects of the trace.
 #[derive(Debug)]
 pub(crate) struct Symbols {
     path: PathBuf,
-    /// `None` if it says nothing of mappings, or can be read only once.
+    /// This is `None` if the trace declares no mapping events, or can be read only once.
     trace: Option<Trace>,
     has_pipe: bool,
-    /// By class.
+    /// The index of each class's recording.
     recordings: Vec<usize>,
     address_fields: Vec<Option<AddressFields>>,
     given: Vec<Arc<Given>>,
@@ -45,7 +45,7 @@ pub(crate) struct Symbols {
     loaded: OnceLock<(Mappings, Objects)>,
     kept: RwLock<HashMap<(usize, u64), Arc<DebugInfo>>>,
     has_unnamed: AtomicBool,
-    /// The address of a function has turned out to lie inside one.
+    /// Whether the entry address of a function has turned out to lie in the middle of a symbol.
     has_misplaced: AtomicBool,
 }
 
@@ -65,7 +65,8 @@ impl Symbols {
         outline: &Outline,
         options: &BinaryOptions,
     ) -> Result<Option<Self>> {
-        // To look for fields in every class would compile all of a kernel's metadata.
+        // Look at the declared types, because looking up fields in every class would compile all of
+        // a kernel's metadata.
         let has_address = |class: Class<'_>| {
             let has = |ty: Option<&ctf_reader::metadata::Type>, name| {
                 ty.is_some_and(|it| it.member(name).is_some())
@@ -145,7 +146,8 @@ impl Symbols {
         None
     }
 
-    /// What to do about addresses without names, of which the files at `missing` would have some.
+    /// Returns advice about addresses without names. `missing` are the files that were needed and
+    /// not found.
     fn advice(&self, missing: &BTreeSet<PathBuf>) -> String {
         let mut names =
             Vec::from_iter(missing.iter().take(LISTED_FILES).map(|it| it.to_string_lossy()));
@@ -173,7 +175,8 @@ impl Symbols {
     }
 }
 
-/// `None` for what can only be the map of an XRay log.
+/// Opens a binary that the user has named. Returns `None` for a file that can only be the map of an
+/// XRay log.
 fn open(path: &Path, search: &Search, options: &BinaryOptions) -> Result<Option<Arc<Given>>> {
     match Binary::open_with(path, &search.debug_directory) {
         Ok(binary) => Ok(Some(Arc::new(Given { path: path.to_owned(), binary: binary.into() }))),

@@ -22,7 +22,8 @@ pub(super) struct Identity {
     pub(super) build_id: Option<Vec<u8>>,
     /// It was loaded by the time of the state dump.
     pub(super) is_dumped: bool,
-    /// The address in it of the tracepoint that announced it. Only LTTng's own library has one.
+    /// The address in this file of the tracepoint that announced the file. Only LTTng's own library
+    /// has one.
     pub(super) announced_from: Option<u64>,
 }
 
@@ -45,13 +46,13 @@ pub(super) enum Problem {
 struct Object {
     identity: Identity,
     binary: OnceLock<Result<Arc<Binary>, Problem>>,
-    /// An address in it has been asked for since the last report.
+    /// Whether a look-up has needed the file, and failed to get it, since the last report.
     is_needed: AtomicBool,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Search {
-    /// By recording.
+    /// The files that the user has named, for each recording.
     pub(super) given: Vec<Vec<Arc<Given>>>,
     pub(super) debug_directory: DebugDirectory,
     target_prefix: Option<PathBuf>,
@@ -129,7 +130,7 @@ impl Objects {
         Self { search, ..Self::default() }
     }
 
-    /// Returns the place of the object, which all processes that have the same file share.
+    /// Returns the index of the object. All processes that map the same file share one object.
     pub(super) fn add(&mut self, identity: Identity) -> usize {
         *self.places.entry(identity).or_insert_with_key(|identity| {
             let (binary, is_needed) = Default::default();
@@ -142,7 +143,8 @@ impl Objects {
         &self.all[object].identity
     }
 
-    /// perf's mapping of a file that is missing has no size, so no address can be seen to need it.
+    /// Returns the range of the object's code. A missing file counts as needed here, because perf's
+    /// mapping of it has no size, so no address could show that later.
     pub(super) fn code_of(&self, object: usize) -> Option<Range<u64>> {
         self.binary(object)?.code()
     }
