@@ -126,14 +126,15 @@ impl<'a> Call<'a> {
         })
     }
 
-    /// Whether the tracer made the call up, to tell the replay something.
+    /// Returns whether the tracer inserted this call to pass information to the replay.
     #[inline]
     #[must_use]
     pub fn is_fake(self) -> bool {
         self.flags() & FAKE_FLAG != 0
     }
 
-    /// Whether the call has not returned: so far, in an enter event, and otherwise ever.
+    /// Returns whether the call has not returned. In an enter event this means not yet, and
+    /// otherwise it means that the trace has no return for it.
     #[inline]
     #[must_use]
     pub fn is_incomplete(self) -> bool {

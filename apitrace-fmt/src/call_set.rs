@@ -19,7 +19,8 @@ use crate::{Error, Role};
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CallSet {
-    /// Sorted by their starts. Each comes with the highest end so far, which bounds a search.
+    /// The items, sorted by start. Each is paired with the highest end so far, which bounds a
+    /// search.
     items: Vec<(Item, u64)>,
 }
 
@@ -54,7 +55,7 @@ impl CallSet {
         })
     }
 
-    /// No number above this is in the set.
+    /// Returns an upper bound on the numbers in the set.
     #[must_use]
     pub fn last(&self) -> u64 {
         self.items.last().map_or(0, |(_, end)| *end)

@@ -1,4 +1,5 @@
-//! The tag bytes of the format. An unknown one cannot be skipped, so none is ever handed on.
+//! The tag bytes of the format. Data with an unknown tag cannot be skipped, so unknown tags never
+//! reach the caller.
 
 pub(crate) mod event {
     pub(crate) const ENTER: u8 = 0;
@@ -9,7 +10,8 @@ pub(crate) mod detail {
     pub(crate) const END: u8 = 0;
     pub(crate) const ARGUMENT: u8 = 1;
     pub(crate) const RETURN: u8 = 2;
-    /// Only before version 4. apitrace itself refuses it, but its specification has it.
+    /// This detail exists only before version 4. apitrace itself refuses it, but its specification
+    /// has it.
     pub(crate) const THREAD: u8 = 3;
     pub(crate) const BACKTRACE: u8 = 4;
     pub(crate) const FLAGS: u8 = 5;

@@ -24,7 +24,8 @@ pub enum Container {
 }
 
 impl Container {
-    /// Brotli has no magic number, so it is what remains.
+    /// Detects the container from the first bytes. Brotli has no magic number, so it is the
+    /// fallback.
     pub(crate) fn of(head: &[u8]) -> Self {
         [(SNAPPY_MAGIC, Self::Snappy), (GZIP_MAGIC, Self::Gzip), (ZSTD_MAGIC, Self::Zstd)]
             .into_iter()

@@ -37,28 +37,32 @@ macro_rules! limits {
 }
 
 limits! {
-    /// How deep arrays, structs and pairs nest: 48, and at most 256.
+    /// How deeply arrays, structs and pairs may nest. The default is 48, and the maximum is 256.
     depth, max_depth, with_max_depth = 48,
-    /// The strings and blobs of all calls in progress: 1 GiB, and at most 4 GiB.
+    /// The total size of the strings and blobs of all calls in progress. The default is 1 GiB, and
+    /// the maximum is 4 GiB.
     record_bytes, max_record_bytes, with_max_record_bytes = 1024 * MIB,
-    /// The values, parameters and stack frames of all calls in progress: 2²⁴, and at most 2³¹.
+    /// The number of values, parameters and stack frames of all calls in progress. The default is
+    /// 2²⁴, and the maximum is 2³¹.
     elements, max_elements, with_max_elements = 1 << 24,
-    /// The parameters of a function: 1,024.
+    /// The number of parameters of one function. The default is 1,024.
     parameters, max_parameters, with_max_parameters = 1024,
-    /// The calls that have been entered and not left: 65,536.
+    /// The number of calls that have been entered and not left. The default is 65,536.
     pending_calls, max_pending_calls, with_max_pending_calls = 1 << 16,
-    /// The id of a signature or stack frame: 2²⁰, and at most 2²⁸.
+    /// The highest id of a signature or stack frame. The default is 2²⁰, and the maximum is 2²⁸.
     signature_id, max_signature_id, with_max_signature_id = 1 << 20,
-    /// All signatures, stack frames and properties together: 128 MiB, and at most 4 GiB.
+    /// The total size of all signatures, stack frames and properties. The default is 128 MiB, and
+    /// the maximum is 4 GiB.
     table_bytes, max_table_bytes, with_max_table_bytes = 128 * MIB,
-    /// One Snappy chunk, packed or unpacked: 64 MiB. apitrace writes 1 MiB.
+    /// The size of one Snappy chunk, packed or unpacked. The default is 64 MiB, and apitrace writes
+    /// 1 MiB.
     chunk_bytes, max_chunk_bytes, with_max_chunk_bytes = 64 * MIB,
-    /// The whole unpacked stream: 1 TiB.
+    /// The size of the whole unpacked stream. The default is 1 TiB.
     decompressed_bytes, max_decompressed_bytes, with_max_decompressed_bytes = 1 << 40,
 }
 
 impl Limits {
-    /// Values are decoded by recursion, and indexed in 32 bits.
+    /// Caps the limits, because values are decoded by recursion and indexed with 32 bits.
     const fn clamped(self) -> Self {
         const fn min(a: u64, b: u64) -> u64 {
             if a < b { a } else { b }

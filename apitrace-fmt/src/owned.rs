@@ -36,7 +36,7 @@ pub enum OwnedValue {
     Array(Vec<OwnedValue>),
     /// See [`Value::Struct`]. A writer refuses it unless there is one value per member.
     Struct(Struct, Vec<OwnedValue>),
-    /// The form for people, then the form for the replay.
+    /// A value in two forms: first the human-readable one, then the one that is replayed.
     Pair(Box<[OwnedValue; 2]>),
 }
 

@@ -44,8 +44,8 @@ macro_rules! signatures {
                 Self(Arc::new(Shared { identity: Identity::default(), contents }))
             }
 
-            /// A number that only this signature and its clones have in this process: a cheap key
-            /// for whatever is worked out once per signature. It is not the id in the file.
+            /// Returns a number that only this signature and its clones have in this process. Use
+            /// it as a cheap key to cache work for each signature. It is not the id in the file.
             #[inline]
             #[must_use]
             pub fn key(&self) -> usize {
@@ -138,7 +138,7 @@ impl Struct {
         &self.0.contents.name
     }
 
-    /// The names of the members. That of an anonymous union is empty.
+    /// Returns the names of the members. An anonymous union has an empty name.
     #[must_use]
     pub fn members(&self) -> &[String] {
         &self.0.contents.parts

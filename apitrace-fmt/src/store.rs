@@ -3,7 +3,7 @@
 use crate::value::Run;
 use crate::{Bitmask, Enum, Function, Pair, StackFrame, Struct, Value, Values};
 
-/// In a slot: nothing was written.
+/// Marks a slot in which nothing was written.
 pub(crate) const EMPTY: u32 = u32::MAX;
 
 /// The signatures that a trace has defined, in the order of their definitions.
@@ -49,7 +49,7 @@ pub(crate) struct Store {
     pub(crate) nodes: Vec<Node>,
     pub(crate) bytes: Vec<u8>,
     pub(crate) wide: Vec<u32>,
-    /// What it has taken of the limits.
+    /// How much this call counts against the limits.
     pub(crate) cost: Cost,
 }
 
@@ -107,7 +107,7 @@ impl<'a> Stored<'a> {
         (node != EMPTY).then(|| self.take(&mut node))
     }
 
-    /// The value at `node`, which moves on to the next value.
+    /// Returns the value at `node`, and advances `node` to the next value.
     #[inline]
     pub(crate) fn take(self, node: &mut u32) -> Value<'a> {
         let Self { store, signatures } = self;

@@ -11,7 +11,8 @@ pub enum Value<'a> {
     Null,
     /// True or false.
     Bool(bool),
-    /// A negative integer. One that is not is written, and so read back, as `Unsigned`.
+    /// A negative integer. A value that is not negative is written, and so read back, as
+    /// `Unsigned`.
     Signed(i64),
     /// An integer of zero or more, whatever its C type.
     Unsigned(u64),
@@ -74,7 +75,7 @@ impl<'a> Values<'a> {
         }
     }
 
-    /// Whether there are none.
+    /// Returns whether there are no values.
     #[must_use]
     pub fn is_empty(self) -> bool {
         self.len() == 0
@@ -103,7 +104,7 @@ impl fmt::Debug for Values<'_> {
     }
 }
 
-/// One thing in a form for people and in a form for the replay.
+/// A value in two forms: one that people read, and one that is replayed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Pair<'a>(pub(crate) Values<'a>);
 

@@ -60,7 +60,7 @@ impl<'a> From<Argument<'a, Text<'a>>> for Argument<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Value<'a, S = StringRef<'a>> {
-    /// None: the argument is only a name.
+    /// No value. The argument is only a name.
     Null,
     /// A signed integer that fits the argument's header word.
     I32(i32),

@@ -6,7 +6,7 @@ use crate::{
     ThreadState,
 };
 
-/// What a record says, its arguments aside.
+/// The content of a record, without its arguments.
 ///
 /// As stored, strings (`S`) are [`StringRef`]s and threads (`T`) are [`ThreadRef`]s. Resolved, they
 /// are [`Text`] and `Option<Thread>`.
@@ -305,7 +305,7 @@ impl<'a> Body<'a> {
 /// The addresses of a backtrace.
 #[derive(Clone, Copy)]
 pub struct Frames<'a> {
-    // One of the two is empty: a writer has numbers, and a reader has words that may be unaligned.
+    // Only one slice is used. A writer has numbers, and a reader has words that may be unaligned.
     numbers: &'a [u64],
     words: &'a [Word],
     order: ByteOrder,

@@ -1,4 +1,5 @@
-//! Wire codes. Each is open, so that a value that this crate has no name for survives a round trip.
+//! The numeric codes of the format. Each type accepts any value, so that a code that this crate
+//! does not name survives a round trip.
 
 macro_rules! codes {
     ($($(#[$doc:meta])* $code:ident($integer:ty) {

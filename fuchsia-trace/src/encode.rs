@@ -1,6 +1,7 @@
 //! Turns one record into words.
 //!
-//! All of it is inlined, so that a caller that names one type of record gets the code for that one.
+//! All of it is inlined, so that a caller that writes one type of record gets only the code for
+//! that type.
 
 use crate::error::Cause;
 use crate::layout::{
@@ -20,7 +21,8 @@ pub(crate) struct Dialect {
 }
 
 impl Dialect {
-    /// That of every known producer. Code that is inlined with it as a constant is much shorter.
+    /// The dialect of every known producer. Code that is inlined with it as a constant is much
+    /// shorter.
     pub(crate) const USUAL: Self = Self { order: ByteOrder::Little, numbering: Numbering::Current };
 }
 
@@ -331,7 +333,7 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    /// A stream whose length goes in `field`.
+    /// Writes `bytes` as a padded stream, and returns their length packed into `field`.
     #[inline(always)]
     fn counted(&mut self, field: Field, bytes: &[u8]) -> Packed {
         self.stream(bytes);

@@ -6,7 +6,7 @@ use crate::{MAX_ARGUMENTS, MAX_RECORD_BYTES, MAX_STRING_BYTES};
 
 /// Why reading cannot go on, or why a record was not written.
 ///
-/// Damage in a trace is no error: readers deliver it as an item and go on.
+/// Damage in a trace is not an error. Readers deliver it as an item and continue.
 #[derive(Clone, Debug)]
 pub struct Error(#[cfg(feature = "std")] Box<Details>, #[cfg(not(feature = "std"))] Details);
 

@@ -82,8 +82,8 @@ pub enum Numbering {
     /// What Perfetto reads, and what every known producer writes.
     #[default]
     Current,
-    /// That of the 2018 specification, which has no complete event: async and flow events are one
-    /// lower.
+    /// The numbering of the 2018 specification. It has no complete event, so the codes of async and
+    /// flow events are one lower.
     Of2018,
 }
 

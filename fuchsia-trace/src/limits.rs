@@ -27,26 +27,30 @@ impl Limits {
         }
     }
 
-    /// The size of one large record: 256 MiB. A bigger one is skipped and reported.
+    /// Sets the largest size of one large record. A bigger record is skipped and reported. The
+    /// default is 256 MiB.
     #[must_use]
     pub const fn with_max_record_bytes(self, record_bytes: usize) -> Self {
         Self { record_bytes, ..self }
     }
 
-    /// The string and thread tables of all providers together: 256 MiB. More is an error.
+    /// Sets the total size of the string and thread tables of all providers. Exceeding it is an
+    /// error. The default is 256 MiB.
     #[must_use]
     pub const fn with_max_table_bytes(self, table_bytes: usize) -> Self {
         Self { table_bytes, ..self }
     }
 
-    /// The labels of kernel and userspace objects: 16 MiB. Past it, older labels are forgotten, and
-    /// that is reported once. The records themselves are still delivered.
+    /// Sets the total size of the labels of kernel and userspace objects. Beyond it, older labels
+    /// are forgotten, which is reported once. Their records are still delivered. The default is 16
+    /// MiB.
     #[must_use]
     pub const fn with_max_label_bytes(self, label_bytes: usize) -> Self {
         Self { label_bytes, ..self }
     }
 
-    /// All that one [`Blobs`](crate::read::Blobs) holds: 1 GiB. More is an error.
+    /// Sets the total size of what one [`Blobs`](crate::read::Blobs) holds. Exceeding it is an
+    /// error. The default is 1 GiB.
     #[must_use]
     pub const fn with_max_blob_bytes(self, blob_bytes: usize) -> Self {
         Self { blob_bytes, ..self }

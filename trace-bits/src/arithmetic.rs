@@ -1,4 +1,4 @@
-/// The lowest `size_bits` bits set; all of them from 64 on.
+/// Returns a word with its lowest `size_bits` bits set. A size of 64 or more sets them all.
 #[inline]
 #[must_use]
 pub const fn mask(size_bits: u32) -> u64 {

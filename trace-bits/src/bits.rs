@@ -6,7 +6,7 @@ use crate::{ByteOrder, fits_unsigned, mask};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BitField {
     mask: u64,
-    /// What it leaves of a word.
+    /// The number of bits of a 64-bit word that the field does not use.
     unused_bits: u8,
     order: ByteOrder,
 }
@@ -38,21 +38,22 @@ impl BitField {
         self.order
     }
 
-    /// The field's bits, all set.
+    /// Returns a mask with as many low bits set as the field has.
     #[inline]
     #[must_use]
     pub const fn mask(self) -> u64 {
         self.mask
     }
 
-    /// Reads the field `offset_bits` into `data`; `None` if it does not end inside.
+    /// Reads the field that starts `offset_bits` into `data`. Returns `None` if it runs past the
+    /// end of `data`.
     #[inline(always)]
     #[must_use]
     pub fn read(&self, data: &[u8], offset_bits: u64) -> Option<u64> {
         self.read_to_top(data, offset_bits).map(|word| word.wrapping_shr(self.unused_bits.into()))
     }
 
-    /// The same for a field in two's complement.
+    /// Like `read`, for a field in two's complement.
     #[inline(always)]
     #[must_use]
     pub fn read_signed(&self, data: &[u8], offset_bits: u64) -> Option<i64> {
@@ -60,7 +61,8 @@ impl BitField {
         Some(word.cast_signed().wrapping_shr(self.unused_bits.into()))
     }
 
-    /// The field at a fixed offset; `None` if it spans nine bytes.
+    /// Places the field at a fixed offset. Returns `None` if it would span nine bytes, or the
+    /// offset in bytes does not fit 32 bits.
     #[must_use]
     pub fn at(self, offset_bits: u64) -> Option<PlacedField> {
         let skip = (offset_bits % 8) as u32;
@@ -87,7 +89,7 @@ impl BitField {
         }
     }
 
-    /// A field that spans nine bytes, or lies in the last seven.
+    /// Reads a field that spans nine bytes, or that starts in the last seven bytes of the data.
     #[cold]
     fn read_awkward(&self, data: &[u8], skip: u32) -> Option<u64> {
         let end = skip + self.size_bits();
@@ -101,7 +103,7 @@ impl BitField {
     }
 }
 
-/// A [`BitField`] at a fixed offset: one load, one shift and one mask.
+/// A [`BitField`] at a fixed offset, which is read with one load, one shift and one mask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PlacedField {
     offset_bytes: u32,
@@ -114,15 +116,15 @@ impl PlacedField {
     /// A field of no bits, which reads as zero. It saves a branch where a field is optional.
     pub const NONE: Self = Self { offset_bytes: 0, shift: 0, mask: 0, order: ByteOrder::Little };
 
-    /// The field's bits, all set.
+    /// Returns a mask with as many low bits set as the field has.
     #[inline]
     #[must_use]
     pub const fn mask(&self) -> u64 {
         self.mask
     }
 
-    /// Reads the field, whose offset counts from `base_bytes`. `None` unless `data` has eight bytes
-    /// from the field's first on.
+    /// Reads the field, whose offset counts from `base_bytes`. Returns `None` unless `data` has
+    /// eight bytes starting at the field's first byte.
     #[inline(always)]
     #[must_use]
     pub fn read(&self, data: &[u8], base_bytes: u64) -> Option<u64> {

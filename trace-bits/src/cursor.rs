@@ -102,7 +102,8 @@ impl<'a> Cursor<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ReadError {
     offset_bytes: u64,
-    /// Zero stands for a varint that is too big: a read of no bytes cannot fail.
+    /// Zero means that a varint is too big. The value is free for this, since a read of no bytes
+    /// cannot fail.
     wanted_bytes: usize,
 }
 
@@ -113,7 +114,7 @@ impl ReadError {
         self.offset_bytes
     }
 
-    /// The least number of bytes that the value has, if the data ended inside it. `None` if more
+    /// Returns the least size of the value, if the data ended inside it. Returns `None` if more
     /// data would not help, because a varint needs more than 64 bits.
     #[must_use]
     pub const fn wanted_bytes(&self) -> Option<usize> {

@@ -1,6 +1,6 @@
 //! LEB128: seven bits a byte, lowest first, with the top bit set on every byte but the last.
 //!
-//! Encodings that are longer than they need be are read, as CTF 2 asks.
+//! Encodings that are longer than necessary are accepted, as CTF 2 requires.
 
 use core::fmt;
 

@@ -51,8 +51,8 @@ impl<R> Window<R> {
         self.buffer_offset_bytes + self.start as u64
     }
 
-    /// Drops the first `length` bytes of [`data`](Self::data), or all if there are fewer, and
-    /// lends them one last time.
+    /// Removes the first `length` bytes of [`data`](Self::data), or all if there are fewer, and
+    /// returns the removed bytes.
     #[inline]
     pub fn consume(&mut self, length: usize) -> &[u8] {
         let start = self.start;
@@ -79,7 +79,8 @@ impl<R: Read> Window<R> {
     ///
     /// # Errors
     ///
-    /// Those of the reader. What was read before stays in the window.
+    /// Returns any error of the underlying reader. Bytes that were read before it stay in the
+    /// window.
     #[inline]
     pub fn fill(&mut self, length: usize) -> io::Result<&[u8]> {
         if self.end - self.start < length {
@@ -88,11 +89,12 @@ impl<R: Read> Window<R> {
         Ok(self.data())
     }
 
-    /// Drops `length` bytes without holding them all, and returns how many there were.
+    /// Skips `length` bytes without buffering them all, and returns how many were skipped before
+    /// the input ended.
     ///
     /// # Errors
     ///
-    /// Those of the reader.
+    /// Returns any error of the underlying reader.
     pub fn skip(&mut self, length: u64) -> io::Result<u64> {
         let mut left = length;
         while left > 0 && !self.fill(1)?.is_empty() {

@@ -1,6 +1,7 @@
 use std::{fmt, io};
 
-/// A failure that ends the work. Damage that can be skipped is [`Damage`](crate::read::Damage).
+/// A fatal error. Damage that can be skipped is reported as [`Damage`](crate::read::Damage)
+/// instead.
 #[derive(Debug)]
 pub struct Error(Box<Details>);
 
@@ -21,7 +22,7 @@ pub enum ErrorKind {
     NotXray,
     /// The version is not one that this crate knows.
     UnsupportedVersion,
-    /// The input passes one of the [`Limits`](crate::Limits), which the message names.
+    /// The input exceeds one of the [`Limits`](crate::Limits), which the message names.
     Limit,
     /// The chosen version of the format cannot hold what was to be written.
     Unwritable,

@@ -61,7 +61,7 @@ impl Header {
         self
     }
 
-    /// The same header with other claims about the timestamp counter.
+    /// Returns this header with the given constant and nonstop flags of the timestamp counter.
     #[must_use]
     pub const fn with_tsc_flags(mut self, constant: bool, nonstop: bool) -> Self {
         (self.constant_tsc, self.nonstop_tsc) = (constant, nonstop);
@@ -92,7 +92,8 @@ impl Header {
                  record with xray_mode=xray-fdr or xray-basic",
             ));
         }
-        // A version is a small number other than zero, so its zero byte tells the order.
+        // A version is a small nonzero number, so the position of its zero byte shows the byte
+        // order.
         let byte_order = if bytes[0] == 0 { ByteOrder::Big } else { ByteOrder::Little };
         let fields = Fields::new(bytes, byte_order);
         let (version, mode) = match (fields.u16(0), fields.u16(2)) {
@@ -187,8 +188,8 @@ impl Header {
         self.buffer_size_bytes
     }
 
-    /// A time or duration in nanoseconds, rounded down. Where the rate is unknown, a tick counts
-    /// as a nanosecond.
+    /// Converts a time or a duration from ticks to nanoseconds, rounded down. If the rate is
+    /// unknown, a tick counts as a nanosecond.
     #[inline]
     #[must_use]
     pub fn nanoseconds(&self, ticks: impl Into<u128>) -> u128 {

@@ -49,8 +49,8 @@ limits! {
     max_stack_depth, with_max_stack_depth = 1 << 24;
     /// The distinct call paths in a call tree. 8,388,608 by default.
     max_call_paths, with_max_call_paths = 1 << 23;
-    /// The length of a call path. Deeper calls are not refused: their time goes to the deepest
-    /// frame that is kept, and they are counted. 1,024 by default.
+    /// The longest call path. Deeper calls are not refused: they are counted, and their time goes
+    /// to the deepest frame that is kept. The default is 1,024.
     max_path_depth, with_max_path_depth = 1 << 10;
 }
 

@@ -8,11 +8,11 @@ use crate::store::{Signatures, Store, Stored};
 /// A store that has grown beyond this is not kept for reuse.
 const MAX_IDLE_BYTES: usize = 2048;
 
-/// Calls that a reader has [handed over](super::Reader::keep_call) without a copy. It can go to
-/// another thread, and be used again.
+/// Calls that a reader has [handed over](super::Reader::keep_call) without a copy. A batch can be
+/// sent to another thread, and reused.
 #[derive(Default)]
 pub struct Batch {
-    /// Each with whether it is incomplete.
+    /// Each call, and whether it is incomplete.
     calls: Vec<(Box<Store>, bool)>,
     #[expect(clippy::vec_box, reason = "the boxes are what is reused")]
     spares: Vec<Box<Store>>,

@@ -1,4 +1,5 @@
-//! Brotli, decoded so that the bytes after its end stay unread. The library's own reader drops them.
+//! A Brotli decoder that leaves the bytes after the stream unread. The library's own reader would
+//! discard them.
 
 use std::io::{self, BufRead};
 
@@ -8,7 +9,7 @@ use brotli::{BrotliDecompressStream, BrotliResult, BrotliState};
 pub(super) struct Decoder(BrotliState<StandardAlloc, StandardAlloc, StandardAlloc>);
 
 impl Default for Decoder {
-    /// Without the large-window extension, which could make it allocate 1 GiB.
+    /// Creates a decoder without the large-window extension, which could make it allocate 1 GiB.
     fn default() -> Self {
         let alloc = StandardAlloc::default;
         Self(BrotliState::new_strict(alloc(), alloc(), alloc()))

@@ -21,11 +21,11 @@ pub(super) struct Decoder<R: Read> {
     pub(super) limits: Limits,
     pub(super) version: u64,
     pub(super) api: Option<Api>,
-    /// Batches share them, so a new definition may cost a copy.
+    /// The signatures so far. Batches share them, so adding a definition may copy them.
     pub(super) signatures: Arc<Signatures>,
     pub(super) ids: Ids,
     pub(super) table_bytes: u64,
-    /// What the calls in progress leave of the limits.
+    /// How much of the limits the calls in progress have not used.
     left: Cost,
 }
 
@@ -84,7 +84,7 @@ impl<R: Read> Decoder<R> {
         Ok(())
     }
 
-    /// Reads a value whose own node has been paid for.
+    /// Reads a value whose own node has already been counted against the limits.
     #[inline(always)]
     fn value(&mut self, store: &mut Store, depth: u64) -> Result<(), Error> {
         let node = match self.input.byte()? {
@@ -196,7 +196,7 @@ impl<R: Read> Decoder<R> {
         Ok(())
     }
 
-    /// Gives back what a finished call took of the limits.
+    /// Returns a finished call's share of the limits.
     #[inline]
     pub(super) fn release(&mut self, store: &Store) {
         self.left.elements += store.cost.elements;

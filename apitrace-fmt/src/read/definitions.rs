@@ -185,7 +185,7 @@ impl<R: Read> Decoder<R> {
         Ok(items)
     }
 
-    /// Names are C identifiers, so one that is not UTF-8 is damaged, and shows it.
+    /// Reads a name. Names are C identifiers, so invalid UTF-8 is damage, and is shown as U+FFFD.
     fn name(&mut self) -> Result<String, Error> {
         Ok(String::from_utf8_lossy(&self.text()?).into_owned())
     }

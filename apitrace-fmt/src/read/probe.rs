@@ -1,4 +1,5 @@
-//! Tells traces from other files. Any gzip file has the magic number, and Brotli has none.
+//! Tells traces from other files by their content, because every gzip file has the same magic
+//! number and Brotli has none.
 
 use std::io::Read;
 
@@ -6,14 +7,15 @@ use super::decode::Decoder;
 use crate::codes::{event, since};
 use crate::{Container, Error, ErrorKind, Limits};
 
-/// Compressed data of this size has most byte values in it; text and most binary records do not.
+/// A sample of this size contains most byte values if it is compressed data, unlike text and most
+/// binary records.
 const NOISE_BYTES: usize = 4096;
 const NOISE_VALUES: usize = 200;
 
 /// The container of the trace that starts with `prefix`, or `None` if it does not look like one.
 ///
-/// Give it the first 4 KiB. Brotli and zstd may unpack nothing from so little; then the answer is a
-/// guess, which [`Reader::new`](super::Reader::new) puts to the test.
+/// Pass the first 4 KiB. Brotli and zstd may unpack nothing from so little. The answer is then a
+/// guess, which [`Reader::new`](super::Reader::new) will confirm or reject.
 #[must_use]
 pub fn detect(prefix: &[u8]) -> Option<Container> {
     let container = Container::of(prefix);
@@ -35,7 +37,8 @@ pub fn detect(prefix: &[u8]) -> Option<Container> {
 /// Whether a header is followed by a call of a function with a sensible name, or by nothing.
 fn starts_like_trace(decoder: &mut Decoder<impl Read>) -> Result<bool, Error> {
     let header = match decoder.header() {
-        // Properties may be longer than the prefix; a table entry shows that the versions passed.
+        // The properties may not fit in the prefix. If any text was counted, the versions before it
+        // were valid.
         Err(error) if error.kind() == ErrorKind::Cut => return Ok(decoder.table_bytes > 0),
         header => header?,
     };

@@ -9,7 +9,7 @@ use crate::codes::{event, since};
 use crate::store::{Store, Stored};
 use crate::{Api, Call, Container, Error, ErrorKind, Header, Limits};
 
-/// Beside the store in use, only so many are kept for reuse, and only small ones.
+/// The most spare stores that are kept for reuse. Only small stores are kept.
 const MAX_SPARES: usize = 64;
 const MAX_SPARE_BYTES: usize = 256 * 1024;
 const MAX_IDLE_BYTES: usize = 4096;
@@ -42,7 +42,7 @@ enum Step {
     Ended,
 }
 
-/// Reads a trace from a file or a pipe, which needs no buffer.
+/// Reads a trace from a file or a pipe. The input does not need to be buffered.
 pub struct Reader<R: Read> {
     decoder: Decoder<R>,
     header: Header,
@@ -70,7 +70,7 @@ impl<R: Read> Reader<R> {
     ///
     /// # Errors
     ///
-    /// Those of `new`.
+    /// Fails for the same reasons as `new`.
     pub fn with_limits(input: R, limits: Limits) -> Result<Self, Error> {
         let mut decoder = Decoder::new(input, limits)?;
         Ok(Self {
@@ -89,12 +89,13 @@ impl<R: Read> Reader<R> {
         &self.header
     }
 
-    /// The container. Seekable zstd is told from plain zstd only at the end of the file.
+    /// Returns the container. Seekable zstd is reported as plain zstd until the end of the file is
+    /// reached.
     pub fn container(&self) -> Container {
         self.decoder.input.container()
     }
 
-    /// The API, once a function has given it away.
+    /// Returns the graphics API, once a function name has revealed it.
     pub fn api(&self) -> Option<Api> {
         self.decoder.api
     }
@@ -104,13 +105,13 @@ impl<R: Read> Reader<R> {
         self.decoder.input.offset_bytes()
     }
 
-    /// No call that is still to be delivered has a lower number than this.
+    /// Returns a lower bound on the numbers of the calls that are still to be delivered.
     pub fn lowest_number_ahead(&self) -> u64 {
         self.pending.front().map_or(self.next_number, |store| store.number)
     }
 
-    /// The next call, in the order of `apitrace dump`: as they return, and then those that never
-    /// did. A call whose enter or leave event is itself cut is dropped.
+    /// Returns the next call in the order of `apitrace dump`: calls in the order in which they
+    /// return, then those that never returned. A call whose enter or leave event is cut is dropped.
     ///
     /// # Errors
     ///
@@ -208,7 +209,7 @@ impl<R: Read> Reader<R> {
         let thread = if decoder.version >= since::THREADS { decoder.input.uint()? } else { 0 };
         let function = decoder.function()?;
         let parameters = decoder.signatures.functions[function as usize].parameters().len();
-        // A call that stays in progress must not sit on the memory of an earlier, larger one.
+        // A call that stays in progress must not keep the memory of an earlier, larger call.
         if !self.pending.is_empty() {
             self.trim_newest();
         }
@@ -257,7 +258,8 @@ impl<R: Read> Reader<R> {
         }
     }
 
-    /// The event must still be decoded, because it may define signatures.
+    /// Skips a leave event that matches no call. It must still be decoded, because it may define
+    /// signatures.
     #[cold]
     fn skip_stray_leave(&mut self, number: u64) -> Error {
         let mut store = Store { number, ..Store::default() };

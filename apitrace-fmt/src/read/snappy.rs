@@ -8,7 +8,8 @@ use super::unpack::{Packed, goes_on};
 use crate::container::SNAPPY_MAGIC;
 use crate::{Container, Error, ErrorKind};
 
-/// No element of a block gives more than 64 bytes for 3.
+/// A bound on Snappy's expansion. No element of a block gives more than 64 bytes for 3 bytes of
+/// input.
 const MAX_GROWTH: usize = 22;
 
 #[derive(Debug)]
@@ -91,13 +92,15 @@ impl Chunks {
     }
 }
 
-/// Whether the upper half of a file's first length comes next. That chunk is under 16 MiB, whereas
-/// a block's own first bytes, which give its size, end in no zero.
+/// Returns whether the next two bytes are the upper half of a second file's first chunk length.
+/// That length is under 16 MiB, so its last byte is zero. A block starts with its size instead,
+/// which does not end in a zero byte.
 fn starts_file(packed: &mut Packed<impl Read>) -> Result<bool, Error> {
     Ok(matches!(packed.fill_buf().map_err(Error::io)?, [_, 0, ..]))
 }
 
-/// Decodes a block of `size` bytes as far as it makes sense. `snap` gives all or nothing.
+/// Decodes as much of a damaged block of `size` bytes as is valid, since `snap` returns all or
+/// nothing.
 fn decode_front(block: &[u8], size: usize, out: &mut Vec<u8>) -> Option<()> {
     let mut input = Cursor::new(block);
     input.varint().ok()?;

@@ -6,10 +6,11 @@ use std::mem;
 use crate::container::{GZIP_MAGIC, SEEK_TABLE_MAGIC, SNAPPY_MAGIC, ZSTD_MAGIC};
 use crate::{Container, Error, ErrorKind, Limits};
 
-/// A decoder that meets damage drops what it made in the same call, so blocks are small.
+/// Blocks are small, because a decoder that meets damage discards the output of that same call.
 const BLOCK_BYTES: usize = 32 * 1024;
 
-/// The file. It remembers what a decoder's error does not tell: why and where the input stopped.
+/// The packed input. It records why and where the input stopped, which a decoder's error does not
+/// say.
 pub(super) struct Packed<R> {
     reader: BufReader<io::Chain<io::Cursor<Vec<u8>>, R>>,
     offset_bytes: u64,
@@ -60,7 +61,7 @@ enum Codec<R: Read> {
     Zstd(zstd::Decoder<'static, Packed<R>>),
     /// Before or after a gzip member or a zstd frame, or after a Snappy or Brotli stream.
     Between(Packed<R>),
-    /// With the reason, until it has been told.
+    /// The stream has ended. Any error is kept until it has been reported.
     Ended(Option<Error>),
 }
 
@@ -101,7 +102,8 @@ impl<R: Read> Unpacker<R> {
         self.container
     }
 
-    /// Replaces `block` with the next bytes; with none at the end or with an error.
+    /// Replaces `block` with the next bytes. The block is empty at the end of the stream, and after
+    /// an error.
     pub(super) fn next(&mut self, block: &mut Vec<u8>) -> Result<(), Error> {
         self.starts_frame = false;
         loop {
@@ -155,7 +157,8 @@ impl<R: Read> Unpacker<R> {
         })
     }
 
-    /// One byte decides, since a pipe may not have more at hand. The decoder checks the rest.
+    /// Starts the next gzip member or zstd frame. It looks at only one byte, since a pipe may not
+    /// have more yet, and the decoder checks the rest.
     fn next_frame(&mut self, mut packed: Packed<R>) -> Result<Codec<R>, Error> {
         match (self.container, packed.fill_buf().map_err(Error::io)?.first().copied()) {
             #[cfg(feature = "gzip")]

@@ -105,7 +105,7 @@ pub enum Api {
 }
 
 impl Api {
-    /// The API that a function of this name gives away.
+    /// Returns the API that a function of this name belongs to, if the name shows it.
     pub(crate) fn of(name: &str) -> Option<Self> {
         let any = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
         let word = |prefix| name.strip_prefix(prefix).is_some_and(|it| it.starts_with(is_capital));
@@ -119,7 +119,7 @@ impl Api {
     }
 }
 
-/// As `apitrace info` words it.
+/// Uses the same wording as `apitrace info`.
 impl fmt::Display for Api {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {

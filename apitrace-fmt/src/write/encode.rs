@@ -32,7 +32,7 @@ impl Encoder {
         Ok(())
     }
 
-    /// Runs `encode`, and leaves no trace of it if it fails.
+    /// Runs `encode`, and undoes all of its output if it fails.
     pub(super) fn atomically(
         &mut self,
         encode: impl FnOnce(&mut Self) -> Result<(), Error>,

@@ -11,7 +11,7 @@ const SEEKABLE_FRAME_BYTES: usize = 2 << 20;
 const SEEK_TABLE_END_MAGIC: [u8; 4] = [0xb1, 0xea, 0x92, 0x8f];
 const BROTLI_WINDOW_BITS: u32 = 24;
 
-/// The encoders write to memory: some would swallow an error of the real output.
+/// A compressor. Each writes to memory, because some would swallow an error from the real output.
 pub(super) enum Packer {
     #[cfg(feature = "snappy")]
     Snappy { encoder: Box<snap::raw::Encoder>, packed: Vec<u8> },
@@ -109,7 +109,7 @@ impl Packer {
         self.through_stream(out, |stream| stream.flush())
     }
 
-    /// Lets `act` on a streaming encoder, if this is one, and moves its output on.
+    /// Runs `act` on the encoder if it is a streaming one, and writes its output to `out`.
     fn through_stream(
         &mut self,
         out: &mut dyn Write,

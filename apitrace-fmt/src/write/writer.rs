@@ -5,10 +5,11 @@ use super::encode::Encoder;
 use super::pack::Packer;
 use crate::{Call, Container, Error, Header};
 
-/// Writes a trace of format version 6. The output needs no buffer.
+/// Writes a trace of format version 6. The output does not need to be buffered.
 ///
-/// Call [`finish`](Self::finish) at the end: dropping the writer loses what has not been flushed.
-/// A call that is refused leaves the trace as it was. Once the output has failed, every method does.
+/// Call [`finish`](Self::finish) at the end, because dropping the writer loses what has not been
+/// flushed. A call that is refused leaves the trace unchanged. After the output has failed, every
+/// method returns an error.
 pub struct Writer<W: Write> {
     out: W,
     encoder: Encoder,
@@ -29,12 +30,12 @@ impl<W: Write> Writer<W> {
         Self::start(out, header, container, None)
     }
 
-    /// The same as [`new`](Self::new) at a compression level: 0 to 9 for gzip (usually 6), 0 to 11
-    /// for Brotli (9), and 1 to 22 for zstd (3).
+    /// Like [`new`](Self::new), with a compression level. The levels are 0 to 9 for gzip (default
+    /// 6), 0 to 11 for Brotli (default 9), and 1 to 22 for zstd (default 3).
     ///
     /// # Errors
     ///
-    /// Those of `new`, and if the container has no such level.
+    /// Fails for the same reasons as `new`, or if the container has no such level.
     pub fn with_level(
         out: W,
         header: &Header,
@@ -70,7 +71,7 @@ impl<W: Write> Writer<W> {
     ///
     /// # Errors
     ///
-    /// If the output fails, or a struct has not one value per member.
+    /// If the output fails, or a struct does not have exactly one value for each member.
     pub fn call(&mut self, call: Call<'_>) -> Result<u64, Error> {
         let number = self.next_number;
         self.encode(|encoder| {
@@ -86,7 +87,7 @@ impl<W: Write> Writer<W> {
     ///
     /// # Errors
     ///
-    /// Those of [`call`](Self::call).
+    /// Fails for the same reasons as [`call`](Self::call).
     pub fn enter(&mut self, call: Call<'_>) -> Result<u64, Error> {
         self.encode(|encoder| encoder.enter(call))?;
         self.next_number += 1;
@@ -97,7 +98,7 @@ impl<W: Write> Writer<W> {
     ///
     /// # Errors
     ///
-    /// Those of [`call`](Self::call), and if no call has that number yet.
+    /// Fails for the same reasons as [`call`](Self::call), or if no call has that number yet.
     pub fn leave(&mut self, number: u64, call: Call<'_>) -> Result<(), Error> {
         if number >= self.next_number {
             return Err(Error::invalid(format_args!("call {number} has not been entered")));

@@ -101,8 +101,8 @@ impl Resolver<'_> {
                     statement.map_or(Ok(()), |statement| self.top_level(&statement))
                 });
             let Err(fault) = outcome else { continue };
-            // An unknown type is not reported if it appears in a declaration that has already
-            // failed.
+            // An unknown name is not reported if an earlier declaration that mentions it has
+            // failed, since that is the likely cause.
             let last_word = fault.unknown_name().and_then(|name| words(name).next_back());
             if !last_word.is_some_and(|word| words_of_failures.contains(word)) {
                 errors.push(fault);

@@ -29,8 +29,8 @@ pub(super) struct OpenPacket {
     /// The times that its events can have.
     pub(super) ticks: RangeInclusive<u64>,
     pub(super) has_event: bool,
-    /// The file's window, set aside while the cursor's window shows decrypted or decompressed
-    /// content.
+    /// The file's window, set aside while the cursor's window shows content whose transforms were
+    /// undone.
     pub(super) stored: Option<Window<Feed>>,
 }
 

@@ -18,7 +18,7 @@ pub struct Blobs {
 }
 
 impl Blobs {
-    /// No blobs yet, and at most the limit `blob_bytes` of them.
+    /// Creates an empty set of blobs, whose total size is bounded by the limit `blob_bytes`.
     #[must_use]
     pub fn new(limits: Limits) -> Self {
         Self { limits, ..Self::default() }
@@ -28,7 +28,7 @@ impl Blobs {
     ///
     /// # Errors
     ///
-    /// If the chunk would pass the limit. It is then left out.
+    /// If the chunk would exceed the limit. The chunk is then left out.
     pub fn add(&mut self, record: &Record<'_>) -> Result<(), Error> {
         let Body::Blob { name, blob_type, payload } = *record.body() else { return Ok(()) };
         let entry_bytes =

@@ -16,7 +16,8 @@ pub enum DamageKind {
     BufferFull,
     /// The input ends inside a record.
     Cut,
-    /// A header is garbage or has a wrong size. All was skipped up to the next run of sound records.
+    /// A header is garbage or has a wrong size. Everything up to the next run of valid records was
+    /// skipped.
     LostFraming,
     /// Zero words lie between records. (Zeros at the end are not reported.)
     ZeroWords,

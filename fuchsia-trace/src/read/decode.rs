@@ -95,8 +95,9 @@ fn metadata<'a>(header: u64, words: &mut Words<'a>) -> Result<Body<'a>, Fault> {
     })
 }
 
-/// The specification stores an inline process as one word, and Fuchsia's C++ writer as a pid and a
-/// tid. The second reading is taken only where it fills the record and the first does not.
+/// Decodes a userspace object. The specification stores an inline process as one word, but
+/// Fuchsia's C++ writer stores a pid and a tid. The two-word form is used only if it fills the
+/// record exactly and the one-word form does not.
 fn userspace_object<'a>(header: u64, words: &mut Words<'a>) -> Decoded<'a> {
     let read = |with_tid: bool| -> Result<_, Fault> {
         let mut words = *words;

@@ -9,7 +9,8 @@ use crate::error::Cause;
 use crate::layout::{WORD_BYTES, large, record};
 use crate::{ByteOrder, Error, MAX_RECORD_BYTES};
 
-/// One garbage word in 16 looks like a large record's header, so an unknown type gets little trust.
+/// The largest size accepted for a large record of unknown type. It is low because one garbage word
+/// in 16 looks like a large record's header.
 const MAX_STRANGE_BYTES: usize = 1 << 20;
 
 #[derive(Debug)]
@@ -90,7 +91,8 @@ impl<I: Bytes> Framer<I> {
         } else if size_bytes <= limit_bytes && self.input.fill(size_bytes)?.len() >= size_bytes {
             return Ok(Some(Item::Record(Frame { header, size_bytes })));
         } else if is_strange_large(header) {
-            // Garbage, most likely, and its size would swallow the rest of the trace.
+            // The header is most likely garbage, and skipping its size would swallow the rest of
+            // the trace.
             self.resynchronize(header)?
         } else if let Some(at) = self.run_in_cut_record(header) {
             self.input.consume(at);
@@ -103,8 +105,8 @@ impl<I: Bytes> Framer<I> {
         Ok(Some(self.skipped_since(start, fault)))
     }
 
-    /// Sound records inside one that passes the end show that its header is garbage, unless it is a
-    /// blob, which may hold a trace.
+    /// Looks for valid records inside a record that runs past the end, which would show that its
+    /// header is garbage. Blobs are exempt, because a blob may hold a trace.
     fn run_in_cut_record(&self, header: u64) -> Option<usize> {
         match record::TYPE.get(header) {
             record::BLOB | record::LARGE => None,
@@ -169,7 +171,8 @@ impl<I: Bytes> Framer<I> {
             let at_end = data.len() < 2 * RUN_BYTES;
             let candidates = if at_end { data.len() } else { RUN_BYTES };
             let found = (0..candidates).find(|&at| {
-                // The same view whatever has been buffered, so that a pipe reads as a slice does.
+                // Each candidate sees the same bytes however much is buffered, so that a pipe gives
+                // the same result as a slice.
                 probe::starts_run(&data[at..data.len().min(at + RUN_BYTES)], self.dialect)
             });
             self.input.consume(found.unwrap_or(candidates));

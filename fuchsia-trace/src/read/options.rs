@@ -15,7 +15,8 @@ impl Options {
         Self::default()
     }
 
-    /// The byte order until a magic record gives it. By default, the first records decide.
+    /// Sets the byte order to use until a magic record states one. By default it is guessed from
+    /// the first records.
     #[must_use]
     pub const fn with_byte_order(self, order: ByteOrder) -> Self {
         Self { order: Some(order), ..self }

@@ -1,4 +1,4 @@
-//! Tells records from other bytes, where no magic number or earlier record vouches for them.
+//! Tells records from other bytes when there is no magic number or earlier record to go by.
 
 use super::RawRecord;
 use super::damage::{Damage, Fault};
@@ -7,7 +7,7 @@ use crate::encode::{Dialect, Encoder};
 use crate::layout::{MAGIC_RECORD, WORD_BYTES, large, record};
 use crate::{ByteOrder, MAX_RECORD_BYTES, Numbering};
 
-/// So many sound records in a row are no accident.
+/// This many valid records in a row are unlikely to be an accident.
 const RUN: usize = 3;
 /// Enough bytes to hold such a run.
 pub(super) const RUN_BYTES: usize = RUN * MAX_RECORD_BYTES;
@@ -17,7 +17,8 @@ const ORDERS: [ByteOrder; 2] = [ByteOrder::Little, ByteOrder::Big];
 
 /// The byte order of the trace that starts with `prefix`, or `None` if it does not look like FXT.
 ///
-/// Eight bytes suffice for a trace with the magic number. Without it, a few whole records are needed.
+/// Eight bytes are enough for a trace that has the magic number. Otherwise a few whole records are
+/// needed.
 #[must_use]
 pub fn detect(prefix: &[u8]) -> Option<ByteOrder> {
     magic_order(prefix).or_else(|| {
@@ -51,14 +52,15 @@ pub(super) fn starts_run(data: &[u8], dialect: Dialect) -> bool {
         || count > 0 && data[size_bytes..].iter().take(MAX_RECORD_BYTES).all(|&byte| byte == 0)
 }
 
-/// Decodes `raw`, unless a run of sound records starts in the bytes that its contents do not account
-/// for. Such a run shows that its header is garbage or its size too big, so the damage ends there.
+/// Decodes `raw`, unless a run of valid records starts in bytes that its contents do not account
+/// for. Such a run shows that the header is garbage or its size is too big, so the bytes up to the
+/// run are reported as damage.
 pub(super) fn decode_trusted<'a>(raw: &RawRecord<'a>) -> Result<Contents<'a>, Damage> {
     let (contents, explained_bytes) = raw.explain();
     if explained_bytes == raw.bytes().len() {
         return contents;
     }
-    // The last word explained may be no part of the record: an instant's scope is optional.
+    // The last decoded word may not belong to the record, because an instant's scope is optional.
     let from = explained_bytes.saturating_sub(WORD_BYTES).max(1);
     let run = find_run(raw.bytes(), from, raw.dialect());
     let fault = Fault::LostFraming { header: raw.header() };
@@ -98,8 +100,8 @@ fn records(mut data: &[u8], dialect: Dialect) -> impl Iterator<Item = RawRecord<
     })
 }
 
-/// Whether the record's contents call for just the header that it has: its size is exact and its
-/// reserved bits are zero.
+/// Returns whether encoding the record's contents gives the same header, which means that its size
+/// is exact and its reserved bits are zero.
 fn is_sound(raw: &RawRecord<'_>) -> bool {
     raw.decode().is_ok_and(|(body, arguments)| {
         let header = Encoder::new(&mut [], raw.dialect()).record(&body, arguments.flatten());

@@ -153,7 +153,7 @@ impl<'a> RawRecord<'a> {
         self.dialect
     }
 
-    /// A fault of this record that costs none of its bytes.
+    /// Returns a report of `fault` in this record that skips no bytes.
     #[inline(always)]
     pub(super) const fn notice(&self, fault: Fault) -> Damage {
         Damage::new(fault, self.offset_bytes, 0)
@@ -168,7 +168,7 @@ impl<'a> RawRecord<'a> {
     /// Gives the arguments their offset in the input.
     #[inline(always)]
     fn place(&self, (body, rest): (Body<'a>, &'a [Word])) -> Contents<'a> {
-        // Meaningless if there are no arguments, and then never used.
+        // Without arguments, this offset is meaningless but also unused.
         let within = rest.as_ptr().addr().wrapping_sub(self.bytes.as_ptr().addr());
         let offset_bytes = self.offset_bytes.wrapping_add(within as u64);
         (body, RawArguments { words: Words { rest, order: self.dialect.order }, offset_bytes })

@@ -91,11 +91,12 @@ impl<I: Input> Reader<I> {
         Ok(Some(item))
     }
 
-    /// Passes over some of the [`Body::Event`]s that come next, perhaps none, and returns how many.
+    /// Skips some of the [`Body::Event`]s that come next, possibly none, and returns how many it
+    /// skipped.
     ///
-    /// It checks them as [`next`](Self::next) does and stops before anything else, damage included,
-    /// and before a complete event that ends before it begins.
-    /// Calling the two in turn is the quick way to count events, or to get at the other records.
+    /// It checks them as [`next`](Self::next) does. It stops at any other record, at damage, and at
+    /// a complete event that ends before it begins. Alternating the two methods is the fast way to
+    /// count events, or to reach the other records.
     #[inline(never)]
     pub fn skip_events(&mut self) -> u64 {
         self.framer.consume(mem::take(&mut self.lent_bytes));

@@ -50,15 +50,15 @@ impl<'a> Record<'a> {
         self.body.ticks().map(|ticks| self.nanoseconds(ticks))
     }
 
-    /// For a complete event, the time of its end less [`time`](Self::time). It is negative if
-    /// the producer's clock stepped back.
+    /// Returns the duration of a complete event in nanoseconds, which is its end minus
+    /// [`time`](Self::time). It is negative if the producer's clock stepped back.
     #[inline]
     #[must_use]
     pub fn duration(&self) -> Option<i128> {
         let Body::Event { kind: EventKind::DurationComplete(end), ticks, .. } = self.body else {
             return None;
         };
-        // Each is below 2^94.
+        // Both times are below 2^94, so the casts and the subtraction cannot overflow.
         Some(self.nanoseconds(end).cast_signed() - self.nanoseconds(ticks).cast_signed())
     }
 

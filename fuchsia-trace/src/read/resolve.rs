@@ -1,4 +1,5 @@
-//! Makes a [`Record`] of a raw one: quickly if nothing is wrong, and else with each fault reported.
+//! Resolves a raw record into a [`Record`]. There is a fast path for valid events, and a slow path
+//! that reports each fault.
 
 use core::cell::Cell;
 
@@ -42,7 +43,7 @@ pub(super) fn plain_event<'a>(
     Some(Record { body, arguments, labels, offset_bytes: raw.offset_bytes() })
 }
 
-/// The damage that spares its record and has been delivered, so that it is delivered once.
+/// The damage that has been reported without skipping its record, so that it is reported only once.
 #[derive(Debug, Default)]
 pub(super) struct Reported {
     indexes: HashSet<(u32, Fault)>,
@@ -51,8 +52,8 @@ pub(super) struct Reported {
 }
 
 impl Reported {
-    /// The next item that `raw` gives, and how many bytes that uses up: none for damage that spares
-    /// the record, so that the record is met again.
+    /// Returns the next item for `raw`, and how many bytes to consume. Damage that does not skip
+    /// the record consumes none, so the record is seen again.
     #[inline(never)]
     pub(super) fn resolve<'a>(
         &mut self,

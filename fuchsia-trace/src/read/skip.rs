@@ -22,13 +22,15 @@ pub(super) fn leading_events(
     provider: &Provider,
     labels: &Labels,
 ) -> (u64, usize) {
-    // The tables cannot change here, so a short event is as valid as the last with its header.
+    // The tables cannot change here, so a short event is valid if an earlier one with the same
+    // header was.
     let mut valid_headers = [0; 256];
     let (mut count, mut rest) = (0, data.as_chunks::<WORD_BYTES>().0);
     let read = |word| dialect.order.u64_from(word);
     while let Some(header) = rest.first().copied().map(read) {
         let known = &mut valid_headers[usize::from(hash(header))];
-        // Each arm inlines the checks. Where it states the layout, few of them remain.
+        // Each arm inlines the checks. Where the layout is a constant, the compiler removes most of
+        // them.
         rest = match (header & LAYOUT_BITS, rest) {
             (THREE_WORDS, &[_, ticks, last, ref after @ ..]) => {
                 let may_be_reversed =
@@ -80,7 +82,8 @@ pub(super) fn leading_events(
     (count, (data.len() / WORD_BYTES - rest.len()) * WORD_BYTES)
 }
 
-/// The same up to the next short event. A function of its own leaves each loop its registers.
+/// Like `leading_events`, but stops at the next short event. It is a separate function so that the
+/// two loops do not compete for registers.
 #[inline(never)]
 fn long_events<const IS_USUAL: bool>(
     data: &[u8],
@@ -115,7 +118,8 @@ fn is_valid(
     }
 }
 
-/// Fibonacci hashing. The swap brings the name, which varies most, to where it counts most.
+/// Hashes a header by Fibonacci hashing. The byte swap moves the name, which varies most, to the
+/// bits that affect the hash most.
 #[inline(always)]
 fn hash(header: u64) -> u8 {
     header.swap_bytes().wrapping_mul(0x9e37_79b9_7f4a_7c15).to_be_bytes()[0]

@@ -51,15 +51,15 @@ impl Joined {
         self.dropped_metadata
     }
 
-    /// The parts of the buffer that were no whole records.
+    /// Returns the parts of the buffer that were not whole records.
     pub fn damage(&self) -> &[Damage] {
         &self.damage
     }
 }
 
 impl<W: Write> Archive<W> {
-    /// Starts an archive on `output`. Of the options, only the byte order and the numbering apply;
-    /// the buffers must have the same.
+    /// Starts an archive on `output`. Only the byte order and the numbering of `options` are used,
+    /// and the added buffers must match them.
     pub fn new(output: W, options: Options<'_>) -> Result<Self, Error> {
         let mut writer = RawWriter::new(output, options);
         writer.sink.put_plain(&Body::Magic)?;

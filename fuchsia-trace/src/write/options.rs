@@ -13,7 +13,8 @@ pub struct Options<'a> {
 }
 
 impl<'a> Options<'a> {
-    /// Little-endian words, the current numbering, ticks in nanoseconds, provider 1.
+    /// Returns the defaults: little-endian words, the current numbering, ticks in nanoseconds, and
+    /// provider 1.
     #[must_use]
     pub const fn new() -> Self {
         Self {
@@ -45,7 +46,8 @@ impl<'a> Options<'a> {
         Self { ticks_per_second, ..self }
     }
 
-    /// Who writes the trace. The name has at most 255 bytes.
+    /// Sets the id and name of the provider that writes the trace. The name can have at most 255
+    /// bytes.
     #[must_use]
     pub const fn with_provider(self, id: u32, name: &'a str) -> Self {
         Self { provider: id, provider_name: name, ..self }

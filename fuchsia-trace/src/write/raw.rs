@@ -9,7 +9,7 @@ use crate::error::Cause;
 use crate::read::RawRecord;
 use crate::{Argument, Body, Error, MAX_ARGUMENTS};
 
-/// Writes records just as they are given: no magic number of its own, and no interning.
+/// Writes records exactly as they are given. It adds no magic number, and interns nothing.
 ///
 /// It is for tools that filter, patch or convert what a `RawReader` reads. Of the [`Options`], only
 /// the byte order and the numbering apply.
@@ -48,7 +48,7 @@ impl<S: Sink> RawWriter<S> {
     ///
     /// # Errors
     ///
-    /// As for [`Writer`](super::Writer).
+    /// Fails for the same reasons as a [`Writer`](super::Writer).
     pub fn record(&mut self, body: &Body<'_>, arguments: &[Argument<'_>]) -> Result<(), Error> {
         if arguments.len() > MAX_ARGUMENTS {
             return Err(self.sink.refusal(Cause::TooManyArguments(arguments.len())));
@@ -56,12 +56,14 @@ impl<S: Sink> RawWriter<S> {
         self.sink.put(body, arguments.iter().copied())
     }
 
-    /// Writes a record that was read. In the same byte order and numbering its bytes are kept,
-    /// whatever they are. Otherwise it is encoded anew, without reserved bits and extra words.
+    /// Writes a record that was read. If the byte order and the numbering match, its bytes are
+    /// copied unchanged, even if they are malformed. Otherwise it is encoded again, without
+    /// reserved bits and extra words.
     ///
     /// # Errors
     ///
-    /// As for [`Writer`](super::Writer), and if a record to be encoded anew does not decode whole.
+    /// Fails for the same reasons as a [`Writer`](super::Writer), or if a record that must be
+    /// encoded again cannot be fully decoded.
     #[cfg(feature = "std")]
     pub fn copy(&mut self, record: &RawRecord<'_>) -> Result<(), Error> {
         if record.dialect() == self.sink.dialect() {

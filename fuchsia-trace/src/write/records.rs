@@ -42,8 +42,9 @@ impl<S: Sink> Writer<S> {
         self.intern_event(ticks, &(kind, thread, category, name), arguments)
     }
 
-    /// Out of line, so that a call of [`event`](Self::event) inlines only a few stores. The tuple is
-    /// a copy made on this path alone, which lets the quick path keep its parts in registers.
+    /// The slow path, kept out of line so that a call of [`event`](Self::event) inlines only a few
+    /// stores. The tuple is copied only on this path, which lets the fast path keep its parts in
+    /// registers.
     #[inline(never)]
     fn intern_event(
         &mut self,
@@ -85,7 +86,7 @@ impl<S: Sink> Writer<S> {
         name: impl Into<StringRef<'a>>,
         arguments: &[Argument<'_>],
     ) -> Result<(), Error> {
-        // An object is labelled once, so its name would only use up the table.
+        // The name is not interned, because an object is labelled only once.
         self.put(&Body::KernelObject { object_type, koid, name: name.into() }, arguments)
     }
 
@@ -219,8 +220,8 @@ impl<S: Sink> Writer<S> {
         self.sink.put_plain(&Body::Module { ticks, process, module_id, name, build_id })
     }
 
-    /// Writes that `addresses` in a process show a module from `module_address` on. `flags` has
-    /// three bits.
+    /// Writes that `addresses` in a process map a module, starting at `module_address` in the
+    /// module. `flags` must fit in three bits.
     pub fn mapping(
         &mut self,
         ticks: u64,

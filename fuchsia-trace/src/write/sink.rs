@@ -17,10 +17,11 @@ pub(super) trait Storage {
     /// Whether there is, or can be made, room for so many words.
     fn check_room(&self, size_words: usize) -> Result<(), Error>;
 
-    /// The space after the last record: `size_words` of it if that can be had.
+    /// Returns the space after the last record, after making room for `size_words` if that is
+    /// possible.
     fn spare(&mut self, size_words: usize) -> Result<&mut [Word], Error>;
 
-    /// The space after the last record, as it is.
+    /// Returns the space after the last record, without making more room.
     fn free(&mut self) -> &mut [Word];
 
     /// Makes the first words of the spare space a part of the trace.

@@ -49,8 +49,9 @@ impl<S: Sink> Writer<S> {
     ) -> Result<Span<'a, S, C>, Error> {
         let thread = self.intern_thread(thread)?;
         let (category, name) = (self.intern(category)?, self.intern(name)?);
-        // A complete event would follow its children, and Perfetto drops it if one starts on the
-        // same tick. A begin and an end also show a slice that a crash left open.
+        // This writes a begin and an end. A complete event would come after its children, and
+        // Perfetto drops it if a child starts on the same tick. A separate begin also shows a slice
+        // that a crash left open.
         self.event(EventKind::DurationBegin, clock(), thread, category, name, arguments)?;
         Ok(Span { writer: self, clock, thread, category, name, open: true })
     }

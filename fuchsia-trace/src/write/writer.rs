@@ -55,8 +55,9 @@ impl<W: Write> Writer<Stream<W>> {
         Ok(writer)
     }
 
-    /// Another writer to the same output, for another thread. Each has its own buffer and takes a
-    /// lock only to empty it or to intern something new. Interned references are valid in all of them.
+    /// Returns another writer to the same output, for another thread. Each writer has its own
+    /// buffer, and takes a lock only to flush it or to intern something new. Interned references
+    /// are valid in all of them.
     #[must_use]
     pub fn fork(&self) -> Self {
         Self { sink: self.sink.fork(), provider: self.provider, deferred: None }
@@ -68,7 +69,8 @@ impl<W: Write> Writer<Stream<W>> {
         self.take_error()
     }
 
-    /// Flushes the output and returns it. Fails if any fork's write did, or if a fork is still alive.
+    /// Flushes the output and returns it. Fails if a write from any fork has failed, or if a fork
+    /// is still alive.
     pub fn finish(mut self) -> Result<W, Error> {
         self.flush()?;
         self.sink.finish()

@@ -5,7 +5,8 @@ use super::{CallCounts, CallStacks};
 use crate::read::Item;
 use crate::{Error, Limits};
 
-/// Gathers an [`Account`]. Its memory grows by up to 8 bytes a call, as exact percentiles need.
+/// Builds an [`Account`]. It uses up to 8 bytes for each call, because exact percentiles need every
+/// duration.
 #[derive(Debug, Default)]
 pub struct AccountBuilder {
     stacks: CallStacks,
@@ -30,7 +31,7 @@ impl AccountBuilder {
     ///
     /// # Errors
     ///
-    /// If a limit is passed.
+    /// If a limit is exceeded.
     #[inline(always)]
     pub fn push(&mut self, item: &Item<'_>) -> Result<(), Error> {
         self.stacks.push(item, |call| {
@@ -43,7 +44,8 @@ impl AccountBuilder {
         Ok(())
     }
 
-    /// Works out the figures. Calls that are still open are counted apart, and are in no figure.
+    /// Computes the statistics. Calls that are still open are counted separately, and are left out
+    /// of the statistics.
     #[must_use]
     pub fn finish(self) -> Account {
         let counts = self.stacks.finish(|_| {});
@@ -63,7 +65,7 @@ pub struct Account {
 }
 
 impl Account {
-    /// Every function of which a call ended, by ascending id.
+    /// Returns every function with at least one finished call, by ascending id.
     #[must_use]
     pub fn functions(&self) -> &[FunctionAccount] {
         &self.functions
@@ -92,7 +94,7 @@ pub struct FunctionAccount {
 impl FunctionAccount {
     fn new(function_id: u32, mut durations: Durations) -> Self {
         let calls = durations.count();
-        // llvm-xray picks its ranks in floating point, and the same ranks give the same figures.
+        // Ranks are computed in floating point, as in llvm-xray, so that the results match.
         let rank = |share: f64| (calls as f64 * share) as u64;
         Self {
             function_id,
@@ -124,19 +126,21 @@ impl FunctionAccount {
         self.min_ticks
     }
 
-    /// Of `n` calls sorted by duration, the one at index `n / 2`.
+    /// Returns the median duration, which is at index `n / 2` of the `n` sorted durations.
     #[must_use]
     pub const fn median_ticks(&self) -> u64 {
         self.median_ticks
     }
 
-    /// Of `n` calls sorted by duration, the one at index `0.9 n`, rounded down.
+    /// Returns the 90th percentile, which is at index `0.9 n`, rounded down, of the `n` sorted
+    /// durations.
     #[must_use]
     pub const fn p90_ticks(&self) -> u64 {
         self.p90_ticks
     }
 
-    /// Of `n` calls sorted by duration, the one at index `0.99 n`, rounded down.
+    /// Returns the 99th percentile, which is at index `0.99 n`, rounded down, of the `n` sorted
+    /// durations.
     #[must_use]
     pub const fn p99_ticks(&self) -> u64 {
         self.p99_ticks

@@ -26,13 +26,13 @@ pub struct CallStacks {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Ending {
-    /// By its own exit.
+    /// The call ended with its own exit.
     Returned,
-    /// By its own tail exit.
+    /// The call ended with its own tail exit.
     TailCalled,
-    /// By the exit of a caller, so its duration is an upper bound.
+    /// The call ended with the exit of a caller, so its duration is an upper bound.
     Unwound,
-    /// Not within the log, so its duration is a lower bound.
+    /// The call did not end within the log, so its duration is a lower bound.
     Open,
 }
 
@@ -72,7 +72,8 @@ impl Call {
         self.exit_ticks
     }
 
-    /// The distance between the two, as llvm-xray takes it even where the clock stepped back.
+    /// Returns the absolute difference between the entry and exit times. llvm-xray does the same,
+    /// even where the clock stepped back.
     #[must_use]
     pub const fn duration_ticks(&self) -> u64 {
         self.exit_ticks.abs_diff(self.entry_ticks)
@@ -113,13 +114,13 @@ impl CallCounts {
 }
 
 impl CallStacks {
-    /// No frames, and the default limits.
+    /// Creates empty stacks with the default limits.
     #[must_use]
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// No frames, and the given limits.
+    /// Creates empty stacks with the given limits.
     #[must_use]
     pub fn with_limits(limits: Limits) -> Self {
         Self { limits, ..Self::default() }
@@ -129,7 +130,7 @@ impl CallStacks {
     ///
     /// # Errors
     ///
-    /// If a limit is passed.
+    /// If a limit is exceeded.
     #[inline(always)]
     pub fn push(&mut self, item: &Item<'_>, mut ended: impl FnMut(Call)) -> Result<(), Error> {
         let thread = match item {
@@ -195,8 +196,8 @@ struct Stack {
     frames: Vec<Frame>,
     latest_ticks: u64,
     may_have_gaps: bool,
-    /// How often each function is among the lowest `tallied` frames. It is brought up to date only
-    /// for an exit that does not match, and keeps many of those on a deep stack from taking
+    /// How many times each function occurs in the lowest `tallied` frames. It is updated only when
+    /// an exit does not match the top frame. Without it, many such exits on a deep stack would take
     /// quadratic time.
     tally: HashMap<u32, usize>,
     tallied: usize,

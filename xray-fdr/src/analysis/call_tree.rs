@@ -60,7 +60,7 @@ impl CallTreeBuilder {
     ///
     /// # Errors
     ///
-    /// If a limit is passed.
+    /// If a limit is exceeded.
     #[inline]
     pub fn push(&mut self, item: &Item<'_>) -> Result<(), Error> {
         let Item::Event(event) = item else { return self.stacks.push(item, |_| {}) };
@@ -119,7 +119,7 @@ pub struct CallTree {
 }
 
 impl CallTree {
-    /// Every path, depth first: threads by ascending id, and callees likewise.
+    /// Returns every path in depth-first order, with threads and callees sorted by ascending id.
     pub fn paths(&self) -> impl Iterator<Item = CallPath<'_>> {
         let key = |&node: &usize| {
             let Node { thread, caller, function_id, .. } = self.nodes[node];

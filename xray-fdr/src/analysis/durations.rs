@@ -1,10 +1,11 @@
-/// Durations under this many ticks are tallied instead of kept, once a function has that many.
+/// Once a function has this many stored durations, those below this many ticks are counted in a
+/// table instead of stored.
 const TALLIED_TICKS: usize = 4096;
 
 /// Every duration of one function, in a form that gives exact ranks.
 ///
-/// A function with millions of calls is a short one, so most of its durations fit a fixed tally
-/// and take neither memory nor sorting.
+/// A function with millions of calls is a short one, so most of its durations fit a fixed table of
+/// counts, and need no extra memory or sorting.
 #[derive(Debug, Default)]
 pub(super) struct Durations {
     /// The number of calls by duration. Every kept duration is longer than the tally reaches.

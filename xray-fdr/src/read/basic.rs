@@ -16,7 +16,7 @@ pub(super) struct BasicParser {
     header: Header,
     /// The thread of the latest function record.
     thread: Option<Thread>,
-    /// Its function, if that was an entry, which arguments may follow.
+    /// The function id of that record if it was an entry, in which case arguments may follow.
     entered: Option<u32>,
 }
 
@@ -65,7 +65,7 @@ impl BasicParser {
         };
         let function_id = fields.u32(4);
         match fields.u16(0) {
-            // No runtime numbers a function 0, and none that records a process gives it 0.
+            // No runtime uses the function id 0, or records a process id of 0.
             FUNCTION if function_id == 0 => Err(Cause::Zeros),
             FUNCTION if self.header.version() >= 3 && bytes[16..] == [0; 16] => Err(Cause::Zeros),
             FUNCTION => {
@@ -82,8 +82,8 @@ impl BasicParser {
         }
     }
 
-    /// Skips to the next function record. Where bytes went missing, that is out of step with the
-    /// records before, and must prove itself by naming the same process.
+    /// Skips to the next function record. If bytes are missing, that record is not aligned with the
+    /// earlier ones, and is accepted only if it names the same process.
     #[cold]
     fn recover<R: Read>(
         &mut self,

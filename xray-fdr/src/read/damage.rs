@@ -53,7 +53,8 @@ impl Damage {
         self.offset_bytes
     }
 
-    /// How many bytes were skipped; zero where data is missing and all the rest could be read.
+    /// Returns how many bytes were skipped. It is zero if data is missing but everything present
+    /// could be read.
     #[must_use]
     pub const fn size_bytes(&self) -> u64 {
         self.size_bytes
@@ -65,7 +66,7 @@ impl Damage {
         self.thread
     }
 
-    /// The cause in words, without the place.
+    /// Returns the cause as text, without the offset.
     #[must_use]
     pub fn reason(&self) -> impl fmt::Display + use<> {
         self.cause

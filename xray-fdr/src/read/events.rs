@@ -16,7 +16,7 @@ const SMALLEST_READ_BYTES: usize = 256;
 pub enum Item<'a> {
     /// Something that a thread did.
     Event(Event<'a>),
-    /// Bytes that had to be skipped. It comes straight after its thread's event before it.
+    /// Bytes that had to be skipped. The item comes right after the previous event of its thread.
     Damage(Damage),
 }
 
@@ -55,7 +55,7 @@ impl<'a> Events<'a> {
     ///
     /// # Errors
     ///
-    /// If the file cannot be read or a limit is passed. Damage is not an error.
+    /// If the file cannot be read or a limit is exceeded. Damage is not an error.
     #[expect(clippy::should_implement_trait, reason = "items borrow from the reader")]
     #[inline(always)]
     pub fn next(&mut self) -> Result<Option<Item<'_>>, Error> {
@@ -77,9 +77,9 @@ impl<'a> Events<'a> {
         self.next_thread()
     }
 
-    /// Passes up to `max_events` of the entries and exits that come next, as long as they have no
-    /// arguments and are from the thread and the CPU of the latest event. It gives `visit` the
-    /// action, the function id and the ticks of each, and returns their number.
+    /// Consumes up to `max_events` of the next entries and exits, while they have no arguments and
+    /// are from the thread and CPU of the latest event. It calls `visit` with the action, function
+    /// id and ticks of each, and returns how many it consumed.
     ///
     /// This is several times as fast as [`next`](Self::next), and may stop at any event.
     #[inline(always)]
@@ -90,8 +90,8 @@ impl<'a> Events<'a> {
         current.map_or(0, |decoder| decoder.pass_functions(max_events, end_ticks, visit))
     }
 
-    /// How often so far an event was earlier than the one before it on its thread. That happens
-    /// when a thread moves between CPUs whose counters disagree.
+    /// Returns how many events so far were earlier than the previous event of their thread. That
+    /// happens when a thread moves between CPUs whose counters disagree.
     #[must_use]
     pub fn backward_steps(&self) -> u64 {
         self.backward_steps

@@ -1,4 +1,4 @@
-//! The grammar of flight data recorder logs, and the way back into it after damage.
+//! Parses the grammar of flight data recorder logs, and recovers from damage.
 
 use std::io::Read;
 use std::ops::ControlFlow;
@@ -68,7 +68,7 @@ impl FdrParser {
         self.thread
     }
 
-    /// The common case alone: a function record that is in the window and has no arguments.
+    /// The fast path, which reads a function record that is in the window and has no arguments.
     #[inline(always)]
     pub(super) fn plain_function<R: Read>(
         &mut self,
@@ -82,7 +82,8 @@ impl FdrParser {
         first
     }
 
-    /// Offers `take` such records in turn. It breaks with whether it has taken the last one.
+    /// Calls `take` for each consecutive function record that is in the window and has no
+    /// arguments. To stop, `take` breaks with whether it consumed the last record.
     #[inline(always)]
     pub(super) fn plain_functions<R: Read>(
         &mut self,
@@ -185,7 +186,8 @@ impl FdrParser {
 
     /// The header that stands where a buffer was expected.
     fn header_ahead<R: Read>(&self, input: &mut Input<R>) -> Result<Option<Header>, Error> {
-        // In version 1 both can start with the same bytes, so a buffer has the first claim.
+        // In version 1, a header and a buffer can start with the same bytes. The buffer takes
+        // priority.
         let data = input.fill(PREAMBLE_BYTES)?;
         let is_buffer = Preamble::parse(data, &self.header).is_some();
         Ok(Header::detect(data).filter(|header| !is_buffer && header.mode() == Mode::Fdr))
@@ -236,7 +238,7 @@ impl FdrParser {
         if left < fixed_size as u64 {
             return Ok(Err(overrun));
         }
-        // Eight zeros are the entry of function 0, which a writer may have meant. A run is not.
+        // Eight zeros are a valid entry of function 0, but a longer run of zeros is damage.
         if first_byte == 0 && input.fill(ZERO_RUN.len())?.starts_with(&ZERO_RUN) {
             return Ok(Err(Cause::Zeros));
         }
@@ -309,8 +311,8 @@ impl FdrParser {
         true
     }
 
-    /// Skips to the next buffer. Times are sums of deltas, so nothing nearer can be trusted; nor
-    /// can the stated size of this buffer, which may be what was damaged.
+    /// Skips to the next buffer. Times are sums of deltas, so no later record of this buffer can be
+    /// trusted. Its stated size is not trusted either, since that may be the damaged part.
     #[cold]
     fn recover<R: Read>(
         &mut self,

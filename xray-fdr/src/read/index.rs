@@ -23,8 +23,8 @@ pub(super) struct Lane {
 #[derive(Clone, Debug)]
 pub(super) struct Section {
     pub(super) range: Range<u64>,
-    /// The wall clock and the first ticks. The wall clock leads because it is monotonic, while
-    /// the counters of two CPUs need not agree.
+    /// The wall clock and the first ticks. The wall clock is compared first because it is
+    /// monotonic, while the counters of two CPUs may disagree.
     start_time: (u64, u64),
 }
 

@@ -8,10 +8,10 @@ use super::index::{self, Lane, Section};
 use super::storage::Storage;
 use crate::{Error, Header, Limits, Thread};
 
-/// A log whose threads and buffers have been found. It holds 32 bytes per buffer and none of the
-/// records, and a clone shares them.
+/// An indexed log. It keeps 32 bytes for each buffer and none of the records, and clones share that
+/// index.
 ///
-/// Opening fails if the input cannot be read, has no XRay header or passes a limit. Damage after
+/// Opening fails if the input cannot be read, has no XRay header or exceeds a limit. Damage after
 /// the header is reported later, among the events.
 #[derive(Clone, Debug)]
 pub struct Log<'a> {
@@ -54,7 +54,7 @@ impl<'a> Log<'a> {
         Self::new(Storage::from_bytes(bytes), limits)
     }
 
-    /// Reads a pipe to its end, into a temporary file: the earliest event may be the last to come.
+    /// Reads a pipe to its end into a temporary file, because the earliest event may arrive last.
     pub fn from_reader(reader: impl Read) -> Result<Self, Error> {
         Self::from_reader_with_limits(reader, Limits::default())
     }
@@ -100,8 +100,8 @@ impl<'a> Log<'a> {
         Events::merged(self.clone())
     }
 
-    /// All events of one thread, then all of the next. This is the quicker way to work that treats
-    /// threads apart, as [`analysis`](crate::analysis) does.
+    /// Returns all events of one thread, then all events of the next. This is faster than merging,
+    /// and suits work that handles each thread separately, as [`analysis`](crate::analysis) does.
     #[must_use]
     pub fn events_by_thread(&self) -> Events<'a> {
         Events::by_thread(self.clone())

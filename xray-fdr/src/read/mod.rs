@@ -1,8 +1,8 @@
 //! Reading logs, in two layers.
 //!
 //! [`Log`] finds each thread's buffers and gives [`Events`] with absolute times. [`Records`] gives
-//! what is in the file, in file order. Both hold the data to the format's grammar, and report what
-//! they have to skip as [`Damage`].
+//! what is in the file, in file order. Both check the data against the format's grammar, and report
+//! what they have to skip as [`Damage`].
 //!
 //! ```no_run
 //! use xray_fdr::read::{Item, Log};

@@ -8,12 +8,13 @@ use super::input::{Input, Skipped};
 use crate::wire::{self, METADATA_BYTES, kind};
 use crate::{Error, Header, Thread};
 
-/// The most that the records which open a buffer take, up to its first NewCPUId.
+/// The largest size of the records that open a buffer, up to its first NewCPUId.
 pub(super) const PREAMBLE_BYTES: usize = 5 * METADATA_BYTES;
-/// NewBuffer, WallClock, NewCPUId and EndOfBuffer.
+/// The smallest buffer holds a NewBuffer, a WallClock, a NewCPUId and an EndOfBuffer record.
 const SMALLEST_VERSION_1_BUFFER: u64 = 4 * METADATA_BYTES as u64;
 
-/// A capacity that no buffer fits says nothing; buffers then end at their EndOfBuffer.
+/// Returns the size of a version 1 buffer. A capacity too small for any buffer is ignored, and
+/// buffers then end at their EndOfBuffer record.
 pub(super) fn version_1_buffer_size(header: &Header) -> u64 {
     let size_bytes = header.buffer_size_bytes();
     if size_bytes < SMALLEST_VERSION_1_BUFFER { u64::MAX } else { size_bytes }

@@ -89,7 +89,7 @@ impl<R: Read> Records<R> {
     ///
     /// # Errors
     ///
-    /// If the reader fails or a limit is passed. Damage is not an error.
+    /// If the reader fails or a limit is exceeded. Damage is not an error.
     #[expect(clippy::should_implement_trait, reason = "items borrow from the reader")]
     #[inline]
     pub fn next(&mut self) -> Result<Option<RecordItem<'_>>, Error> {
@@ -99,8 +99,8 @@ impl<R: Read> Records<R> {
         }
     }
 
-    /// The action, id and delta of the next record, if it is an FDR function record that needs
-    /// neither input nor arguments.
+    /// Returns the action, id and delta of the next record, if it is an FDR function record that is
+    /// already buffered and has no arguments.
     #[inline(always)]
     pub(super) fn plain_function(&mut self) -> Option<(Action, u32, u32)> {
         match &mut self.parser {
@@ -109,7 +109,8 @@ impl<R: Read> Records<R> {
         }
     }
 
-    /// Offers `take` such records in turn. It breaks with whether it has taken the last one.
+    /// Calls `take` for each consecutive record that `plain_function` would return. To stop, `take`
+    /// breaks with whether it consumed the last record.
     #[inline(always)]
     pub(super) fn plain_functions(
         &mut self,

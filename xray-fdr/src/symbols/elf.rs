@@ -11,7 +11,7 @@ use trace_symbols::{Binary, demangle};
 
 const SECTION: &str = "xray_instr_map";
 
-/// `open` gives the symbols of the same file.
+/// Reads the map from an ELF file. `open` must give the symbols of the same file.
 pub(super) fn read<'a>(
     data: impl ReadRef<'a>,
     open: impl FnOnce() -> io::Result<Binary>,

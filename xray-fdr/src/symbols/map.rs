@@ -13,7 +13,8 @@ use crate::Error;
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 
-/// In a log, the number of the program or the library stands above so many bits of the function's.
+/// The number of low bits of a logged id that identify the function. The bits above them number the
+/// program or library.
 const FUNCTION_ID_BITS: u32 = 24;
 
 /// The instrumented functions of a program, by the ids that its logs use. The default is empty.
@@ -201,7 +202,8 @@ impl Sled {
         self.kind
     }
 
-    /// Whether the source asked for it, rather than the compiler's size threshold.
+    /// Returns whether the source code asked for instrumentation, rather than the function passing
+    /// the compiler's size threshold.
     #[must_use]
     pub const fn always_instrument(&self) -> bool {
         self.always_instrument

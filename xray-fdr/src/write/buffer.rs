@@ -26,7 +26,8 @@ fn preamble_size(header: &Header) -> usize {
     METADATA_BYTES * if header.version() >= 3 { 4 } else { 3 }
 }
 
-/// Version 1 keeps room for its EndOfBuffer, and for the marker that evens out the filler.
+/// Returns the bytes that version 1 reserves for its EndOfBuffer record, and for the marker that
+/// makes the filler divide into whole records.
 fn reserve(header: &Header) -> usize {
     if header.version() == 1 { 2 * METADATA_BYTES } else { 0 }
 }
@@ -133,7 +134,8 @@ impl Buffer {
 
     fn open(&mut self, event: &Event<'_>, header: &Header) {
         let order = header.byte_order();
-        // Readers sort a thread's buffers by wall clock, so it rises even if the ticks fall.
+        // Readers sort a thread's buffers by wall clock, so it must increase even if the ticks
+        // decrease.
         let microseconds = (header.nanoseconds(event.ticks) / 1000).max(self.next_microseconds);
         self.next_microseconds = microseconds + 1;
         let seconds = order.u64_bytes(u64::try_from(microseconds / 1_000_000).unwrap_or(u64::MAX));
@@ -154,7 +156,7 @@ impl Buffer {
         (self.cpu, self.base_ticks) = (event.cpu, event.ticks);
     }
 
-    /// The delta to `ticks`, which [`push`](Self::push) has brought within reach.
+    /// Advances to `ticks` and returns the delta. [`push`](Self::push) has made sure that it fits.
     #[inline]
     fn step_to(&mut self, ticks: u64) -> u32 {
         (ticks - std::mem::replace(&mut self.base_ticks, ticks)) as u32

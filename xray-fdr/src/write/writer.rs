@@ -21,7 +21,7 @@ use crate::{Error, ErrorKind, Event, Header, Mode, Thread};
 /// ```
 #[derive(Debug)]
 pub struct Writer<W: Write> {
-    /// `None` once it has failed, because what it holds is then unknown.
+    /// The sink, or `None` after a failed write, because its content is then unknown.
     sink: Option<W>,
     header: Header,
     buffers: Table<Thread, Buffer>,
@@ -52,9 +52,9 @@ impl<W: Write> Writer<W> {
     ///
     /// # Errors
     ///
-    /// If the sink fails, which ends the log. Or with [`ErrorKind::Unwritable`], which leaves the
-    /// log as it was: for a function id over 28 bits, an event larger than a buffer, one without
-    /// data (which llvm-xray rejects), or a typed event before version 5.
+    /// If the sink fails, the log cannot be continued. [`ErrorKind::Unwritable`] leaves the log
+    /// unchanged. It is returned for a function id over 28 bits, an event larger than a buffer, a
+    /// custom event without data (which llvm-xray rejects), or a typed event before version 5.
     #[inline]
     pub fn write(&mut self, event: &Event<'_>) -> Result<(), Error> {
         let size = buffer::checked_size(event.kind, &self.header)?;
