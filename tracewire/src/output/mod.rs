@@ -19,12 +19,12 @@ use crate::input::{Batch, Request};
 use crate::model::pool::{Pool, Pooled};
 use crate::{Job, Result};
 
-/// Memory for the bytes that threads make of batches.
+/// A pool of buffers for the bytes that threads make from batches.
 #[derive(Default)]
 struct Buffers(Pool<Vec<u8>>);
 
 impl Buffers {
-    /// The task of doing `work` into an empty buffer.
+    /// Returns a task that runs `work` with an empty buffer, and returns that buffer.
     fn fill<W: FnOnce(&Batch, &mut Vec<u8>) -> Result<()>>(
         &self,
         work: W,

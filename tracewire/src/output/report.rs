@@ -36,10 +36,11 @@ impl Report {
     }
 }
 
-/// Writes the rows of a report as they come. It must be given rows at least once, if only none.
+/// Writes the rows of a report as they come. `write` must be called at least once, even if with no
+/// rows.
 pub(crate) struct ReportWriter<'a> {
     format: ReportFormat,
-    /// Until the first rows come.
+    /// The output, until the first rows start the writer.
     out: Option<&'a mut dyn Write>,
     started: Option<Started<'a>>,
 }

@@ -96,7 +96,7 @@ impl Activity {
     }
 
     /// Returns a time for an event without a clock. Zephyr's function tracing has nanoseconds in
-    /// its payload. Any other event is placed one tick after the previous one.
+    /// its payload. Any other event is placed `TICK_NANOS` after the previous one.
     #[cold]
     fn time_without_clock(&mut self, event: &Event<'_>) -> i128 {
         let stamp = event.number("timestamp").map(i128::from);

@@ -159,8 +159,8 @@ impl Threads {
     #[cold]
     pub(super) fn add(&mut self, machine: usize, tid: u64, pid: Option<u64>) -> usize {
         let is_namesake = self.latest.insert((machine, tid), self.threads.len()).is_some();
-        // On Linux, a thread of unknown process is more likely a process of its own than a part of
-        // one with all other such threads.
+        // On Linux, a thread whose process is unknown gets a process of its own. That is more
+        // likely right than one process for all such threads.
         let likely_pid = pid.or(Some(tid).filter(|_| self.machines[machine].is_linux));
         let is_new_process = is_namesake
             && likely_pid == Some(tid)

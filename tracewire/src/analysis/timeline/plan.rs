@@ -1,4 +1,4 @@
-//! How to draw a span, where only its end would tell. A first reading finds that out.
+//! A first reading records how to draw the spans for which that depends on their end.
 
 use crate::analysis::activity::{End, Ending, Observer, Purpose, Span, Threads};
 use crate::model::slot;
@@ -29,7 +29,8 @@ impl Observer for Plan {
         if end.is_chosen && !span.is_chosen {
             self.chosen_late.add(span);
         }
-        // One that never ends is cut off with the span around it.
+        // Only a span that ends counts as overlapping. One that never ends is cut off with the span
+        // around it.
         if end.is_chosen && span.depth.is_none() && end.ending == Ending::Timed {
             self.overlapping.add(span);
         }

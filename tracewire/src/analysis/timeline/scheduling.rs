@@ -8,7 +8,7 @@ use super::{Mark, MarkKind, Source, Timeline, Track, Viewer};
 use crate::Kind;
 use crate::analysis::activity::{Lane, Moment, State, Switch, Threads, Wakeup};
 
-/// As many as Perfetto takes.
+/// The most CPUs that Perfetto accepts.
 const MAX_CPUS: u16 = 4096;
 
 /// A machine, and the number of a CPU in it.
@@ -32,7 +32,8 @@ struct Cpu {
 }
 
 impl Cpus {
-    /// Perfetto has one set of CPUs, so those of a later machine take the numbers that are left.
+    /// Returns the number under which a CPU is shown. Perfetto has one set of CPUs, so those of a
+    /// later machine take the numbers that are left.
     pub(super) fn shown(&mut self, key: CpuKey) -> u16 {
         if let Some(&shown) = self.numbers.get(&key) {
             return shown;
@@ -60,7 +61,7 @@ struct Change {
 }
 
 impl Change {
-    /// One that no event stands for.
+    /// A change that no event in the trace stands for.
     fn implied(time: i128, from: Option<Run>, to: Option<Run>) -> Self {
         Self { time, from, state: State::Unexplained, to }
     }
@@ -83,7 +84,8 @@ impl Timeline {
         let cpu = self.draw_early_run(threads, key);
         // A chosen slice must end, though the switch that ends it is not chosen.
         if at.is_chosen || cpu.drawn.is_some() {
-            // Perfetto counts it as an error if another thread stops than has started.
+            // Perfetto counts it as an error if the thread that stops is not the one that started,
+            // so start it first.
             if self.viewer == Viewer::Perfetto
                 && cpu.has_marks
                 && cpu.drawn.is_none()
@@ -110,7 +112,7 @@ impl Timeline {
         }
     }
 
-    /// `last` is the time of the input's last event.
+    /// Finishes the CPUs' tracks at the end of an input. `last` is the time of its last event.
     pub(super) fn close_cpus(&mut self, threads: &mut Threads, last: Option<i128>) {
         let last = last.filter(|last| last >= self.range.start());
         for key in Vec::from_iter(self.cpus.states.keys().copied()) {

@@ -6,9 +6,9 @@ use crate::Kind;
 use crate::analysis::activity::{End, Ending, Lane, Moment, Span, Threads, nanos_between};
 use crate::model::slot;
 
-/// Perfetto drops slices below depth 255.
+/// Perfetto drops slices that are nested deeper than 255.
 const MAX_DEPTH: usize = 250;
-/// Sets the ids that we give apart from those that traces usually have.
+/// A prefix that sets the ids we make up apart from those that traces usually have.
 const OWN_ID: u64 = 0x7477 << 40;
 
 /// What has been drawn of an open span.
@@ -16,7 +16,7 @@ const OWN_ID: u64 = 0x7477 << 40;
 enum Slice {
     #[default]
     Nothing,
-    /// Its begin, on its thread's track.
+    /// The begin has been drawn on the thread's track.
     Nested,
     /// The begin of an async slice.
     Aside {
@@ -29,7 +29,7 @@ enum Slice {
         number: u32,
         is_soft: bool,
     },
-    /// All that there is room for. Its end will be an instant.
+    /// The span was too deep or was cut, so its end will be drawn as an instant.
     Part,
     Whole,
 }
@@ -37,9 +37,9 @@ enum Slice {
 #[derive(Default)]
 pub(super) struct Slices {
     pub(super) plan: Plan,
-    /// By slot.
+    /// What has been drawn of each open span, by slot.
     open: Vec<Slice>,
-    /// By thread.
+    /// The depth of the open slices of each thread.
     depths: Vec<usize>,
     pub(super) cut: u64,
     pub(super) too_deep: u64,
@@ -53,7 +53,7 @@ impl Timeline {
         *slot(&mut self.slices.open, span.slot) = slice;
     }
 
-    /// The slice gets the arguments of the event `at`.
+    /// Draws the begin of a span, with the arguments of the event `at`.
     #[inline]
     fn draw_begin(&mut self, threads: &mut Threads, at: &Moment<'_>, span: &Span) -> Slice {
         let (time, nests) = (self.clip(span.begin), self.slices.plan.nests(span));
@@ -111,7 +111,8 @@ impl Timeline {
     #[inline]
     pub(super) fn end_slice(&mut self, threads: &mut Threads, span: &Span, end: &End<'_>) {
         let slice = match (std::mem::take(&mut self.slices.open[span.slot]), end.at) {
-            // A pipe has no plan, and the arguments of the begin are gone by now.
+            // A pipe has no plan, so the begin is drawn only now. It gets the end's arguments,
+            // since its own are gone.
             (Slice::Nothing, Some(at)) if end.is_chosen => self.draw_begin(threads, at, span),
             (slice, _) => slice,
         };

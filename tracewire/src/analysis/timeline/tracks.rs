@@ -16,7 +16,7 @@ pub(super) struct Tracks {
     threads: Vec<Option<(Track, u64)>>,
     /// By process: its id, and the version of its name if that has been drawn.
     processes: Vec<(Option<u32>, Option<u64>)>,
-    /// By machine and the id in the trace.
+    /// The id that is shown, by machine and the id in the trace.
     ids: HashMap<(usize, Option<u64>), u32>,
     used_ids: HashSet<u32>,
     made_up_ids: u32,
@@ -27,7 +27,8 @@ impl Tracks {
         Self { has_several_inputs, ..Self::default() }
     }
 
-    /// The ids of a thread, once `marks` have its name.
+    /// Returns the track of a thread. If its name is new or has changed, a mark for that is added
+    /// first.
     #[inline]
     pub(super) fn of(&mut self, threads: &Threads, thread: usize, marks: &mut Marks) -> Track {
         match self.threads.get(thread) {
@@ -113,7 +114,7 @@ impl Tracks {
     }
 }
 
-/// `name`, and the id in the trace where the export has had to give another.
+/// Returns `name`, followed by the id in the trace if the export shows another id.
 fn with_real_id(name: &str, real: Option<u64>, shown: u32) -> String {
     match real.filter(|&real| real != u64::from(shown)) {
         Some(real) if real > u64::from(FIRST_MADE_UP_ID) => format!("{name} ({real:#x})"),

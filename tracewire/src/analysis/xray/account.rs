@@ -18,13 +18,13 @@ pub struct Account {
     map: InstrumentationMap,
 }
 
-/// An order of the rows. Ids and names ascend; figures descend.
+/// A key to sort the rows by. Ids and names ascend, and figures descend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SortKey {
     /// The function's id.
     Id,
-    /// Its name.
+    /// The function's name.
     Name,
     /// The number of calls.
     Count,
@@ -117,7 +117,8 @@ impl Account {
         Ok(Printer::write(out, Layout::Csv(Quoting::Always), &titles, &rows)?)
     }
 
-    /// `time` spells a number of ticks, and `texts` gives the last cells for a function's id.
+    /// Returns the cells of each row. `time` formats a number of ticks, and `texts` gives the last
+    /// cells for a function's id.
     fn cells(
         &self,
         time: impl Fn(u128) -> String,

@@ -25,7 +25,8 @@ pub(crate) fn account(job: &mut Job<'_>, input: &Input, log: &Xray) -> Result<Ac
         |item| account.push(item),
     )?;
     let (account, map) = (account.finish(), &log.names.map);
-    // Nothing ties a log to its program, but ids that the map lacks betray the wrong one.
+    // A log does not identify its program, but an id that the map lacks shows that the program is
+    // the wrong one.
     let mut ids = account.functions().iter().map(|it| it.function_id());
     if let Some(id) = ids.find(|&id| map.functions().len() > 0 && map.function(id).is_none()) {
         let what =
@@ -53,7 +54,8 @@ pub(crate) fn stacks(job: &mut Job<'_>, input: &Input, log: &Xray) -> Result<Sta
     Ok(Stacks::new(tree, *log.log.header(), log.names.map.clone()))
 }
 
-/// The stacks of `input` if it is a log, with a note of functions that have no name.
+/// Returns the stacks of `input` if it is an XRay log, and reports a note if some functions have no
+/// name.
 pub(super) fn stacks_of(job: &mut Job<'_>, input: &Input) -> Result<Option<Stacks>> {
     let file = input.source_of::<FileSource>().filter(|_| input.outline().format == Format::Xray);
     let Some(file) = file else { return Ok(None) };

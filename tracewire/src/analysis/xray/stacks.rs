@@ -32,7 +32,7 @@ impl Stacks {
         Ok(out.flush()?)
     }
 
-    /// Draws the same as an interactive flame graph.
+    /// Draws the call paths as an interactive flame graph.
     ///
     /// # Errors
     ///

@@ -9,7 +9,8 @@ use crate::input::formats::apitrace::each_blob;
 use crate::input::{Need, Request};
 use crate::{Error, Existing, Job, OutputFile, Result};
 
-/// Returns how many blobs there were. None replaces any of `read_paths`.
+/// Saves each blob in `folder`, and returns how many there were. No blob replaces any of
+/// `read_paths`.
 pub(crate) fn save(
     job: &mut Job<'_>,
     input: &Input,

@@ -16,7 +16,7 @@ use crate::output::costs;
 use crate::output::print::Dump;
 use crate::{Error, Job, PrintOptions, Result, printable};
 
-/// So many equal calls are shown before and after those that differ.
+/// This many equal calls are shown before and after those that differ.
 const CONTEXT_CALLS: u32 = 3;
 
 /// The diff counts calls in 31 bits.
@@ -91,7 +91,7 @@ fn hashes(batch: &Batch, dump: Dump) -> Vec<u64> {
     }))
 }
 
-/// Gives the calls of one trace by their places, which must not fall.
+/// Returns the calls of one trace by their indexes, which must not decrease.
 struct Reader<'a> {
     input: &'a Input,
     batches: Batches,
@@ -174,7 +174,7 @@ impl Writer<'_> {
         })
     }
 
-    /// `color` is an SGR code.
+    /// Writes a line. `color` is a terminal's SGR code, or empty for no colour.
     fn line(&mut self, color: &str, text: &[u8]) -> Result<()> {
         let is_colored = self.color && !color.is_empty();
         if is_colored {

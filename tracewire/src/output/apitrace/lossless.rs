@@ -1,4 +1,4 @@
-//! From a trace to its text.
+//! Converts a trace to its lossless text form.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::io::Write;
@@ -17,7 +17,8 @@ use crate::model::text::push_decimal;
 use crate::output::{costs, jsonl};
 use crate::{Job, Result};
 
-/// A signature is declared before its first use, so one thread writes all lines.
+/// Writes the text. One thread writes all lines, because each signature must be declared before its
+/// first use.
 pub(crate) fn write(job: &mut Job<'_>, input: &Input, out: &mut dyn Write) -> Result<()> {
     let (mut exporter, mut overlaps) = (Exporter::default(), Overlaps::default());
     job.for_each_batch(input, Request::events(costs::JSON), |batch| {
@@ -66,7 +67,7 @@ struct Declared {
     /// For a function, which of the signatures with its name it is.
     id: usize,
     keys: Vec<String>,
-    /// No two labels have the same name, so a name can stand for its number.
+    /// Whether all labels have distinct names, so that a name can stand for its number.
     has_unique_labels: bool,
 }
 
@@ -238,7 +239,8 @@ impl Exporter {
         self.next_id - 1
     }
 
-    /// At a signature's first use, has `write` start its line, and ends that.
+    /// Returns the declaration of a signature. At its first use, `write` writes the line, and this
+    /// function closes it.
     fn declare(&mut self, key: usize, write: impl FnOnce(&mut Self) -> Declared) -> Rc<Declared> {
         if let Some(declared) = self.declared.get(&key) {
             return Rc::clone(declared);
@@ -285,7 +287,8 @@ fn push_float(out: &mut Vec<u8>, number: f32) {
         return;
     }
     out.extend_from_slice(b"{\"float\":");
-    // JSON parsers read a double, and rounding twice can miss the float.
+    // JSON parsers read a double, and rounding that to a float may give another value. If so, write
+    // the exact double.
     let shortest = buffer.format_finite(number);
     match shortest.parse::<f64>().is_ok_and(|wide| wide as f32 == number) {
         true => out.extend_from_slice(shortest.as_bytes()),

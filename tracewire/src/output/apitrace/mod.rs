@@ -1,4 +1,4 @@
-//! What only apitrace can be written as: another trace, its blobs, and a text that loses nothing.
+//! The outputs that only apitrace has: another trace, its blobs, a diff, and the lossless text.
 
 pub(crate) mod blobs;
 pub(crate) mod diff;

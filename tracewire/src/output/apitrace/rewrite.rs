@@ -1,4 +1,4 @@
-//! From one trace to another: repacking and trimming.
+//! Writes a trace again, to repack or trim it.
 
 use std::io::Write;
 
@@ -13,20 +13,20 @@ use crate::input::{FileSource, Request};
 use crate::output::costs;
 use crate::{Job, Result};
 
-/// The container of a new trace, with its compression level unless the usual one will do.
+/// The container of a new trace, with its compression level. `None` is the default level.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Packing {
-    /// What the tracer writes, and what apitrace's GUI needs.
+    /// Snappy, which the tracer writes and apitrace's GUI needs.
     #[default]
     Snappy,
-    /// gzip, at 0 to 9.
+    /// gzip, at a level from 0 to 9.
     Gzip(Option<u32>),
-    /// Brotli, at 0 to 11.
+    /// Brotli, at a level from 0 to 11.
     Brotli(Option<u32>),
-    /// zstd, at 1 to 22.
+    /// zstd, at a level from 1 to 22.
     Zstd(Option<u32>),
-    /// zstd with a seek table, at 1 to 22.
+    /// zstd with a seek table, at a level from 1 to 22.
     SeekableZstd(Option<u32>),
 }
 
@@ -52,7 +52,8 @@ pub(crate) fn write(
     }
     .map_err(refused)?;
     if job.scan.selection.takes_all() && is_whole {
-        // Batches have whole calls, and would lose how the threads interleave.
+        // Read the enter and leave events directly. Batches have whole calls, and would lose how
+        // the threads interleave.
         let mut trace = file.reader::<Apitrace>()?;
         loop {
             match trace.reader.next_event() {

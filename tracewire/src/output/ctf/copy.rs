@@ -16,7 +16,8 @@ use crate::input::formats::ctf::{CtfEvents, CtfSource};
 use crate::output::costs;
 use crate::{CtfVersion, Error, Job, Notice, Result, Severity};
 
-/// The fields of a packet that say how it was transformed, which that of a copy is not.
+/// The fields that say how a packet was transformed. They are zero in a copy, whose packets are not
+/// transformed.
 const SCHEMES: [&str; 3] = ["checksum_scheme", "encryption_scheme", "compression_scheme"];
 
 /// The copies of one source's recordings.
@@ -25,21 +26,23 @@ struct Copies<'a> {
     traces: Vec<TraceWriter>,
     /// By the place of a recording and the id of a stream class.
     stream_classes: HashMap<(usize, u64), StreamClassId>,
-    /// By the reader's index.
+    /// The copy of each event class, by the reader's index.
     event_classes: Vec<EventClassId>,
     /// A stream is added when it first has something to write.
     streams: HashMap<StreamKey, Stream>,
-    /// By the reader's index: the number of the latest packet, and where that goes.
+    /// For each of the reader's streams, the number of its latest packet and the stream that this
+    /// is copied to.
     packets: Vec<Option<(u64, Stream)>>,
     /// The stream that each file belongs to, as far as that is known.
     files: HashMap<PathBuf, usize>,
     /// Lost events and packets that are yet to be written, by their file.
     losses: BTreeMap<PathBuf, (u64, u64)>,
-    /// Only CTF 1.6 has no room for some times, as it has no clocks.
+    /// This is set only for CTF 1.6, which has no clocks and so cannot hold every time.
     wild_times: Option<WildTimes>,
 }
 
-/// The reader's index, the class and the stream's own id, since one file or pipe can mix several.
+/// Identifies a stream by the reader's index, its class and its own id. All three are needed
+/// because one file or pipe can mix several streams.
 type StreamKey = (usize, u64, Option<u64>);
 
 #[derive(Clone, Copy)]

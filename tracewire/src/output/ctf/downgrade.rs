@@ -1,5 +1,5 @@
-//! Fits CTF 2 to TSDL as LTTng's own CTF 1.8 does: `_` for the other characters of a name, and an
-//! array of bytes for a blob.
+//! Converts CTF 2 metadata to what TSDL can express, as LTTng's own CTF 1.8 does. Characters that
+//! an identifier cannot have become `_`, and a blob becomes an array of bytes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -53,7 +53,7 @@ pub(super) fn downgrade(metadata: &Metadata) -> (Metadata, Vec<String>) {
     (metadata.clone().with_environment(environment).with_streams(streams), change.notes())
 }
 
-/// Those that a copy keeps.
+/// Returns the scopes that a copy keeps.
 fn scopes(class: &StreamClass) -> impl Iterator<Item = &Type> {
     let events = class.events().iter().flat_map(|it| [it.specific_context(), it.payload()]);
     [class.packet_context(), class.common_context()].into_iter().chain(events).flatten()
@@ -109,7 +109,8 @@ impl Downgrade {
             .with_payload(class.payload().map(|ty| self.ty(ty)))
     }
 
-    /// An option must be written as its label is, and readers drop the underscore that LTTng's have.
+    /// Converts an option of a variant. It must be written with the name of its label, and readers
+    /// drop the leading underscore that LTTng's options have.
     fn option(&mut self, option: &VariantOption, tag: &Integer) -> VariantOption {
         let has_label = |name: &&str| tag.mappings().iter().any(|it| it.label() == *name);
         let shown = option.name().filter(has_label).and_then(|name| name.strip_prefix('_'));

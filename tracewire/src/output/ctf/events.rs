@@ -18,9 +18,10 @@ use crate::model::text::json;
 use crate::output::costs;
 use crate::{Event, Format, Job, Notice, Result, Severity, Value};
 
-/// So much of the events is put in time order at once.
+/// This many bytes of events are sorted by time at once.
 const BATCH_BYTES: usize = 16 << 20;
-/// Beyond it, as where each event has a name of its own, readers would drown in the metadata.
+/// The most classes in a trace. If each event had its own name, the metadata would otherwise grow
+/// too large for readers.
 const MAX_CLASSES: usize = 5_000;
 
 #[derive(PartialEq, Eq, Hash)]
@@ -38,7 +39,7 @@ enum Pending {
 struct Conversion {
     trace: TraceWriter,
     stream_class: StreamClassId,
-    /// CTF 1.6 has no place for an event's context but its payload.
+    /// This is false for CTF 1.6, where an event's context has to go in its payload.
     has_contexts: bool,
     /// apitrace has no clock, so the number of a call stands for its time.
     counts_calls: bool,
@@ -49,7 +50,8 @@ struct Conversion {
     batch: Vec<(u64, Pending)>,
     batch_bytes: usize,
     latest_time: u64,
-    /// Each with its latest time, and sorted by that. Time must never step back in a stream.
+    /// The streams, each with its latest time and sorted by that. Time must never step back in a
+    /// stream.
     streams: Vec<(u64, StreamId)>,
 }
 
@@ -136,7 +138,7 @@ impl Conversion {
         if self.batch_bytes >= BATCH_BYTES { self.write_batch() } else { Ok(()) }
     }
 
-    /// The key of the class, the context and the payload.
+    /// Returns the key of the event's class, its context and its payload.
     fn lay_out(
         &self,
         event: &Event<'_>,
@@ -145,7 +147,7 @@ impl Conversion {
     ) -> (ClassKey, Members, Members) {
         let thread_name = event.tid.and_then(|tid| self.thread_names.get(&tid));
         let text = |text| Value::Text(str::as_bytes(text));
-        // The names are LTTng's, which analyses know.
+        // These are LTTng's names, because analyses know them.
         let known = [
             ("kind", Some(text(event.kind.name()))),
             ("category", event.category.filter(|it| !it.is_empty()).map(text)),
@@ -183,7 +185,8 @@ impl Conversion {
         Ok(class)
     }
 
-    /// A sorted batch adds at most one stream, and none if it follows the batch before it in time.
+    /// Sorts and writes the queued events. A sorted batch adds at most one stream, and none if it
+    /// follows the previous batch in time.
     fn write_batch(&mut self) -> Result<()> {
         let mut batch = std::mem::take(&mut self.batch);
         batch.sort_by_key(|(time, _)| *time);
@@ -211,7 +214,7 @@ impl Conversion {
                 Ok(self.streams[place].1)
             }
             None => {
-                // This frees the buffer of one that may never be written to again.
+                // Flush an older stream to free its buffer, since it may never be written to again.
                 if let Some(&(_, oldest)) = self.streams.get(8) {
                     self.trace.flush(oldest)?;
                 }

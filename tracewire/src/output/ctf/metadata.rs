@@ -23,8 +23,9 @@ pub enum MetadataLanguage {
     ExactRust,
 }
 
-/// The metadata of the CTF trace at `path`, or of a lone metadata file, printed from its model.
-/// It describes the same bytes. Without a `language`, it stays in its own.
+/// Compiles and prints the metadata of the CTF trace at `path`, or of a lone metadata file. The
+/// result describes the same bytes. Without a `language`, it is printed in the language that it was
+/// written in.
 ///
 /// # Errors
 ///
@@ -42,7 +43,8 @@ pub fn compile_metadata(
     let [recording] = recordings[..] else {
         return Err(Error::several(recordings.iter().map(|it| it.path())));
     };
-    // CTF 2 holds packets to the UUID, so it must be the one that they have.
+    // CTF 2 requires the packets' UUID to match the metadata's, so use the one that the packets
+    // have.
     let found = trace
         .streams()
         .iter()

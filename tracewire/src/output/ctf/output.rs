@@ -12,7 +12,7 @@ use crate::output::target::{OutputDirectory, check_target, files_below, is_empty
 use crate::{Error, ErrorKind, Existing, Result};
 
 const METADATA: &str = "metadata";
-/// The packets of all streams together stay near this.
+/// The total size that the packet buffers of all streams should stay near.
 const BUFFER_BUDGET_BYTES: usize = 32 << 20;
 
 /// A version of the Common Trace Format to write.
@@ -27,7 +27,8 @@ pub enum CtfVersion {
     V2,
 }
 
-/// One trace is the directory itself; several get a directory each inside it.
+/// The directory of an export. A single trace is the directory itself, and several get a directory
+/// each inside it.
 #[derive(Debug)]
 pub(crate) struct CtfOutput {
     directory: OutputDirectory,
@@ -63,10 +64,12 @@ impl CtfOutput {
         self.version
     }
 
-    /// Starts a trace of about so many `streams`, named after `source`.
+    /// Starts a trace that is named after `source`. `streams` is roughly how many streams it will
+    /// have.
     ///
-    /// Each has a new UUID, or readers would take it for a chunk of its source. They rise, since
-    /// events of the same time are ordered by them, and [`is_exported`] knows an export by that.
+    /// Each trace gets a new UUID, or readers would take it for a chunk of its source. The UUIDs
+    /// ascend, since events of the same time are ordered by them, and [`is_exported`] recognises an
+    /// export by that.
     pub(crate) fn add_trace(
         &mut self,
         source: &Path,
@@ -124,7 +127,7 @@ fn earlier_files(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// Whether the trace at `way` below `folder` has the UUID that an export would give it there. A
-/// recording's random one ends so once in four billion times.
+/// recording's random UUID matches by chance once in four billion times.
 fn is_exported(folder: &Path, way: &Path) -> Option<bool> {
     let number: u32 = match way.to_str()? {
         "" => 0,

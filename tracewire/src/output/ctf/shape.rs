@@ -1,4 +1,4 @@
-//! CTF types for values that bring their own, as the arguments of FXT and apitrace do.
+//! CTF types for values that carry their own type, as the arguments of FXT and apitrace do.
 
 use std::collections::HashSet;
 
@@ -13,7 +13,8 @@ use crate::{Fields, Value};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Shape {
     Bool,
-    /// Any number that fits, because apitrace stores each by its sign and not by its type.
+    /// Any integer that fits `i64`, even an unsigned one, because apitrace stores a number by its
+    /// sign and not by its type.
     Signed,
     Unsigned,
     Hex,
@@ -88,7 +89,7 @@ impl Members {
         (Shape::Struct(inner.shapes), Stored::List(inner.values))
     }
 
-    /// `None` if the elements differ in shape.
+    /// Converts an array, or returns `None` if its elements differ in shape.
     fn sequence(&mut self, elements: &dyn Fields) -> Option<(Shape, Stored<'static>)> {
         let (mut first, mut is_uniform, mut values) = (None, true, Vec::new());
         elements.for_each(&mut |_, element| {
@@ -130,7 +131,8 @@ pub(super) fn struct_type(members: &[(String, Shape)]) -> Type {
     let mut taken =
         HashSet::from(["const", "enum", "struct", "typealias", "variant"].map(String::from));
     let members = members.iter().map(|(name, shape)| {
-        // Without a leading underscore, no name can be that of a length that the writer adds.
+        // The writer's own length fields start with an underscore, so a name without one cannot
+        // collide with them.
         let plain = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         let is_whole = plain.starts_with(|c: char| c.is_ascii_alphabetic());
         let mut name = if is_whole { plain } else { format!("field{plain}") };

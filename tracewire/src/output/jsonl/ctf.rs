@@ -12,14 +12,14 @@ use crate::model::text::{Snippet, json, keys, push_signed, push_unsigned};
 #[derive(Default)]
 pub(super) struct Lines {
     classes: Vec<Option<Box<Line>>>,
-    /// By stream.
+    /// The cached contexts of each stream.
     contexts: Vec<Contexts>,
 }
 
 /// The text of the ids and of the packet's and the stream's context, which seldom change.
 #[derive(Default)]
 struct Contexts {
-    /// `None` if the text cannot be used again.
+    /// The packet that the text is for, or `None` if the text cannot be used again.
     packet_number: Option<u64>,
     bytes: Vec<u8>,
     text: Vec<u8>,
@@ -31,14 +31,14 @@ struct Line {
     /// The members of the packet's, the stream's and the event's context, and of the payload.
     scopes: [Vec<Member>; 4],
     end: Snippet,
-    /// The text of the ids and the shared contexts depends on the class: an id is in a scope of its
-    /// own, or a name is repeated.
+    /// Whether the text of the ids and the shared contexts depends on the class, and so cannot be
+    /// reused. That is so if an id is in the class's own scopes, or a name is repeated.
     has_own_start: bool,
 }
 
 struct Member {
     index: usize,
-    /// All constant text since the value before.
+    /// All constant text between the previous value and this one.
     before: Snippet,
     form: Form,
 }

@@ -9,7 +9,8 @@ use crate::{Event, Fields, Value};
 
 const BLOB_BYTES_SHOWN: usize = 32;
 
-/// `[TIME] PID/TID cpu N KIND CATEGORY:NAME id=N duration=SECONDS { FIELDS }`, less what is absent.
+/// Writes `[TIME] PID/TID cpu N KIND CATEGORY:NAME id=N duration=SECONDS { FIELDS }`, without the
+/// parts that are absent.
 #[inline(always)]
 pub(super) fn event_line(event: &Event<'_>, page: &mut Page, out: &mut Vec<u8>) {
     let line = &mut LineBuffer::new(page, out);

@@ -26,7 +26,7 @@ pub enum ClockStyle {
     /// `HH:MM:SS.NNNNNNNNN`.
     #[default]
     TimeOfDay,
-    /// The same after `YYYY-MM-DD`.
+    /// `YYYY-MM-DD HH:MM:SS.NNNNNNNNN`.
     Date,
     /// `SECONDS.NNNNNNNNN` from the clock's origin.
     Seconds,
@@ -49,7 +49,7 @@ const FIELDS: &[&str] = &[
 ];
 
 impl PrintOptions {
-    /// Each format's familiar text, without colour.
+    /// Returns options that print each format's familiar text, without colour.
     pub fn new() -> Self {
         Self::default()
     }
@@ -75,7 +75,7 @@ impl PrintOptions {
         self
     }
 
-    /// CTF: whether to show the time since the event before, as is the default.
+    /// CTF: whether to show the time since the previous event. It is shown by default.
     #[must_use]
     pub fn with_ctf_delta(mut self, delta: bool) -> Self {
         self.ctf.hides_delta = !delta;
@@ -86,7 +86,7 @@ impl PrintOptions {
     ///
     /// # Errors
     ///
-    /// If it does not know a word of the list.
+    /// If the list has an unknown word.
     pub fn with_ctf_names(mut self, list: &str) -> Result<Self> {
         self.ctf.names = Some(words(list, NAMES)?);
         Ok(self)
@@ -96,7 +96,7 @@ impl PrintOptions {
     ///
     /// # Errors
     ///
-    /// If it does not know a word of the list.
+    /// If the list has an unknown word.
     pub fn with_ctf_fields(mut self, list: &str) -> Result<Self> {
         self.ctf.fields = Some(words(list, FIELDS)?);
         Ok(self)

@@ -16,7 +16,7 @@ use crate::engine::tables::{Flavor, TableOptions, is_number};
 use crate::model::text::{csv, json, push_decimal, push_hex_bytes};
 use crate::output::costs;
 
-/// The text that one table, and all together, may hold back.
+/// The most text that one table, and all tables together, may hold in memory.
 const TABLE_BYTES: usize = 256 * 1024;
 const ALL_BYTES: usize = 32 << 20;
 
@@ -59,7 +59,7 @@ impl TableWriter for Csv {
                 }
                 text.push(b',');
             }
-            // Readers pass over an empty line.
+            // Readers skip an empty line, so write an empty string instead.
             if text.len() <= start + 1 {
                 text.truncate(start);
                 text.extend_from_slice(b"\"\",");
@@ -112,7 +112,7 @@ fn add_titles(title: &str, field: &Field, titles: &mut Titles, header: &mut Vec<
 /// Appends the cell of a row that is not null.
 type PushCell<'a> = Box<dyn Fn(&mut Vec<u8>, usize) + 'a>;
 
-/// `outer` says where the structs around `array` are null.
+/// Adds a column for each leaf of `array`. `outer` says where the structs around it are null.
 fn add_columns<'a>(
     field: &Field,
     array: &'a dyn Array,

@@ -11,7 +11,8 @@ use crate::output::target::{OutputDirectory, check_target, files_below, is_empty
 use crate::{Error, Existing, Job, Notice, Result, Severity, Shard};
 
 /// Without shards a table is `TABLE.parquet`. With them it is `TABLE/part-1-of-4.parquet`, in a
-/// directory that other shards may be writing to. The losses appear last, and so say that all is there.
+/// directory that other shards may be writing to. The table of losses appears last, so its presence
+/// shows that the export is complete.
 pub(crate) struct DataSet {
     pub(super) format: TableFormat,
     directory: OutputDirectory,
@@ -28,7 +29,7 @@ struct Part {
 }
 
 impl DataSet {
-    /// A shard comes with the checksum of its inputs and options.
+    /// Starts an export. `shard` comes with the checksum of its inputs and options.
     pub(crate) fn create(
         path: &Path,
         format: TableFormat,
@@ -62,11 +63,11 @@ impl DataSet {
         self.directory.draft()
     }
 
-    /// `files` are drafts, each with the stem of its table.
+    /// Moves the tables into place. `files` are the drafts, each with the stem of its table.
     pub(super) fn finish(self, files: &[(PathBuf, String)], job: &mut Job<'_>) -> Result<()> {
         let (path, new) = (&self.directory.path().to_owned(), &self.draft().join("new"));
         let failed = |cause| Error::output(path, cause);
-        // Shards that end together take turns. Where the file system has no locks, they cannot.
+        // Shards that finish at the same time take turns, unless the file system has no locks.
         let _lock =
             self.part.as_ref().and_then(|_| File::open(path).ok()).inspect(|it| _ = it.lock());
         let has_split = match &self.part {
@@ -119,9 +120,9 @@ impl DataSet {
 }
 
 impl Part {
-    /// Refuses a directory with the tables of anything but this shard's fellows: a query over it
-    /// would count events twice, or take half of two traces for a whole one. Returns `false` if it
-    /// has parts that cannot be checked, as the first release wrote them.
+    /// Refuses a directory that has tables of anything but the shards of this export. A query over
+    /// it would count events twice, or mistake halves of two traces for a whole one. Returns
+    /// `false` if it has parts from the first release, which cannot be checked.
     fn check_company(&self, path: &Path) -> Result<bool> {
         if earlier::holds_whole_export(path) {
             return Err(Error::output(path, "it holds an export that is not split into shards"));
@@ -132,7 +133,8 @@ impl Part {
         if let Some(other) = names.iter().find(|name| !is_of_split(name)) {
             return Err(Error::output(path, format_args!("it holds {other}, of another split")));
         }
-        // The parts of this shard alone are about to be replaced, and leave nothing to mix with.
+        // If only this shard's parts are there, they are about to be replaced, so nothing can be
+        // mixed.
         if names.iter().all(|name| name.starts_with(&format!("{}.", self.stem))) {
             return Ok(true);
         }

@@ -21,9 +21,9 @@ const MAX_HEADER_BYTES: u64 = 1 << 20;
 /// The files in a directory that a new export is about to go to.
 #[derive(Default)]
 pub(super) struct Sorted {
-    /// Those that it replaces.
+    /// The files that the new export replaces.
     pub(super) ours: Vec<PathBuf>,
-    /// Those that look like tables, and stay.
+    /// The files that look like tables but are not ours, and stay.
     pub(super) others: Vec<PathBuf>,
 }
 
@@ -145,11 +145,12 @@ fn header(path: &Path) -> Option<Vec<u8>> {
     line.ends_with(b"\n").then_some(line)
 }
 
-/// An export writes all of its tables, and then moves them into place at once. So a table of the
-/// first release was last written before `losses` was moved, and has not been moved since.
+/// Whether a CSV file that no list names is a table of the first release. An export writes all of
+/// its tables, and then moves them into place at once. So such a table was last written before
+/// `losses` was moved, and has not been moved since.
 ///
-/// A copy of the directory has other times. Then only a table with the columns of its `successor`
-/// is known to be one.
+/// A copy of the directory has other times. A file then counts as a table only if it has the
+/// columns of its `successor`.
 fn is_unlisted_csv(path: &Path, losses: &Path, successor: &Path) -> bool {
     let Some(own) = header(path).filter(|_| is_losses(losses)) else { return false };
     let was_written_with_losses = || {

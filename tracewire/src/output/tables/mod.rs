@@ -52,7 +52,7 @@ trait TableWriter {
 
     fn prepare(rows: RecordBatch) -> Self::Rows;
 
-    /// Gives a table its file. `name` is that of its events.
+    /// Gives a table its file. `name` is the name of the table's events.
     fn start(&mut self, table: usize, name: &str, schema: SchemaRef, file: Appender);
 
     fn push(&mut self, table: usize, rows: Self::Rows) -> Result<()>;
@@ -88,7 +88,7 @@ impl Write for Appender {
     }
 }
 
-/// Writes the tables of the inputs that this shard reads, which come after all inputs.
+/// Writes the tables. `inputs` are all inputs, and those that this shard reads.
 pub(crate) fn write(
     job: &mut Job<'_>,
     inputs: (&Inputs, Vec<Input>),

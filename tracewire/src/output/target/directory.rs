@@ -16,9 +16,9 @@ use crate::{Error, Result};
 /// directory or the target of a link, and may hold files of the user's.
 #[derive(Debug)]
 pub(crate) struct OutputDirectory {
-    /// As the user gave it.
+    /// The path as the user gave it.
     path: PathBuf,
-    /// Where that leads.
+    /// The path after following symbolic links.
     place: PathBuf,
     draft: Temporary,
 }
@@ -29,7 +29,7 @@ impl OutputDirectory {
         if place.exists() && !place.is_dir() {
             return Err(Error::output(path, "it exists, and is no directory"));
         }
-        // A rename cannot leave its file system.
+        // The draft goes in or beside the target, because a rename cannot leave its file system.
         let draft = Temporary::directory_in(if place.is_dir() { &place } else { parent(&place) });
         let draft = draft.map_err(|cause| Error::output(path, cause))?;
         Ok(Self { path: path.to_owned(), place, draft })
@@ -44,8 +44,9 @@ impl OutputDirectory {
         self.draft.path()
     }
 
-    /// Gives the output the files below `new`, in place of the `earlier` ones. Those that `is_last`
-    /// picks tell readers that the output is whole, so they go first and come last.
+    /// Moves the files below `new` into the output, in place of the `earlier` ones. The files that
+    /// `is_last` picks tell readers that the output is whole, so the old ones are removed first and
+    /// the new ones are added last.
     pub(crate) fn finish(
         self,
         new: &Path,
@@ -94,8 +95,8 @@ fn move_all(moves: &[(PathBuf, PathBuf)]) -> io::Result<()> {
     Ok(())
 }
 
-/// All but directories below `folder`, as paths from there. Links are not followed, and drafts and
-/// what a new file system holds are left out.
+/// Returns everything below `folder` except directories, as relative paths. Links are not followed,
+/// and drafts and `lost+found` are left out.
 pub(crate) fn files_below(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
     let mut files = Vec::new();

@@ -10,15 +10,15 @@ use crate::{Error, Result};
 
 /// A file that appears under its name whole or not at all.
 ///
-/// It is written under a hidden name beside its place and renamed by [`finish`](Self::finish).
-/// `-` is standard output; devices and named pipes are written directly. A symbolic link stays, and
-/// the file goes where it leads. A file that is replaced hands on its permissions.
+/// It is written under a hidden name beside its place and renamed by [`finish`](Self::finish). `-`
+/// is standard output; devices and named pipes are written directly. A symbolic link stays, and the
+/// file goes where it leads. When a file is replaced, the new one gets its permissions.
 #[derive(Debug)]
 pub struct OutputFile {
     path: PathBuf,
-    /// `None` is standard output.
+    /// The open file, or `None` for standard output.
     file: Option<File>,
-    /// With the place that it is for.
+    /// The temporary file, and the path that it is renamed to.
     draft: Option<(Temporary, PathBuf)>,
     existing: Existing,
 }
@@ -43,7 +43,7 @@ impl OutputFile {
             if status.is_some_and(|it| it.is_file()) {
                 check_target(path, Existing::Replace, inputs)?;
             }
-            // Opening standard output anew would give it a position of its own.
+            // Standard output is not opened again, because that would give it a separate position.
             if !descriptor.ends_with("1") {
                 output.file = Some(File::options().append(true).open(path).map_err(failed)?);
             }

@@ -11,18 +11,18 @@ use crate::{Error, Job, Notice, Result, Severity};
 pub(crate) use directory::{OutputDirectory, files_below, is_empty};
 pub use file::OutputFile;
 
-/// As many as Linux follows.
+/// The most symbolic links to follow, which is as many as Linux follows.
 const MAX_LINKS: usize = 40;
 
 /// What becomes of an earlier output of the same name. An input is never replaced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Existing {
-    /// It stays, and writing fails.
+    /// The earlier output stays, and writing fails.
     #[default]
     Keep,
-    /// It is replaced, once the new output is whole. In a directory, only the files of an earlier
-    /// export are.
+    /// The earlier output is replaced once the new one is whole. In a directory, only the files of
+    /// an earlier export are replaced.
     Replace,
 }
 
@@ -40,7 +40,7 @@ fn real_paths(inputs: &[impl AsRef<Path>]) -> impl Iterator<Item = PathBuf> {
     inputs.iter().filter_map(move |input| named(input.as_ref()).canonicalize().ok())
 }
 
-/// Refuses to overwrite an input, or anything else without leave.
+/// Refuses to overwrite an input, or any other file unless `existing` allows it.
 pub(crate) fn check_target(
     path: &Path,
     existing: Existing,
@@ -68,7 +68,8 @@ pub(crate) fn create_output(
     Ok(output)
 }
 
-/// A new file in a trace's directory passes for one of its streams from then on.
+/// Warns if `path` lies inside an input, where later runs may take the new file for one of the
+/// trace's streams.
 pub(crate) fn warn_if_inside(path: &Path, inputs: &[PathBuf], job: &mut Job<'_>) {
     let place = links(path).last().filter(|_| path != Path::new("-") && !path.exists());
     let Some(Ok(folder)) = place.map(|place| parent(&place).canonicalize()) else { return };

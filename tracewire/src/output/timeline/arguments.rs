@@ -19,8 +19,8 @@ pub(super) trait Arguments {
     fn add(&mut self, name: &str, value: Value<'_>);
 }
 
-/// Calls `visit` with each argument. A counter has only its payload, and so has an end, as viewers
-/// join its arguments to those of the begin.
+/// Calls `visit` with each argument. A counter has only its payload. So has an end, because viewers
+/// add its arguments to those of the begin.
 #[inline]
 pub(super) fn each(kind: MarkKind, subject: Subject<'_>, visit: &mut dyn FnMut(&str, Value<'_>)) {
     match subject {

@@ -10,15 +10,15 @@ use crate::model::text::keys::Object;
 use crate::model::text::{json, push_hex, push_hex_bytes, push_readable, push_unsigned};
 use crate::{Job, Result, TimelineOptions, Value};
 
-/// Every event is written after a comma, so this one goes first.
+/// Every event is written after a comma, so the head ends with a dummy event.
 const HEAD: &str = concat!(
     r#"{"displayTimeUnit":"ns","traceEvents":["#,
     "\n",
     r#"{"ph":"M","name":"process_sort_index","pid":0,"tid":0,"args":{"sort_index":0}}"#,
 );
-/// Viewers hold the file in memory, and cannot show a texture anyway.
+/// Longer blobs are cut, because viewers hold the file in memory and cannot show a texture anyway.
 const MAX_BLOB_BYTES: usize = 12_000;
-/// Viewers read numbers as doubles.
+/// Viewers read numbers as doubles, so larger integers are written as strings.
 const MAX_EXACT_INTEGER: u128 = 1 << 53;
 
 pub(crate) fn write(
@@ -102,7 +102,7 @@ impl MarkSink for Chrome<'_> {
             MarkKind::NameProcess => ("M\"", "process_name", None),
             MarkKind::NameThread => ("M\"", "thread_name", None),
             MarkKind::Begin => ("B\"", mark.name, None),
-            // With a name or a category, viewers would match by them.
+            // An end gets no name and no category, or viewers would pair it by those.
             MarkKind::End => ("E\"", "", None),
             MarkKind::Complete { .. } => ("X\"", mark.name, None),
             MarkKind::Counter(id) => ("C\"", mark.name, Some(id).filter(|&id| id > 0)),

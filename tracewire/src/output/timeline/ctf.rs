@@ -19,14 +19,14 @@ struct Plan<K> {
     context: Vec<(ContextMember, Form<K>)>,
 }
 
-/// Each with the key that stands for the field's name.
+/// How to add a field. Each variant has the interned key of the field's name.
 #[derive(Clone, Copy)]
 enum Form<K> {
     Signed(K),
     Unsigned(K),
     Hex(K),
     Text(K),
-    /// With whether they are signed.
+    /// An array of integers, and whether they are signed.
     Integers(K, bool),
     Other,
 }
@@ -34,7 +34,7 @@ enum Form<K> {
 /// Adds the arguments of the events of one batch.
 pub(super) struct FastPath<'a, A: Arguments> {
     events: Option<&'a CtfEvents>,
-    /// By class.
+    /// The plan for each class.
     plans: Vec<Option<Box<Plan<A::Key>>>>,
 }
 

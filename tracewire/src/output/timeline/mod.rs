@@ -21,7 +21,7 @@ use crate::input::{Batch, Request};
 use crate::model::pool::Pool;
 use crate::{Job, Result, TimelineOptions};
 
-/// Appends the marks of a batch to a buffer, as bytes that need nothing of other batches.
+/// Appends the marks of a batch to a buffer, as bytes that do not depend on other batches.
 type Encode = fn(&Marks, &Batch, &Omissions, &mut Vec<u8>) -> Result<()>;
 
 /// Counts what could not be written as it is, on any thread.
@@ -63,7 +63,7 @@ fn write_marks(
     let omissions = Arc::new(Omissions::default());
     let (pool, buffers) = (Pool::<Marks>::default(), Buffers::default());
     for input in inputs {
-        // Each batch defines its strings again, so more of them would make a larger file.
+        // Each batch defines its strings again, so smaller batches would make a larger file.
         let request = Request { batch_events: 4096, ..Request::events(costs::TIMELINE) };
         let reading = timeline.open(&mut activity, input, request, job)?;
         let batches = reading.batches(&job.scan, input);

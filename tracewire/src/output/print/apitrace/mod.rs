@@ -94,7 +94,8 @@ impl Dump {
         Self { options, color: false, hides_pointers: false }
     }
 
-    /// The same with no more than two runs can be expected to share.
+    /// Also hides the values of pointers and the names of arguments, to leave only what two runs
+    /// can be expected to share.
     pub(crate) fn without_pointers(self) -> Self {
         Self {
             options: DumpOptions { no_argument_names: true, ..self.options },
@@ -297,12 +298,14 @@ impl Dump {
     }
 }
 
-/// A plain conversion need not keep the sign of a NaN, which C prints.
+/// Widens a float and keeps its sign. A plain conversion need not keep the sign of a NaN, which C
+/// prints.
 fn widen(number: f32) -> f64 {
     f64::from(number).copysign(if number.is_sign_negative() { -1.0 } else { 1.0 })
 }
 
-/// apitrace writes the middle digit in the place of the first too.
+/// Appends an octal escape as apitrace does, which wrongly writes the middle digit in place of the
+/// first too.
 fn push_faulty_octal(out: &mut Vec<u8>, unit: u32) {
     let [middle, last] = [unit >> 3, unit].map(|digit| b'0' + (digit & 7) as u8);
     match middle {

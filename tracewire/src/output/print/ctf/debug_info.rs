@@ -10,7 +10,7 @@ use super::values::push_escaped;
 use crate::input::formats::ctf::{DEBUG_INFO, DEBUG_INFO_MEMBERS, Symbols};
 use crate::model::text::{LineBuffer, Snippet};
 
-/// A trace may have a new address in each event.
+/// The cache is bounded, because a trace may have a new address in each event.
 const MAX_KEPT: usize = 1 << 14;
 
 pub(super) struct DebugInfoPrinter {

@@ -23,7 +23,8 @@ const LOG_LEVELS: [&str; 15] = [
     "DEBUG",
 ];
 
-/// The separators are babeltrace2's to the byte, even where it doubles or forgets one.
+/// Returns the heading of a class. The separators match babeltrace2's byte for byte, even where it
+/// doubles or omits one.
 pub(super) fn heading(class: Class<'_>, style: &Style) -> String {
     let (metadata, event) = (class.recording().metadata(), class.event_class());
     let env = |name| metadata.env(name).map(ToString::to_string);
@@ -63,7 +64,8 @@ pub(super) fn heading(class: Class<'_>, style: &Style) -> String {
     format!("{}{comma}name = {name}, ", printable(&before))
 }
 
-/// The way to a recording from the directory that was searched, unless it has several.
+/// Returns the path of a recording relative to the searched directory, unless the recording has
+/// several chunks.
 fn way_to(recording: &Recording, style: &Style) -> Option<String> {
     let way = style.searched.iter().find_map(|it| recording.path().strip_prefix(it).ok())?;
     let way = printable(&way.to_string_lossy()).into_owned();

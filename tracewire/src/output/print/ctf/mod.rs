@@ -1,4 +1,4 @@
-//! babeltrace2 2.1's text.
+//! Prints CTF in the text format of babeltrace2 2.1.
 //!
 //! Each class is prepared once as a [template](template): constant text, and the forms of the
 //! values between.
@@ -33,7 +33,8 @@ type Moment = (i128, u64);
 /// The work on one batch.
 type Work = Box<dyn FnOnce(&Batch, &mut Vec<u8>) -> Result<()> + Send>;
 
-/// Sees the batches in order, since each line tells the time since the one before.
+/// Returns a function that prepares the work on each batch. It must see the batches in order, since
+/// each line shows the time since the previous one.
 pub(super) fn printer(
     source: &CtfSource,
     options: &PrintOptions,
@@ -68,7 +69,7 @@ struct Style {
 }
 
 impl Style {
-    /// Whether `--names` asks for those of a kind, which goes by any of `words`.
+    /// Whether `--names` asks for one kind of names. `words` are the spellings of that kind.
     fn names(&self, words: &[&str], by_default: bool) -> bool {
         wants(self.options.ctf.names.as_deref(), words, by_default)
     }
@@ -110,7 +111,7 @@ struct Line {
     heading: Snippet,
     /// The packet's and the common context, and the text that ends them.
     shared: ([Members; 2], Snippet),
-    /// The same for the specific context and the payload.
+    /// The specific context and the payload, and the text that ends them.
     own: ([Members; 2], Snippet),
     /// Whether `debug_info` follows the shared contexts, which are then left open.
     has_debug_info: bool,
@@ -184,7 +185,8 @@ impl Printer {
 }
 
 impl Contexts {
-    /// The end of `spare` is used, and left as it was.
+    /// Renders the contexts of `event` again. The end of `spare` is used as scratch space, and is
+    /// restored.
     #[inline(never)]
     fn renew(
         &mut self,
@@ -263,13 +265,15 @@ impl Line {
     }
 }
 
-/// Contexts are short enough that the call of `==` would cost more than the comparison.
+/// Compares two contexts. They are so short that calling `memcmp` for `==` would cost more than the
+/// comparison.
 #[inline(always)]
 fn are_equal(a: &[u8], b: &[u8]) -> bool {
     let ends = |bytes: &[u8]| Some([*bytes.first_chunk::<16>()?, *bytes.last_chunk()?]);
     match (ends(a), ends(b)) {
         (Some(of_a), Some(of_b)) if a.len() <= 32 => a.len() == b.len() && of_a == of_b,
-        // On some processors, `memcmp` takes a hundred cycles over slices that point nowhere.
+        // On some processors, `memcmp` takes a hundred cycles for empty slices with dangling
+        // pointers.
         _ => a.len() == b.len() && (a.is_empty() || a == b),
     }
 }

@@ -15,7 +15,7 @@ pub(super) type Members = Vec<Member>;
 
 pub(super) struct Member {
     pub(super) index: usize,
-    /// All constant text since the value before.
+    /// All constant text between the previous value and this one.
     pub(super) before: Snippet,
     pub(super) form: Form,
 }
@@ -44,13 +44,13 @@ pub(super) enum Form {
 
 pub(super) struct ArrayForm {
     pub(super) element: Block,
-    /// All constant text before each of the first elements, from the end of the one before.
+    /// For each of the first few elements, all constant text between the previous element and it.
     pub(super) before_first_few: Vec<Snippet>,
     pub(super) shows_indexes: bool,
 }
 
 pub(super) struct EnumForm {
-    /// Quoted, in the order of the type's mappings.
+    /// The quoted labels, in the order of the type's mappings.
     pub(super) labels: Arc<[Snippet]>,
     pub(super) container: Block,
 }
@@ -68,7 +68,7 @@ pub(super) enum RareForm {
     Other,
 }
 
-/// Arrays are mostly short.
+/// Separators are prepared for only this many elements, since arrays are mostly short.
 const PREPARED_INDEXES: usize = 16;
 
 pub(super) struct Template<'a> {
@@ -107,7 +107,8 @@ impl<'a> Template<'a> {
         Snippet::new(&std::mem::take(&mut self.text))
     }
 
-    /// `None` if nothing of the scope is shown. `follows` says whether another was.
+    /// Prepares a scope, or returns `None` if none of it is shown. `follows` says whether an
+    /// earlier scope was shown.
     pub(super) fn scope(&mut self, scope: Scope, ty: &Type, follows: bool) -> Option<Members> {
         self.scope = scope;
         self.shows_names = match scope {
@@ -121,7 +122,7 @@ impl<'a> Template<'a> {
         Some(self.members(ty))
     }
 
-    /// Gets ready for one more member of a scope, of which `shown` is what was prepared.
+    /// Leaves a scope open for one more member. `shown` are the members that were prepared for it.
     pub(super) fn leave_open(&mut self, scope: Scope, shown: Option<&Members>, follows: bool) {
         match shown {
             Some(members) => {
@@ -142,7 +143,7 @@ impl<'a> Template<'a> {
         }
     }
 
-    /// Fields that only steer the reader are hidden, unless another refers to them.
+    /// Fields that only control the reader are hidden, unless another field refers to them.
     fn is_hidden(&mut self, ty: &Type) -> bool {
         if ty.members().is_empty() {
             return !ty.roles().is_empty()

@@ -34,7 +34,8 @@ fn push_block(block: &Block, field: Field<'_>, out: &mut LineBuffer<'_>) {
     block.after.push_to(out);
 }
 
-/// The field is found anew for each form. Otherwise it would be stored for the rare ones each time.
+/// Appends a value. `field` is a closure that each form calls itself. A field passed by value would
+/// be stored to memory each time, for the sake of the rare forms.
 #[inline(always)]
 fn push_value<'a>(form: &Form, field: impl Fn() -> Option<Field<'a>>, out: &mut LineBuffer<'_>) {
     macro_rules! field {

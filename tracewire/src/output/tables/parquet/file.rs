@@ -25,13 +25,13 @@ pub(super) struct TableFile {
     pub(super) schema: SchemaRef,
     name: String,
     file: Appender,
-    /// It is made when there are rows, by which the encodings are chosen.
+    /// The writer is made only when there are rows, because the encodings are chosen from them.
     writer: Option<Writer>,
     row_groups: usize,
 }
 
 impl TableFile {
-    /// `name` is that of the events.
+    /// `name` is the name of the table's events.
     pub(super) fn new(name: &str, schema: SchemaRef, file: Appender) -> Self {
         Self { schema, name: name.to_owned(), file, writer: None, row_groups: 0 }
     }

@@ -23,9 +23,9 @@ pub(in crate::output::tables) fn event_of(path: &Path) -> Option<String> {
 
 /// Declares that all `columns` of a finished file are ordered as their types are.
 ///
-/// The library gives floats IEEE 754's total order and has no option against it. Polars up to 1.42
-/// refuses a file with that order. The orders are the footer's last field, and in Thrift each is a
-/// byte that says which it is, and two zeros.
+/// The Parquet library gives floats IEEE 754's total order, and has no option to turn that off.
+/// Polars up to 1.42 refuses a file with that order. The orders are the footer's last field. In
+/// Thrift, each is one byte for its kind and then two zeros.
 pub(super) fn use_type_defined_orders(
     file: &mut (impl Read + Write + Seek),
     columns: usize,

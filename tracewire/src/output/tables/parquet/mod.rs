@@ -1,4 +1,5 @@
-//! Tables as Parquet. Threads encode whole row groups, and this one puts them in their files.
+//! Writes tables as Parquet. Any thread encodes a whole row group, and the calling thread appends
+//! it to its file.
 
 mod file;
 mod footer;
@@ -26,12 +27,13 @@ use file::{RowGroup, TableFile};
 pub(super) use footer::event_of;
 pub(crate) use report::ReportFile;
 
-/// As Arrow holds them.
+/// The size of a row group, measured as Arrow holds the rows in memory.
 const ROW_GROUP_BYTES: usize = 8 << 20;
-/// What all tables together may hold in memory. Beyond it they wait on disk, since a thousand tables
-/// would otherwise get row groups so small that their descriptions fill the memory instead.
+/// The most that all tables together may hold in memory. Beyond it, rows wait on disk. A thousand
+/// tables would otherwise get row groups so small that their metadata fills the memory instead.
 const HELD_BYTES: usize = 48 << 20;
-/// A table with this much gets its row group early rather than wait.
+/// When memory is short, a table that holds this much gets its row group early instead of waiting
+/// on disk.
 const FAIR_GROUP_BYTES: usize = 2 << 20;
 /// What the row groups that are being encoded may hold.
 const ENCODING_BYTES: usize = 96 << 20;
@@ -41,7 +43,7 @@ pub(super) struct Parquet {
     held_bytes: usize,
     parking: File,
     executor: Executor,
-    /// Each with its table and its size.
+    /// The row groups that are being encoded, each with its table and its size.
     encoding: VecDeque<(usize, usize, Task<parquet::errors::Result<RowGroup>>)>,
 }
 
@@ -80,7 +82,8 @@ impl Parquet {
             let work = table.file.encoder(rows).map_err(failed)?;
             self.encoding.push_back((place, size_bytes, self.executor.spawn_long(work)));
         }
-        // Memory has been found for one large event at a time, so that is waited for.
+        // The memory check allows for one large event at a time, so wait for a group that holds
+        // one.
         let max_groups =
             if size_bytes > 3 * ROW_GROUP_BYTES { 0 } else { 2 * (self.executor.threads() - 1) };
         while self.encoding.len() > max_groups
@@ -139,7 +142,7 @@ impl Table {
 }
 
 impl TableWriter for Parquet {
-    /// With their size.
+    /// The rows, and their size in bytes.
     type Rows = (RecordBatch, usize);
 
     fn options() -> TableOptions {

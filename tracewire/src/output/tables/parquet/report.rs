@@ -15,7 +15,7 @@ const BATCH_ROWS: usize = 4096;
 const ROW_GROUP_ROWS: usize = 1 << 17;
 
 pub(crate) struct ReportFile<'a> {
-    /// It needs an output that can go to another thread, so its bytes pass through memory.
+    /// The Parquet writer needs an output that is `Send`, so its bytes pass through a vector.
     writer: ArrowWriter<Vec<u8>>,
     columns: usize,
     out: &'a mut dyn Write,

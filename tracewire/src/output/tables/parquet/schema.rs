@@ -14,8 +14,8 @@ use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 use super::footer::EVENT_KEY;
 use crate::engine::tables::is_json;
 
-/// The library's own conversion leaves out the sign of some integers, and knows JSON only under a
-/// feature. Both are part of the layout that users rely on.
+/// Converts the schema. The library's own conversion leaves out the sign of some integers, and
+/// supports JSON only with a feature. Both are part of the layout that users rely on.
 pub(super) fn descriptor(schema: &Schema) -> Result<SchemaDescriptor> {
     let fields = schema.fields().iter().map(|field| column(field)).collect::<Result<_>>()?;
     Ok(SchemaDescriptor::new(Arc::new(
@@ -55,8 +55,9 @@ fn column(field: &Field) -> Result<TypePtr> {
     leaf.with_logical_type(logical).build().map(Arc::new)
 }
 
-/// Dictionaries pay for text. For numbers they take longer than all else, and Snappy does nearly as well.
-/// The least and greatest text of a row group seldom spare a query anything.
+/// Chooses the encodings. Only text gets dictionaries: for numbers they take longer than everything
+/// else, and Snappy does nearly as well. Text gets no statistics, since its minimum and maximum
+/// seldom save a query any work.
 pub(super) fn properties(
     columns: &SchemaDescriptor,
     event: &str,
@@ -82,7 +83,7 @@ pub(super) fn properties(
             Physical::BYTE_ARRAY => properties
                 .set_column_dictionary_enabled(path.clone(), true)
                 .set_column_statistics_enabled(path, EnabledStatistics::None),
-            // Theirs would be by another order than the footer declares.
+            // Floats get no statistics, which would follow another order than the footer declares.
             Physical::FLOAT | Physical::DOUBLE => {
                 properties.set_column_statistics_enabled(path, EnabledStatistics::None)
             }

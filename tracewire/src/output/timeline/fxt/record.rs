@@ -15,11 +15,11 @@ use crate::output::timeline::arguments::Arguments;
 use crate::output::timeline::shorten;
 use crate::{Fields, Value};
 
-/// With these, a record stays under the format's 32 KiB even if nothing is interned.
+/// With these three limits, a record stays under the format's 32 KiB even if nothing is interned.
 pub(super) const MAX_NAME_BYTES: usize = 2000;
 const MAX_KEY_BYTES: usize = 200;
 const MAX_VALUES_BYTES: usize = 24_000;
-/// The argument that holds, as JSON, those for which a record has no room.
+/// The name of the argument that holds, as JSON, the arguments that do not fit the record.
 const OVERFLOW_KEY: &str = "more";
 
 /// The writer of one batch, which defines the strings and threads that the batch uses.
@@ -29,7 +29,8 @@ pub(super) struct RecordWriter {
     arguments: Vec<Argument<'static>>,
     /// Values are lent only while they are visited, so text is copied here.
     text: Vec<u8>,
-    /// Which arguments await their value from the text, and which their name.
+    /// The arguments whose value is filled in from `text` when the record is written, and those
+    /// whose name is filled in then.
     late_values: Vec<(usize, Range<usize>)>,
     late_keys: Vec<(usize, String)>,
     /// The names of the structs that the visit is in, each followed by a dot.
@@ -54,7 +55,8 @@ impl RecordWriter {
         })
     }
 
-    /// `None` if the table is full. Any error comes again when the record is written.
+    /// Interns `name`, or returns `None` if the table is full. Any other error recurs when the
+    /// record is written.
     #[inline(always)]
     fn intern(&mut self, name: &str) -> Option<StringIndex> {
         self.recent.get(name.as_bytes(), || self.writer.intern(name).ok()?.index())
@@ -79,7 +81,8 @@ impl RecordWriter {
         self.late_values.push((self.arguments.len(), start..self.text.len()));
     }
 
-    /// Adds an argument as it is, or says that there is no room.
+    /// Adds a counter's value as an argument, and returns whether it was a number and there was
+    /// room.
     pub(super) fn add_level(&mut self, name: &str, level: Value<'_>) -> bool {
         let has_room = self.arguments.len() < MAX_ARGUMENTS;
         match level {
@@ -166,7 +169,7 @@ impl RecordWriter {
             arguments[*place] = Argument::new(key.as_str(), arguments[*place].value());
         }
         let outcome = self.writer.event(kind, ticks, thread, category, name, &arguments);
-        // Collecting nothing keeps the memory, and ends the borrow.
+        // Collecting the empty vector keeps its memory, and ends the borrow.
         arguments.clear();
         self.arguments =
             arguments.into_iter().map(|_| Argument::new(StringRef::EMPTY, ())).collect();
@@ -232,7 +235,7 @@ fn signed(number: i64) -> Stored<'static> {
     i32::try_from(number).map_or(Stored::I64(number), Stored::I32)
 }
 
-/// `None` for one that Perfetto would show as negative.
+/// Returns `None` for a number that Perfetto would show as negative.
 #[inline(always)]
 fn unsigned(number: u64) -> Option<Stored<'static>> {
     (number.cast_signed() >= 0)

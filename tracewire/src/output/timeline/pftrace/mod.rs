@@ -32,7 +32,7 @@ pub(crate) fn write(
     options: &TimelineOptions,
     out: &mut dyn Write,
 ) -> Result<()> {
-    // A file without a packet would not be known as a trace.
+    // Write one packet first, because a file without any would not be recognised as a trace.
     out.write_all(&Packets::new(Vec::new()).out.0)?;
     write_marks(
         job,

@@ -9,9 +9,9 @@ use crate::model::text::{RecentNames, push_readable};
 use crate::output::timeline::arguments::Arguments;
 use crate::output::timeline::shorten;
 
-/// Viewers hold the file in memory, and cannot show a texture anyway.
+/// Longer values are cut, because viewers hold the file in memory and cannot show a texture anyway.
 const MAX_VALUE_BYTES: usize = 24_000;
-/// Members below this depth are JSON.
+/// Members that are nested deeper than this are written as JSON.
 const MAX_DEPTH: usize = 16;
 const SEQUENCE: u8 = 1;
 const INCREMENTAL_STATE_CLEARED: u8 = 1;
@@ -34,7 +34,7 @@ struct Interner {
 pub(super) struct Packets {
     pub(super) out: Message,
     tables: [Interner; 3],
-    /// The entries that the current packet adds to them.
+    /// The entries that the current packet adds to the tables.
     entries: Message,
     pub(super) is_shortened: bool,
 }
@@ -142,7 +142,7 @@ impl Packets {
     }
 }
 
-/// They go to the event that is open.
+/// The arguments are added to the event that is open.
 impl Arguments for Packets {
     type Key = u32;
 

@@ -9,7 +9,8 @@ const DELIMITED: u64 = 2;
 /// The bit of each byte that says that another follows.
 const CONTINUED: u64 = 0x8080_8080_8080_8080;
 
-/// Gives each seven of the low 56 bits a byte of their own, with no loop whose end is mispredicted.
+/// Spreads the low 56 bits over eight bytes, seven bits to each. It uses no loop, whose end would
+/// be mispredicted.
 #[inline(always)]
 fn spread(number: u64) -> u64 {
     let halves = number & 0x0fff_ffff | (number & 0x00ff_ffff_f000_0000) << 4;
@@ -32,13 +33,14 @@ impl Message {
             return self.0.push(number as u8);
         }
         if number >= 1 << 56 {
-            // Times since 1970 come here, and their first eight bytes are all full.
+            // Nanoseconds since 1970 take this path. All of their first eight bytes have the
+            // continuation bit.
             self.0.extend_from_slice(&(spread(number) | CONTINUED).to_le_bytes());
             let top = (number >> 56) as u8;
             self.0.push(top);
             return self.0.extend((top >= 0x80).then_some(1));
         }
-        // A copy of constant size is much the faster.
+        // A copy of constant size is much faster, so copy eight bytes and then truncate.
         let (length, start) = (number.ilog2() as usize / 7 + 1, self.0.len());
         self.0.extend_from_slice(&(spread(number) | CONTINUED >> (72 - 8 * length)).to_le_bytes());
         self.0.truncate(start + length);

@@ -38,7 +38,8 @@ pub(super) struct LiveMerge {
     known_version: u64,
     /// A placeholder stream, which stands for the streams that have not yet appeared.
     unknown_streams: Option<usize>,
-    /// For each group of events that is not yet released, when it arrived and its latest timestamp.
+    /// For each group of events that is not yet released, when it arrived and the time at which it
+    /// ends.
     unreleased: BinaryHeap<Reverse<(Instant, i128)>>,
     released_time: i128,
     latest_refresh: Option<Instant>,

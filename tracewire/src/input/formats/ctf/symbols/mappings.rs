@@ -50,8 +50,8 @@ pub(super) struct Mapping {
     end: u64,
     /// The time of the event that announces the mapping.
     pub(super) since: i128,
-    /// The start of the state dump before the mapping. It is valid from then on, because code may
-    /// run before its file is announced.
+    /// The start of the state dump before the mapping. The mapping is valid from then on, because
+    /// code may run before its file is announced.
     dump_time: i128,
     until: i128,
 }
