@@ -100,7 +100,10 @@ impl Batch {
         frame: impl FnOnce(&mut [u64], &mut Run<'_>),
     ) {
         let Some(&last) = self.records.last() else { return };
-        self.make_room(max_slots.min(2 * self.used_slots + 32));
+        // This already grows geometrically, so the vector need not double it again.
+        let slots = max_slots.min(2 * self.used_slots + 16);
+        self.tape.reserve_exact(slots.saturating_sub(self.tape.len()));
+        self.make_room(slots);
         let like = Record { first_slot: self.used_slots, ..last };
         frame(&mut self.tape[self.used_slots..], &mut Run { records: &mut self.records, like });
         self.used_slots = self.records.last().map_or(0, |it| it.first_slot + it.slots as usize);

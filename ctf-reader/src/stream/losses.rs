@@ -14,7 +14,11 @@ const MAX_STREAMS: usize = 1 << 16;
 
 /// The counters of the latest packet of each stream. One pipe can carry several.
 #[derive(Debug, Default)]
-pub(super) struct Losses(BTreeMap<StreamKey, Counters>);
+pub(super) struct Losses {
+    /// It is kept out of the map, because most files have one stream and a map takes a kilobyte.
+    latest: Option<(StreamKey, Counters)>,
+    others: BTreeMap<StreamKey, Counters>,
+}
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Counters {
@@ -26,7 +30,22 @@ struct Counters {
 impl Losses {
     /// Damage has its own notice, so the packets that it costs are not reported again.
     pub(super) fn forget_sequence(&mut self) {
-        self.0.values_mut().for_each(|counters| counters.sequence = None);
+        let latest = self.latest.iter_mut().map(|(_, counters)| counters);
+        latest.chain(self.others.values_mut()).for_each(|counters| counters.sequence = None);
+    }
+
+    /// Stores the counters of a stream, and returns those that it had before.
+    fn replace(&mut self, key: StreamKey, counters: Counters) -> Option<Counters> {
+        let (latest_key, latest) = self.latest.replace((key, counters))?;
+        if latest_key == key {
+            return Some(latest);
+        }
+        let before = self.others.remove(&key);
+        if self.others.len() == MAX_STREAMS {
+            self.others.pop_last();
+        }
+        self.others.insert(latest_key, latest);
+        before
     }
 
     /// `is_whole` is false if earlier packets may exist that were not read.
@@ -41,10 +60,7 @@ impl Losses {
             sequence: head.value(Role::SequenceNumber),
             end_time: head.end_time().or(head.begin_time()),
         };
-        if self.0.len() == MAX_STREAMS {
-            self.0.pop_last();
-        }
-        let before = self.0.insert(head.stream_key(), now);
+        let before = self.replace(head.stream_key(), now);
         let (is_first, before) = (is_whole && before.is_none(), before.unwrap_or_default());
         let width = |role| head.special(role).map_or(64, |special| special.size_bits);
         let begin_time = before.end_time.or(head.begin_time());

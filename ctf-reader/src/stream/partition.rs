@@ -216,7 +216,7 @@ impl Partition {
         let is_one_of_many = self.reading.buffer_bytes <= SMALL_BUFFER_BYTES;
         // The block must fill up before the buffer runs out, or filling it would need a second
         // read.
-        let size_bytes = self.reading.buffer_bytes / 8 * if is_one_of_many { 7 } else { 4 };
+        let size_bytes = self.reading.buffer_bytes / 4 * if is_one_of_many { 3 } else { 2 };
         let max_events = size_bytes / MIN_EVENT_BYTES;
         let has_read = self.fill(block, |cursor, block, is_outlier| {
             cursor.event().inspect(|event| block.events.push(event));

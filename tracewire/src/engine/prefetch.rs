@@ -49,7 +49,7 @@ impl Prefetch {
             executor: executor.clone(),
             depth,
             task_bytes: if reads_ahead { task_bytes } else { 0 },
-            tasks: VecDeque::new(),
+            tasks: VecDeque::with_capacity(depth + 1),
             ready: VecDeque::new(),
         }
     }

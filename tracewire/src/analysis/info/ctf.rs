@@ -1,12 +1,10 @@
 //! One input of CTF may have several recordings, and each gets a summary.
 
-use std::collections::HashMap;
-
 use ctf_reader::Recording;
 
 use super::Info;
 use crate::engine::Input;
-use crate::input::formats::ctf::{CtfEvents, CtfSource, describe};
+use crate::input::formats::ctf::{CtfEvents, CtfSource, describe, recording_indexes};
 use crate::input::{Need, Request};
 use crate::{Format, Job, Result};
 
@@ -15,9 +13,7 @@ pub(super) fn gather(job: &mut Job<'_>, input: &Input, source: &CtfSource) -> Re
     let introduce =
         |it: &Recording| Info { description: describe(it), ..Info::new(it.path(), Format::Ctf) };
     let mut infos: Vec<_> = trace.recordings().map(introduce).collect();
-    let places: HashMap<_, _> = trace.recordings().map(std::ptr::from_ref).zip(0..).collect();
-    let place_of =
-        |recording: &Recording| places.get(&std::ptr::from_ref(recording)).copied().unwrap_or(0);
+    let place_of = recording_indexes(trace);
     let stream_places: Vec<usize> =
         trace.streams().iter().map(|stream| place_of(stream.recording())).collect();
     let (mut by_stream, mut by_class) =

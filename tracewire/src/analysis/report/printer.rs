@@ -228,8 +228,28 @@ impl Quoting {
             csv::push_text(line, text.as_bytes());
             return Ok(());
         }
-        let guard = if text.starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-        let quote = if self == Self::Always || text.contains([',', '"']) { "\"" } else { "" };
-        write!(line, "{quote}{guard}{}{quote}", printable(text).replace('"', "\"\""))
+        let text = printable(text);
+        let guard = if csv::starts_like_formula(text.as_bytes()) { "'" } else { "" };
+        let quote =
+            if self == Self::Always || csv::needs_quotes(text.as_bytes()) { "\"" } else { "" };
+        write!(line, "{quote}{guard}{}{quote}", text.replace('"', "\"\""))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_quoting_lets_a_formula_through() {
+        for quoting in [Quoting::Exact, Quoting::Printable, Quoting::Always] {
+            let cell = |text| {
+                let mut line = Vec::new();
+                quoting.push(&mut line, text).unwrap();
+                String::from_utf8(line).unwrap()
+            };
+            assert_eq!(cell(" =1+1").trim_matches('"'), "' =1+1");
+            assert_eq!(cell("a;=1+1"), "\"a;=1+1\"");
+        }
     }
 }

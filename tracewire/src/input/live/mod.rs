@@ -28,7 +28,7 @@ pub use sessions::LiveSession;
 pub(crate) use sessions::{attach, is_url};
 pub use stop::Stop;
 #[cfg(feature = "fxt")]
-pub(crate) use tail::{Ending, Tail};
+pub(crate) use tail::{Ending, Tail, read_at};
 
 /// A source that is still being written.
 pub(crate) trait LiveSource: Source {

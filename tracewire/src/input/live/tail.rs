@@ -60,7 +60,7 @@ impl Tail {
 
     /// Up to `size_bytes` from `offset_bytes` on. It does not wait, and an error is left for a read.
     pub(crate) fn peek(&self, offset_bytes: u64, size_bytes: u64) -> Vec<u8> {
-        self.lock().bytes_at(offset_bytes, size_bytes).unwrap_or_default()
+        read_at(&self.lock().file, offset_bytes, size_bytes).unwrap_or_default()
     }
 
     /// Gives back the copy, without the last `unwanted_bytes` that it got.
@@ -76,19 +76,20 @@ impl Tail {
     }
 }
 
-impl State {
-    fn bytes_at(&mut self, offset_bytes: u64, size_bytes: u64) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(size_bytes as usize);
-        self.file.seek(SeekFrom::Start(offset_bytes))?;
-        (&self.file).take(size_bytes).read_to_end(&mut bytes).map(|_| bytes)
-    }
+/// Reads up to `size_bytes`, or fewer if the file ends before that.
+pub(crate) fn read_at(mut file: &File, offset_bytes: u64, size_bytes: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(size_bytes as usize);
+    file.seek(SeekFrom::Start(offset_bytes))?;
+    file.take(size_bytes).read_to_end(&mut bytes).map(|_| bytes)
+}
 
+impl State {
     /// Reads the bytes that are there now. Returns `None` if the bytes that were read before them
     /// have changed.
     fn read_now(&mut self, buffer: &mut [u8]) -> io::Result<Option<usize>> {
         self.file.seek(SeekFrom::Start(self.offset_bytes))?;
         let (count, overlap) = (self.file.read(buffer)?, self.latest.len() as u64);
-        if self.bytes_at(self.offset_bytes - overlap, overlap)? != self.latest {
+        if read_at(&self.file, self.offset_bytes - overlap, overlap)? != self.latest {
             return Ok(None);
         }
         self.offset_bytes += count as u64;

@@ -6,11 +6,9 @@
 /// in front. Text that starts with `'` gets one too, so that removing a leading `'` always restores
 /// the text.
 pub(crate) fn push_text(out: &mut Vec<u8>, text: &[u8]) {
-    let is_formula = matches!(text.first(), Some(b'\t' | b'\r' | b'\n' | b'\''))
-        || matches!(text.trim_ascii_start().first(), Some(b'=' | b'+' | b'-' | b'@'));
-    // Some spreadsheets split at semicolons and tabs too.
-    let is_special = |byte: &u8| matches!(byte, b',' | b';' | b'"' | b'\t' | b'\r' | b'\n');
-    if !is_formula && !text.is_empty() && !text.iter().any(is_special) {
+    let is_formula =
+        matches!(text.first(), Some(b'\t' | b'\r' | b'\n' | b'\'')) || starts_like_formula(text);
+    if !is_formula && !text.is_empty() && !needs_quotes(text) {
         return out.extend_from_slice(text);
     }
     out.push(b'"');
@@ -20,4 +18,15 @@ pub(crate) fn push_text(out: &mut Vec<u8>, text: &[u8]) {
         out.extend(part.ends_with(b"\"").then_some(b'"'));
     }
     out.push(b'"');
+}
+
+#[inline]
+pub(crate) fn starts_like_formula(text: &[u8]) -> bool {
+    matches!(text.trim_ascii_start().first(), Some(b'=' | b'+' | b'-' | b'@'))
+}
+
+/// Some spreadsheets split at semicolons and tabs too.
+#[inline]
+pub(crate) fn needs_quotes(text: &[u8]) -> bool {
+    text.iter().any(|byte| matches!(byte, b',' | b';' | b'"' | b'\t' | b'\r' | b'\n'))
 }

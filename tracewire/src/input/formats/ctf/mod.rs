@@ -216,12 +216,16 @@ impl Source for CtfSource {
     }
 }
 
+/// Returns a function that gives the index of each of the trace's recordings.
+pub(crate) fn recording_indexes(trace: &Trace) -> impl Fn(&Recording) -> usize {
+    let indexes: HashMap<_, _> = trace.recordings().map(std::ptr::from_ref).zip(0..).collect();
+    move |recording| indexes.get(&std::ptr::from_ref(recording)).copied().unwrap_or(0)
+}
+
 fn outline(trace: &Trace, options: &OpenOptions) -> Outline {
-    let places: HashMap<_, _> = trace.recordings().map(std::ptr::from_ref).zip(0..).collect();
-    let class = |class: ctf_reader::Class<'_>| {
-        let place = places.get(&std::ptr::from_ref(class.recording()));
-        (class.name().to_owned(), place.copied().unwrap_or(0))
-    };
+    let index_of = recording_indexes(trace);
+    let class =
+        |class: ctf_reader::Class<'_>| (class.name().to_owned(), index_of(class.recording()));
     let recorded = |recording: &Recording| {
         let env = |name| recording.metadata().env(name).and_then(EnvValue::as_str);
         let host = env("hostname").or_else(|| env("host")).map(str::to_owned);

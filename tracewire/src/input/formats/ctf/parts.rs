@@ -34,15 +34,14 @@ impl CtfSource {
         let max_bytes = if request.selection.has_time_range() { size_bytes } else { u64::MAX };
         let opening = Part { name: self.opening_name(), ..Part::default() };
         let mut parts = Vec::from_iter((!self.trace.notices().is_empty()).then_some(opening));
-        let places: HashMap<_, _> =
-            self.trace.recordings().map(std::ptr::from_ref).zip(0..).collect();
+        let index_of = super::recording_indexes(&self.trace);
         let mut streams_by_file = HashMap::<_, usize>::new();
         for partitions in self.select(request)?.partitions(size_bytes) {
             let stream = &self.trace.streams()[partitions.stream_index()];
-            let recording = places.get(&std::ptr::from_ref(stream.recording())).copied();
+            let recording = index_of(stream.recording());
             let count = streams_by_file.entry(stream.path()).or_default();
             let number = std::mem::replace(count, *count + 1);
-            if !recording.is_none_or(is_wanted) {
+            if !is_wanted(recording) {
                 continue;
             }
             let mut paths = self.paths_of(stream);
@@ -52,7 +51,7 @@ impl CtfSource {
                 Part {
                     name: format!("{number}{range}:{}", stream.path().display()),
                     size_bytes: partition.size_bytes().min(max_bytes),
-                    recording,
+                    recording: Some(recording),
                     paths: std::mem::take(&mut paths),
                 }
             }));

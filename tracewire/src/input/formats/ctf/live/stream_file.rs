@@ -2,13 +2,14 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use ctf_reader::{Chunk, ChunkRest, Trace};
 
 use super::folders::{Stamp, is_from_lttng};
+use crate::input::live::read_at;
 
 /// The first packet's ids and times lie within this many bytes, and a tracer never changes them. If
 /// these bytes differ, the file is a new one, whatever its name and its inode.
@@ -180,10 +181,4 @@ impl StreamFile {
         let seen = self.advance(chunk.bytes().len() as u64);
         Ok(Next::Chunk(Box::new(chunk), seen))
     }
-}
-
-fn read_at(mut file: &File, offset_bytes: u64, size_bytes: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(size_bytes as usize);
-    file.seek(SeekFrom::Start(offset_bytes))?;
-    file.take(size_bytes).read_to_end(&mut bytes).map(|_| bytes)
 }
