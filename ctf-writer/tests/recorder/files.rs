@@ -111,11 +111,12 @@ fn a_stream_that_gets_no_file_is_counted_in_another() {
 fn what_a_stream_loses_before_its_first_write_is_counted() {
     let folder = Folder::new();
     let recording = folder.recorder().with_flush_interval(Duration::MAX).install().unwrap();
-    let obstacle = recording.directory().join("stream_000_000000");
-    fs::create_dir(&obstacle).unwrap();
+    // The thread of an earlier test may still hold the first stream.
+    let obstacles = (0..256).map(|id| recording.directory().join(format!("stream_{id:03}_000000")));
+    obstacles.clone().for_each(|path| fs::create_dir(path).unwrap());
     ticks(0..3);
     flush().unwrap_err();
-    fs::remove_dir(obstacle).unwrap();
+    obstacles.for_each(|path| fs::remove_dir(path).unwrap());
     ticks(3..4);
     recording.finish().unwrap_err();
     assert_eq!(folder.lines(), ["lost 3", "tick {n: (3)}"]);
