@@ -13,6 +13,7 @@ const INPUTS: &[(&str, &str)] = &[
     ("after", "examples/lttng"),
     ("app.trace", "apitrace-fmt/tests/fixtures/triangle.trace"),
     ("big", "examples/lttng"),
+    ("calls", "examples/zephyr"),
     ("ros2", "examples/lttng"),
     ("ust", "examples/lttng"),
     ("firmware.tsdl", "examples/build-script/kernel.tsdl"),
