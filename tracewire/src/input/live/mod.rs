@@ -12,6 +12,8 @@ mod stop;
 #[cfg(feature = "fxt")]
 mod tail;
 
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -28,7 +30,7 @@ pub use sessions::LiveSession;
 pub(crate) use sessions::{attach, is_url};
 pub use stop::Stop;
 #[cfg(feature = "fxt")]
-pub(crate) use tail::{Ending, Tail, read_at};
+pub(crate) use tail::{Ending, Tail};
 
 /// A source that is still being written.
 pub(crate) trait LiveSource: Source {
@@ -140,4 +142,11 @@ pub(crate) fn check_whole(request: &Request) -> Result<()> {
 
 pub(crate) fn indivisible() -> Error {
     Error::usage("a trace that is still being written has no shards or partitions")
+}
+
+/// Reads up to `size_bytes`, or fewer if the file ends before that.
+pub(crate) fn read_at(mut file: &File, offset_bytes: u64, size_bytes: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(size_bytes as usize);
+    file.seek(SeekFrom::Start(offset_bytes))?;
+    file.take(size_bytes).read_to_end(&mut bytes).map(|_| bytes)
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
-use super::{FileId, POLL_INTERVAL, Stop, file_id};
+use super::{FileId, POLL_INTERVAL, Stop, file_id, read_at};
 
 /// This many of the latest bytes are read again, to check that the file was not rewritten.
 const OVERLAP_BYTES: usize = 64;
@@ -74,13 +74,6 @@ impl Tail {
     fn lock(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// Reads up to `size_bytes`, or fewer if the file ends before that.
-pub(crate) fn read_at(mut file: &File, offset_bytes: u64, size_bytes: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(size_bytes as usize);
-    file.seek(SeekFrom::Start(offset_bytes))?;
-    file.take(size_bytes).read_to_end(&mut bytes).map(|_| bytes)
 }
 
 impl State {
