@@ -120,8 +120,8 @@ struct Line {
 /// The contexts seldom change from one event of a stream to the next, so their text is kept.
 #[derive(Default)]
 struct Contexts {
-    /// The number of the packet, and whether the text is left open for `debug_info`.
-    key: Option<(u64, bool)>,
+    /// The number of the packet.
+    packet: Option<u64>,
     /// The common context as stored.
     bytes: Vec<u8>,
     text: Snippet,
@@ -158,8 +158,9 @@ impl Printer {
         let kept = slot(&mut self.contexts, packet.stream_index());
         let bytes =
             if line.shared.0[1].is_empty() { Some(&[][..]) } else { event.common_context_bytes() };
-        if kept.key != Some((packet.number(), line.has_debug_info))
-            || !bytes.is_some_and(|it| are_equal(it, &kept.bytes))
+        if !line.has_debug_info
+            && (kept.packet != Some(packet.number())
+                || !bytes.is_some_and(|it| are_equal(it, &kept.bytes)))
         {
             kept.renew(line, event, bytes, &mut self.page, out);
         }
@@ -168,11 +169,16 @@ impl Printer {
             self.clock.push(moment, out);
         }
         line.heading.push_to(out);
-        kept.text.push_to(out);
-        if line.has_debug_info
-            && let Some(debug_info) = &mut self.debug_info
-        {
-            out.lend(|out| debug_info.push(event, out));
+        match &mut self.debug_info {
+            Some(debug_info) if line.has_debug_info => out.lend(|out| {
+                let start = || {
+                    let mut text = Vec::new();
+                    line.push_shared(event, &mut [0; _], &mut text);
+                    text
+                };
+                debug_info.with_text(event, bytes, start, |text| text.push_to(out));
+            }),
+            _ => kept.text.push_to(out),
         }
         let ([specific, payload], end) = &line.own;
         if !specific.is_empty() {
@@ -196,20 +202,25 @@ impl Contexts {
         page: &mut Page,
         spare: &mut Vec<u8>,
     ) {
-        let ([packet, common], end) = &line.shared;
-        self.key = Some((event.packet().number(), line.has_debug_info));
+        self.packet = Some(event.packet().number());
         bytes.unwrap_or_default().clone_into(&mut self.bytes);
         let start = spare.len();
-        let out = &mut LineBuffer::new(page, spare);
-        values::push_scope(packet, event.packet().context(), out);
-        values::push_scope(common, event.common_context(), out);
-        end.push_to(out);
-        self.text.set(&out.flushed()[start..]);
+        line.push_shared(event, page, spare);
+        self.text.set(&spare[start..]);
         spare.truncate(start);
     }
 }
 
 impl Line {
+    /// Appends the text of the packet's context and of the common context.
+    fn push_shared(&self, event: &Event<'_>, page: &mut Page, out: &mut Vec<u8>) {
+        let (([packet, common], end), out) = (&self.shared, &mut LineBuffer::new(page, out));
+        values::push_scope(packet, event.packet().context(), out);
+        values::push_scope(common, event.common_context(), out);
+        end.push_to(out);
+        out.flushed();
+    }
+
     #[cold]
     fn new<'a>(
         class: Class<'a>,

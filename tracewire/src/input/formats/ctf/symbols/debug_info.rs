@@ -61,6 +61,17 @@ impl AddressFields {
 }
 
 impl Symbols {
+    /// The address that an event's `debug_info` describes.
+    #[inline]
+    pub(crate) fn address_of(&self, event: &Event<'_>) -> Option<u64> {
+        event.get(&self.address_fields.get(event.class().index())?.as_ref()?.address)?.as_u64()
+    }
+
+    /// The times around `time` during which each address of a process keeps its meaning.
+    pub(crate) fn times_with_same_mappings(&self, time: i128) -> std::ops::Range<i128> {
+        self.loaded().0.steady_times(time)
+    }
+
     /// Whether the events of the class with this index are given `debug_info`.
     pub(crate) fn adds_debug_info(&self, class: usize) -> bool {
         self.address_fields.get(class).is_some_and(Option::is_some)
@@ -68,7 +79,7 @@ impl Symbols {
 
     /// A key that is the same for two events only if their `debug_info` is. `None` if they have none.
     #[inline]
-    pub(crate) fn debug_info_key(&self, event: &Event<'_>) -> Option<(usize, u64)> {
+    fn debug_info_key(&self, event: &Event<'_>) -> Option<(usize, u64)> {
         let class = event.class().index();
         let AddressFields { address, pid } = self.address_fields.get(class)?.as_ref()?;
         let number = |handle| event.get(handle)?.as_u64();
@@ -92,7 +103,7 @@ impl Symbols {
     }
 
     /// The `debug_info` of the events that have `key`.
-    pub(crate) fn describe(&self, key: (usize, u64)) -> DebugInfo {
+    fn describe(&self, key: (usize, u64)) -> DebugInfo {
         self.look_up(key).unwrap_or_default()
     }
 

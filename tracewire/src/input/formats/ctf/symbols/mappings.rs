@@ -1,5 +1,7 @@
 //! Which files each process had in its memory, and when. LTTng-UST and perf say so in events.
 
+use std::ops::Range;
+
 use ctf_reader::{Class, Event, Trace, Value};
 use foldhash::HashMap;
 
@@ -57,7 +59,11 @@ pub(super) struct Mapping {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Mappings(HashMap<Process, Memory>);
+pub(super) struct Mappings {
+    processes: HashMap<Process, Memory>,
+    /// Each time at which [`find`](Self::find) may change its answer, in order.
+    changes: Vec<i128>,
+}
 
 #[derive(Clone, Debug, Default)]
 struct Memory {
@@ -112,8 +118,17 @@ impl Mappings {
                 all.learn(step, &event, recordings[class], objects);
             }
         }
-        all.0.values_mut().for_each(Memory::index);
+        all.processes.values_mut().for_each(Memory::index);
+        let mappings = all.processes.values().flat_map(|memory| &memory.all);
+        all.changes = mappings.flat_map(|it| [it.dump_time, it.since, it.until]).collect();
+        all.changes.sort_unstable();
         all
+    }
+
+    /// The times around `time` during which no mapping changes.
+    pub(super) fn steady_times(&self, time: i128) -> Range<i128> {
+        let (before, after) = self.changes.split_at(self.changes.partition_point(|&it| it <= time));
+        *before.last().unwrap_or(&i128::MIN)..*after.first().unwrap_or(&i128::MAX)
     }
 
     fn learn(
@@ -129,19 +144,20 @@ impl Mappings {
         let (pid, time) =
             (number(if is_perf { "pid" } else { "vpid" }), event.time().unwrap_or(i128::MIN));
         if step == Step::PerfFork {
-            let parent =
-                self.0.get(&(recording, number("ppid").filter(|&it| Some(it) != pid)?.into()))?;
+            let parent = self
+                .processes
+                .get(&(recording, number("ppid").filter(|&it| Some(it) != pid)?.into()))?;
             let mut inherited = Vec::from_iter(parent.live.values().copied());
             inherited.sort_unstable();
             let inherited = Vec::from_iter(inherited.into_iter().map(|at| parent.all[at].clone()));
-            let child = self.0.entry((recording, pid)).or_default();
+            let child = self.processes.entry((recording, pid)).or_default();
             child.clear(time);
             inherited
                 .into_iter()
                 .for_each(|it| child.add(Mapping { since: time, dump_time: time, ..it }));
             return None;
         }
-        let memory = self.0.entry((recording, pid)).or_default();
+        let memory = self.processes.entry((recording, pid)).or_default();
         let mapping = |object, base, start: u64, size: u64, dump_time| Mapping {
             object,
             base,
@@ -223,7 +239,7 @@ impl Mappings {
     /// The mapping that holds `address` at `time`, or else the next that will.
     #[inline]
     pub(super) fn find(&self, process: Process, time: i128, address: u64) -> Option<&Mapping> {
-        let memory = self.0.get(&process)?;
+        let memory = self.processes.get(&process)?;
         let below = &memory.by_address[..memory.by_address.partition_point(|it| it.0 <= address)];
         let near = below.iter().rev().take_while(|it| address < it.1).map(|it| &memory.all[it.2]);
         let mut held =
