@@ -120,8 +120,7 @@ struct Line {
 /// The contexts seldom change from one event of a stream to the next, so their text is kept.
 #[derive(Default)]
 struct Contexts {
-    /// The number of the packet.
-    packet: Option<u64>,
+    packet_number: Option<u64>,
     /// The common context as stored.
     bytes: Vec<u8>,
     text: Snippet,
@@ -159,7 +158,7 @@ impl Printer {
         let bytes =
             if line.shared.0[1].is_empty() { Some(&[][..]) } else { event.common_context_bytes() };
         if !line.has_debug_info
-            && (kept.packet != Some(packet.number())
+            && (kept.packet_number != Some(packet.number())
                 || !bytes.is_some_and(|it| are_equal(it, &kept.bytes)))
         {
             kept.renew(line, event, bytes, &mut self.page, out);
@@ -202,7 +201,7 @@ impl Contexts {
         page: &mut Page,
         spare: &mut Vec<u8>,
     ) {
-        self.packet = Some(event.packet().number());
+        self.packet_number = Some(event.packet().number());
         bytes.unwrap_or_default().clone_into(&mut self.bytes);
         let start = spare.len();
         line.push_shared(event, page, spare);

@@ -94,17 +94,12 @@ impl Symbols {
         if let Some(kept) = self.kept.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
             return Some(kept.clone());
         }
-        let found = Arc::new(self.describe(key));
+        let found = Arc::new(self.look_up(key).unwrap_or_default());
         let mut kept = self.kept.write().unwrap_or_else(PoisonError::into_inner);
         if kept.len() == MAX_KEPT {
             kept.clear();
         }
         Some(kept.entry(key).or_insert(found).clone())
-    }
-
-    /// The `debug_info` of the events that have `key`.
-    fn describe(&self, key: (usize, u64)) -> DebugInfo {
-        self.look_up(key).unwrap_or_default()
     }
 
     fn look_up(&self, (file, address): (usize, u64)) -> Option<DebugInfo> {
