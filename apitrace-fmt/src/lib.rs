@@ -44,24 +44,21 @@ mod container;
 mod error;
 mod header;
 mod limits;
-mod owned;
 pub mod read;
 mod role;
 mod signature;
-mod store;
-mod value;
 pub mod write;
 
 pub use call::Call;
+pub use call::owned::{OwnedCall, OwnedValue};
+pub use call::value::{Pair, Value, Values};
 pub use call_set::CallSet;
 pub use container::Container;
 pub use error::{Error, ErrorKind};
 pub use header::Header;
 pub use limits::Limits;
-pub use owned::{OwnedCall, OwnedValue};
 pub use role::{Api, Role};
 pub use signature::{Bitmask, Enum, Function, StackFrame, Struct};
-pub use value::{Pair, Value, Values};
 
 /// The newest format version, and the one that is written.
 pub const VERSION: u64 = 6;

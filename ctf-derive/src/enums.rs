@@ -7,8 +7,8 @@ use syn::{DataEnum, Error, Ident, LitInt, Result, Variant, parse_quote};
 use crate::attributes::{Attributes, CONVERSIONS, FORMAT};
 use crate::fields::Fields;
 use crate::item::{Item, Methods, check};
-use crate::types::Wrapper;
 use crate::value::Value;
+use crate::wrapper::Wrapper;
 
 pub(crate) fn expand(item: &Item<'_>, data: &DataEnum) -> Result<TokenStream> {
     if data.variants.is_empty() {

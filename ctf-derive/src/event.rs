@@ -5,22 +5,15 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Data, Error, Result};
+use syn::{Data, Result};
 
 use crate::attributes::{Attributes, EVENT};
 use crate::fields::Fields;
 use crate::item::Item;
-use crate::{event_enum, types};
+use crate::types;
 
-pub(crate) fn expand(item: &Item<'_>) -> Result<TokenStream> {
+pub(crate) fn expand(item: &Item<'_>, declared: &syn::Fields) -> Result<TokenStream> {
     let Item { input, attributes, .. } = item;
-    let declared = match &input.data {
-        Data::Struct(data) => &data.fields,
-        Data::Enum(data) => return event_enum::expand(item, data),
-        Data::Union(data) => {
-            return Err(Error::new_spanned(data.union_token, "an event is a struct or an enum"));
-        }
-    };
     let own = ["align", "rename_all", "default", "transparent", "crate"];
     attributes.allow("an event", &[EVENT, &own])?;
     let name = input.ident.unraw().to_string();

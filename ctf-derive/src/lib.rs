@@ -28,6 +28,7 @@ mod recursion;
 mod stream;
 mod types;
 mod value;
+mod wrapper;
 
 use proc_macro::TokenStream;
 use quote::quote;
@@ -47,10 +48,14 @@ fn derive(input: TokenStream, front: Path, derive: Derive) -> TokenStream {
         let recursion = recursion::cut(&mut input).map(syn::Error::into_compile_error);
         let item = Item::new(&input, derive == Derive::Event)?;
         let impls = match (derive, &input.data) {
-            (Derive::Event, _) => event::expand(&item),
+            (Derive::Event, Data::Struct(data)) => event::expand(&item, &data.fields),
+            (Derive::Event, Data::Enum(data)) => event_enum::expand(&item, data),
+            (Derive::Event, Data::Union(data)) => {
+                Err(syn::Error::new_spanned(data.union_token, "an event is a struct or an enum"))
+            }
             (Derive::Type, _) => types::expand(&item),
             (Derive::Stream, Data::Enum(data)) if !event_enum::only_lists(data) => {
-                event::expand(&item)
+                event_enum::expand(&item, data)
             }
             (Derive::Stream, _) => stream::expand(&item),
         }?;

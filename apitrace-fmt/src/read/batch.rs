@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use crate::Call;
 use crate::call::Parts;
-use crate::store::{Signatures, Store, Stored};
+use crate::call::store::{Signatures, Store, Stored};
 
 /// A store that has grown beyond this is not kept for reuse.
 const MAX_IDLE_BYTES: usize = 2048;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::definitions::Ids;
 use super::input::Input;
+use crate::call::store::{Cost, Node, Signatures, Store};
 use crate::codes::{detail, since, value};
-use crate::store::{Cost, Node, Signatures, Store};
 use crate::{Api, Error, Limits, VERSION};
 
 /// Which of a parameter's two slots an event fills.

@@ -3,8 +3,8 @@
 use std::io::Read;
 
 use super::decode::{Decoder, unknown};
+use crate::call::store::{EMPTY, Signatures};
 use crate::codes::{frame, since, value};
-use crate::store::{EMPTY, Signatures};
 use crate::{Api, Bitmask, Enum, Error, ErrorKind, Function, Header, StackFrame, Struct, VERSION};
 
 /// Roughly what a name or a signature takes beyond its text.

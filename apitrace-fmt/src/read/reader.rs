@@ -5,8 +5,8 @@ use std::io::Read;
 use super::Batch;
 use super::decode::{Decoder, Phase, unknown};
 use crate::call::Parts;
+use crate::call::store::{Store, Stored};
 use crate::codes::{event, since};
-use crate::store::{Store, Stored};
 use crate::{Api, Call, Container, Error, ErrorKind, Header, Limits};
 
 /// The most spare stores that are kept for reuse. Only small stores are kept.

@@ -1,7 +1,7 @@
 //! Calls and values that own their data: to keep, build or edit.
 
-use crate::call::Parts;
-use crate::value::Run;
+use super::Parts;
+use super::value::Run;
 use crate::{Bitmask, Call, Enum, Function, Pair, StackFrame, Struct, Value, Values};
 
 /// A [`Value`] that owns its data.

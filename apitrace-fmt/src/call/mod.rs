@@ -1,7 +1,13 @@
+//! A call and its values. They are views of either a reader's `store` or of `owned` data.
+
+pub(crate) mod owned;
+pub(crate) mod store;
+pub(crate) mod value;
+
 use std::fmt;
 
+use self::store::Stored;
 use crate::codes::FAKE_FLAG;
-use crate::store::Stored;
 use crate::{Function, OwnedCall, OwnedValue, StackFrame, Value};
 
 /// A call, borrowed from a reader or from an [`OwnedCall`].

@@ -1,6 +1,6 @@
 //! Where a reader keeps a call: flat vectors that the next call reuses.
 
-use crate::value::Run;
+use super::value::Run;
 use crate::{Bitmask, Enum, Function, Pair, StackFrame, Struct, Value, Values};
 
 /// Marks a slot in which nothing was written.

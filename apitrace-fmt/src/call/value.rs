@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::store::{Stored, StoredRun};
+use super::store::{Stored, StoredRun};
 use crate::{Bitmask, Enum, OwnedValue, Struct};
 
 /// An argument, a return value or a part of one. It borrows from its call.
