@@ -7,11 +7,13 @@
 use std::ptr;
 use std::sync::OnceLock;
 
-use ctf_writer::__private::{Format, Member};
+use ctf_writer::__private::{Around, Encoded, Encoder, Format, Member};
 use ctf_writer::__recorder::{Class, Family, SPAN_ID};
+use ctf_writer::CtfType;
+use tracing_core::field::Visit;
 use tracing_core::{Level, Metadata};
 
-use crate::fields::Kind;
+use crate::fields::{Kind, Visitor};
 
 const BUCKET_BITS: u32 = 10;
 const PARENT_SPAN_ID: Member =
@@ -114,14 +116,25 @@ impl Callsite {
         Some(Self { metadata, family, shapes: List::new() })
     }
 
+    /// Writes the fields that `visit` gives, and then `span_id`. Returns the class that has them.
+    #[inline]
+    pub(crate) fn encode(
+        &self,
+        out: &mut Encoder<'_>,
+        role: Role,
+        span_id: Option<u64>,
+        visit: impl FnOnce(&mut dyn Visit),
+    ) -> Encoded<Option<&'static Class>> {
+        let mut visitor = Visitor::new(out);
+        visit(&mut visitor);
+        visitor.outcome?;
+        span_id.map_or(Ok(()), |id| id.encode(visitor.out, Format::PLAIN, &Around::NOTHING))?;
+        Ok(self.class(role, span_id.is_some(), &visitor.fields))
+    }
+
     /// Returns the class of an event with `fields`, followed by a span id if `has_id` is set.
     #[inline]
-    pub(crate) fn class(
-        &self,
-        role: Role,
-        has_id: bool,
-        fields: &[(u32, Kind)],
-    ) -> Option<&'static Class> {
+    fn class(&self, role: Role, has_id: bool, fields: &[(u32, Kind)]) -> Option<&'static Class> {
         let known =
             self.shapes.find(|it| (it.role, it.has_id, &*it.fields) == (role, has_id, fields));
         known.map(|it| it.class).or_else(|| self.declare(role, has_id, fields))

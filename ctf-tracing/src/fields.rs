@@ -4,36 +4,23 @@ use std::error::Error;
 use std::fmt::{self, Debug, Display};
 
 use ctf_writer::__private::{Around, Encoded, Encoder, Format, Type};
-use ctf_writer::__recorder::Class;
 use ctf_writer::CtfType;
 use smallvec::SmallVec;
 use tracing_core::field::{Field, Visit};
 
-use crate::callsites::{Callsite, Role};
-
-/// Writes the fields that `visit` gives, and then `span_id`. Returns the class that has them.
-#[inline]
-pub(crate) fn encode(
-    out: &mut Encoder<'_>,
-    callsite: &Callsite,
-    role: Role,
-    span_id: Option<u64>,
-    visit: impl FnOnce(&mut dyn Visit),
-) -> Encoded<Option<&'static Class>> {
-    let mut visitor = Visitor { out, fields: SmallVec::new(), outcome: Ok(()) };
-    visit(&mut visitor);
-    visitor.outcome?;
-    span_id.map_or(Ok(()), |id| id.encode(visitor.out, Format::PLAIN, &Around::NOTHING))?;
-    Ok(callsite.class(role, span_id.is_some(), &visitor.fields))
+pub(crate) struct Visitor<'e, 'b> {
+    pub(crate) out: &'e mut Encoder<'b>,
+    /// The place of each visited field in its callsite, and its kind.
+    pub(crate) fields: SmallVec<[(u32, Kind); 16]>,
+    pub(crate) outcome: Encoded,
 }
 
-struct Visitor<'e, 'b> {
-    out: &'e mut Encoder<'b>,
-    fields: SmallVec<[(u32, Kind); 16]>,
-    outcome: Encoded,
-}
+impl<'e, 'b> Visitor<'e, 'b> {
+    #[inline]
+    pub(crate) fn new(out: &'e mut Encoder<'b>) -> Self {
+        Self { out, fields: SmallVec::new(), outcome: Ok(()) }
+    }
 
-impl Visitor<'_, '_> {
     #[inline(always)]
     fn add(&mut self, field: &Field, kind: Kind, value: impl CtfType) {
         if self.outcome.is_ok() {

@@ -7,10 +7,9 @@ use tracing_subscriber::layer::Context;
 use tracing_subscriber::registry::{LookupSpan, SpanRef};
 
 use crate::callsites::{Callsite, Role};
-use crate::fields::encode;
 
 /// The layer that [`layer`](crate::layer) returns.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct CtfLayer;
 
@@ -28,7 +27,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for CtfLayer {
         let Some(callsite) = Callsite::if_on(event.metadata()) else { return };
         let parent = context.event_span(event).and_then(|span| recorded_id(&span));
         write(callsite.family, |out| {
-            encode(out, callsite, Role::Event, parent, |it| event.record(it))
+            callsite.encode(out, Role::Event, parent, |it| event.record(it))
         });
     }
 
@@ -38,7 +37,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for CtfLayer {
         let parent = span.parent().and_then(|parent| recorded_id(&parent));
         // A field's `Debug` may look at this span, so its extensions are not locked meanwhile.
         let begun = begin_span(callsite.family, |out| {
-            encode(out, callsite, Role::Begin, parent, |it| attributes.record(it))
+            callsite.encode(out, Role::Begin, parent, |it| attributes.record(it))
         });
         span.extensions_mut().replace(Recorded(begun));
     }
@@ -48,7 +47,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for CtfLayer {
         let id = span.extensions().get::<Recorded>().and_then(|it| it.0.id());
         if let Some(callsite) = Callsite::if_on(span.metadata()).filter(|_| id.is_some()) {
             write(callsite.family, |out| {
-                encode(out, callsite, Role::Fields, id, |it| values.record(it))
+                callsite.encode(out, Role::Fields, id, |it| values.record(it))
             });
         }
     }

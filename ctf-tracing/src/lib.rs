@@ -5,7 +5,7 @@
 //! # let folder = tempfile::tempdir()?;
 //! let recording = ctf_tracing::init(&folder)?; // From here on, `tracing::info!` is recorded.
 //! recording.finish()?;
-//! # Ok::<(), Box<dyn std::error::Error + Send + Sync>>(())
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! To configure the [`Recorder`], or to combine it with other layers, use [`layer`].
@@ -24,10 +24,10 @@ mod fields;
 mod gate;
 mod layer;
 
-use std::error::Error;
 use std::path::Path;
 
-pub use ctf_writer::{Recorder, Recording, flush, set_filter};
+use ctf_writer::__recorder::setup_error;
+pub use ctf_writer::{Error, ErrorKind, Recorder, Recording, flush, set_filter};
 pub use layer::CtfLayer;
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
@@ -52,9 +52,14 @@ pub fn layer() -> CtfLayer {
 ///
 /// # Errors
 ///
-/// Fails for the same reasons as [`Recorder::install`], or if the program already has a subscriber.
-pub fn init(folder: impl AsRef<Path>) -> Result<Recording, Box<dyn Error + Send + Sync>> {
+/// Fails for the same reasons as [`Recorder::install`], or with [`ErrorKind::Setup`] if the
+/// program already has a subscriber.
+pub fn init(folder: impl AsRef<Path>) -> Result<Recording, Error> {
     let recording = Recorder::new(folder).install()?;
-    tracing_subscriber::registry().with(layer()).with(gate::Gate).try_init()?;
+    tracing_subscriber::registry()
+        .with(layer())
+        .with(gate::Gate)
+        .try_init()
+        .map_err(setup_error)?;
     Ok(recording)
 }

@@ -30,5 +30,5 @@ fn what_is_off_is_not_evaluated_and_can_be_switched_on() {
         names,
         ["init:done", "init:query_begin", "init:detail", "init:done", "init:query_end"]
     );
-    assert!(ctf_tracing::init(&folder).is_err());
+    assert_eq!(ctf_tracing::init(&folder).unwrap_err().kind(), ctf_tracing::ErrorKind::Setup);
 }

@@ -52,6 +52,11 @@ pub mod private {
     pub use super::site::{Kind, Site};
     pub use super::span::{SPAN_ID, begin_span};
     pub use super::write::write;
+
+    /// An error of the kind [`Setup`](crate::ErrorKind::Setup).
+    pub fn setup_error(message: impl core::fmt::Display) -> crate::Error {
+        crate::Error::worded(crate::ErrorKind::Setup, message)
+    }
 }
 
 /// The environment variable whose filter overrides the program's.
@@ -250,7 +255,8 @@ fn write_all() -> Option<Option<Arc<Session>>> {
 /// `?`, and is matched against an event's name and against `MODULE:NAME`. The path of a crate or a
 /// module matches all events inside it.
 ///
-/// The last matching rule decides. An event that matches no rule is off, unless every rule says
+/// Of the matching rules, a path wins over the paths around it, and any glob wins over a level
+/// alone. Then the last one decides. An event that matches no rule is off, unless every rule says
 /// `off`. An event without a `log_level` counts as `info`.
 ///
 /// # Errors

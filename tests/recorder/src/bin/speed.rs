@@ -44,7 +44,7 @@ fn start(name: &str, folder: &Path) -> Result<Box<dyn FnOnce() -> Outcome>, Box<
         tracing_subscriber::registry().with(layer).init();
         return Ok(Box::new(move || Ok(guard.flush()?)));
     }
-    let recording = ctf_tracing::init(folder).map_err(|error| error.to_string())?;
+    let recording = ctf_tracing::init(folder)?;
     ctf_writer::set_filter(if name == "off" { "off" } else { "" })?;
     Ok(Box::new(|| Ok(recording.finish()?)))
 }
