@@ -14,26 +14,32 @@ const ALL: i64 = i64::MAX;
 const LEVELS: &[(&str, i64)] =
     &[("off", OFF), ("error", 3), ("warn", 4), ("info", INFO), ("debug", 13), ("trace", ALL)];
 
-/// Globs, each with the highest level that it lets through.
+/// Words that people take for levels. As globs, they would record nothing without a message.
+const NOT_LEVELS: &[&str] = &[
+    "all", "critical", "err", "false", "fatal", "none", "notice", "on", "true", "verbose",
+    "warning",
+];
+
+/// Globs, each with the highest level that it lets through. A level alone has an empty glob.
 #[derive(Debug)]
 pub(super) struct Filter(Vec<(String, i64)>);
 
 impl Filter {
     /// Parses a filter. `source` names the origin of the text in error messages.
     pub(super) fn parse(text: &str, source: &str) -> Result<Self, Error> {
+        let refuse = |rule: &str, wanted: &str| {
+            let levels = "the levels are off, error, warn, info, debug and trace";
+            let message = format_args!("`{rule}` in {source} is not {wanted}; {levels}");
+            Err(Error::worded(ErrorKind::Setup, message))
+        };
         let rule = |rule: &str| match rule.rsplit_once('=') {
-            None => {
-                Ok(level(rule).map_or((rule.to_string(), ALL), |level| ("*".to_string(), level)))
+            None if NOT_LEVELS.iter().any(|word| word.eq_ignore_ascii_case(rule)) => {
+                refuse(rule, "a level (for an event of that name, add `=trace`)")
             }
+            None => Ok(level(rule).map_or((rule.to_string(), ALL), |level| (String::new(), level))),
             Some((glob, word)) => match level(word.trim()) {
                 Some(level) if !glob.trim().is_empty() => Ok((glob.trim().to_string(), level)),
-                _ => Err(Error::worded(
-                    ErrorKind::Setup,
-                    format_args!(
-                        "`{rule}` in {source} is no `GLOB=LEVEL`; the levels are off, error, warn, \
-                         info, debug and trace"
-                    ),
-                )),
+                _ => refuse(rule, "`GLOB=LEVEL`"),
             },
         };
         let rules = text.split(',').map(str::trim).filter(|it| !it.is_empty());
@@ -42,8 +48,17 @@ impl Filter {
 
     /// Whether a class that has these names is recorded.
     pub(super) fn allows(&self, names: [&str; 2], level: Option<i64>) -> bool {
-        let takes = |glob: &str, name: &str| matches(glob, name) || is_inside(glob, name);
-        match self.0.iter().rfind(|(glob, _)| names.iter().any(|name| takes(glob, name))) {
+        let takes = |glob: &str, name: &str| {
+            glob.is_empty() || matches(glob, name) || is_inside(glob, name)
+        };
+        let matching =
+            || self.0.iter().filter(|(glob, _)| names.iter().any(|name| takes(glob, name)));
+        // As in `RUST_LOG`, a rule gives way to one for a path inside it, whatever their order.
+        let gives_way = |glob: &str| {
+            matching()
+                .any(|(other, _)| glob.is_empty() && !other.is_empty() || is_inside(glob, other))
+        };
+        match matching().rfind(|(glob, _)| !gives_way(glob)) {
             Some(&(_, highest)) => highest != OFF && level.unwrap_or(INFO) <= highest,
             None => self.0.iter().all(|(_, highest)| *highest == OFF),
         }
@@ -110,7 +125,18 @@ mod tests {
                 && allows("5", Some(5))
         );
         assert!(!allows("warn", None) && !allows("db:*=debug", Some(14)) && !allows("rx", None));
-        assert!(!allows("tx,off", Some(0)) && !allows("t?=off", None));
+        assert!(!allows("tx,*=off", Some(0)) && !allows("t?=off", None));
+        assert!(
+            !allows("db,tx=off", None) && allows("tx=off,db", None) && !allows("info,off", None)
+        );
+    }
+
+    #[test]
+    fn a_narrower_path_decides_in_any_order() {
+        let allows =
+            |filter| Filter::parse(filter, "").unwrap().allows(["tx", "shop::db:tx"], Some(13));
+        assert!(allows("shop::db=debug,info") && allows("shop::db=debug,shop=warn,off"));
+        assert!(!allows("shop::db=warn,shop,trace") && !allows("shop::web=debug,info"));
     }
 
     #[test]
@@ -124,7 +150,10 @@ mod tests {
     #[test]
     fn a_wrong_rule_is_named() {
         let error = Filter::parse("info,db=loud", "CTF_RECORD").unwrap_err();
-        assert!(error.to_string().starts_with("`db=loud` in CTF_RECORD is no `GLOB=LEVEL`"));
+        assert!(error.to_string().starts_with("`db=loud` in CTF_RECORD is not `GLOB=LEVEL`"));
+        let error = Filter::parse("Warning", "CTF_RECORD").unwrap_err();
+        assert!(error.to_string().starts_with("`Warning` in CTF_RECORD is not a level"));
+        assert!(Filter::parse("warning=trace", "").unwrap().allows(["warning", ""], None));
         assert!(Filter::parse("=info", "").is_err());
     }
 }
