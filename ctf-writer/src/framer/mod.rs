@@ -397,7 +397,7 @@ impl Framer {
         self.set_sizes(buffer, self.end_bits, size_bytes);
         // CTF 1.6 counts the events that were discarded before the packet, and not within it.
         let counted = if is_old { self.counted } else { self.discarded };
-        patch(buffer, self.sizes_offset() + DISCARDED_OFFSET, order.u64_bytes(counted));
+        patch(buffer, self.discarded_offset(), order.u64_bytes(counted));
         self.closed();
         self.counted = counted;
     }
@@ -424,6 +424,11 @@ impl Framer {
         };
         patch(packet, self.sizes_offset(), self.wire.order.u32_bytes(content));
         patch(packet, self.sizes_offset() + 4, self.wire.order.u32_bytes(whole));
+    }
+
+    /// Where the latest packet has its count of discarded events.
+    pub(crate) fn discarded_offset(&self) -> usize {
+        self.sizes_offset() + DISCARDED_OFFSET
     }
 
     fn sizes_offset(&self) -> usize {

@@ -16,10 +16,6 @@ use crate::framer::Wire;
 use crate::metadata::{self, Schema};
 use crate::{EnvValue, Error, Header, Options, Sink};
 
-/// Where a packet has its count of discarded events: after the magic number, the UUID, two ids, two
-/// times, two sizes and the sequence number.
-const DISCARDED_OFFSET: u64 = 4 + 16 + 4 + 8 + 2 * 8 + 2 * 4 + 8;
-
 pub(super) struct Directory {
     path: PathBuf,
     options: Options<'static>,
@@ -196,9 +192,9 @@ impl Files {
 
     /// Updates the discarded count in the last written packet. This needs no space, so it works on
     /// a full disk.
-    pub(super) fn amend_discarded(&mut self, count: u64) {
+    pub(super) fn amend_discarded(&mut self, offset: usize, count: u64) {
         if let Some(Current { file, last_packet_offset, .. }) = &mut self.current {
-            _ = file.overwrite(*last_packet_offset + DISCARDED_OFFSET, &count.to_ne_bytes());
+            _ = file.overwrite(*last_packet_offset + offset as u64, &count.to_ne_bytes());
         }
     }
 

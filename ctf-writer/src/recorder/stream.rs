@@ -190,7 +190,7 @@ impl Stream {
             self.submit();
         }
         if self.uncounted() > 0 {
-            self.files.amend_discarded(self.framer.discarded);
+            self.files.amend_discarded(self.framer.discarded_offset(), self.framer.discarded);
         }
         self.files.close_if_removed();
     }
