@@ -66,6 +66,18 @@ fn a_partition_is_read_with_only_its_own_trace_open() {
 }
 
 #[test]
+fn relative_times_in_a_partition_count_from_the_start_of_all_traces() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths =
+        [write(folder.path(), "a", "x", &[10, 30]), write(folder.path(), "b", "x", &[100, 140])];
+    let all = Traces::open(&paths, &OpenOptions::new()).unwrap();
+    let partition = all.partitions(1 << 20).unwrap()[1].to_string().parse().unwrap();
+    let late = Selection::new().with_begin("+15ns".parse().unwrap());
+    let events = query(&paths[1..]).with_selection(late).with_partition(&partition).events();
+    assert!(events.unwrap().map(|it| it.unwrap().as_event().time()).eq([100, 140].map(Some)));
+}
+
+#[test]
 fn a_trace_that_cannot_be_opened_is_one_loss_among_the_partitions() {
     let folder = tempfile::tempdir().unwrap();
     write(folder.path(), "good", "value", &[1]);

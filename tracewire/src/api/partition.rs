@@ -10,7 +10,7 @@ use crate::{Error, Query, Result, Traces};
 ///
 /// To send a partition to another process, use `Display` and `FromStr`. That process must open the
 /// partition's trace under the same path and with the same options, but need not open the other
-/// traces.
+/// traces. The text is valid only for the release that wrote it.
 ///
 /// ```
 /// # #[cfg(feature = "ctf")] {
@@ -84,8 +84,8 @@ pub struct PartitionGroup {
 
 impl Traces {
     /// Divides the inputs into parts of about `size_bytes`, which together hold each event and each
-    /// loss once. CTF is divided between packets, of which only the heads are read now. A file of
-    /// another format is one part.
+    /// loss once. CTF is divided between packets, of which only the heads and the first events are read
+    /// now. A file of another format is one part.
     ///
     /// # Errors
     ///
@@ -120,6 +120,9 @@ pub fn partition_groups(
         // Only CTF needs the start time here. A file of another format finds its own.
         if outline.classes.is_some() {
             request.selection = query.scan.selection_for(&input, &mut query.report)?;
+            // The query that reads a partition may have relative times, even if this one has none.
+            // A failure is reported when the partition that has its cause is read.
+            request.selection.start = input.find_start(&mut |_| {}).ok().flatten();
         }
         let declaring = event.zip(outline.classes.as_ref()).map(|(event, classes)| {
             BTreeSet::from_iter(classes.iter().filter(|it| it.0 == event).map(|it| it.1))

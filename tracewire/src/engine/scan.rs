@@ -33,6 +33,21 @@ impl Input {
         self.source.outline()
     }
 
+    /// Returns the time that relative times count from. The input is read for it only once.
+    pub(crate) fn find_start(&self, report: &mut Report<'_>) -> Result<Option<i128>> {
+        if let Some(&start) = self.start.get() {
+            return Ok(start);
+        }
+        // An optional input that cannot be read is reported later, when its events are read.
+        let found = self
+            .source
+            .start()
+            .or_else(|error| self.is_optional.then(Default::default).ok_or(error))?;
+        let (start, warning) = found.finish(&self.outline().path).unzip();
+        warning.flatten().iter().for_each(report);
+        Ok(*self.start.get_or_init(|| start))
+    }
+
     /// Downcasts the source to `T`, for work that only one format allows.
     pub(crate) fn source_of<T: Source>(&self) -> Option<&T> {
         (self.source.inner().unwrap_or(&*self.source) as &dyn std::any::Any).downcast_ref()
@@ -160,15 +175,8 @@ impl Scan {
         input: &Input,
         report: &mut Report<'_>,
     ) -> Result<Selection> {
-        if self.selection.counts_from_start() && input.start.get().is_none() {
-            // An optional input that cannot be read is reported later, when its events are read.
-            let found = input
-                .source
-                .start()
-                .or_else(|error| input.is_optional.then(Default::default).ok_or(error))?;
-            let (start, warning) = found.finish(&input.outline().path).unzip();
-            warning.flatten().iter().for_each(report);
-            input.start.get_or_init(|| start);
+        if self.selection.counts_from_start() {
+            input.find_start(report)?;
         }
         let mut selection = self.selection.clone();
         selection.start = input.start.get().copied().flatten();
