@@ -129,6 +129,17 @@ fn damage_is_reported_in_messages_exports_and_info() {
 }
 
 #[test]
+fn info_does_not_count_a_skipped_trace_as_the_loss_of_another() {
+    let folder = long_trace(|_| {});
+    fs::create_dir(folder.path().join("broken")).unwrap();
+    fs::write(folder.path().join("broken/metadata"), "/* CTF 1.8 */ trace {").unwrap();
+    fs::write(folder.path().join("broken/stream"), [1; 64]).unwrap();
+    let info = run_with_input(folder.path(), &["info", "--json", ".", "broken"], b"");
+    assert!(info.code == 3 && info.stderr.contains("broken/metadata"), "{info:?}");
+    assert!(info.stdout.contains(r#""events":14400,"loss_count":0,"#), "{info:?}");
+}
+
+#[test]
 fn a_serial_capture_needs_its_metadata_and_after_a_banner_resync() {
     let capture = [b"boot\x1b[2J\r\n".to_vec(), read(data("serial/stream"))].concat();
     let run = |args: &[&str]| {

@@ -27,11 +27,14 @@ pub(super) fn gather(job: &mut Job<'_>, input: &Input, source: &CtfSource) -> Re
             event.time().inspect(|&time| infos[stream_places[stream]].add_time(time));
         }
         for notice in &batch.notices {
-            // A trace that was skipped whole has no summary of its own.
-            let owner =
-                trace.streams().iter().position(|it| it.path().parent() == notice.path().parent());
-            if let Some(info) = infos.get_mut(owner.map_or(0, |stream| stream_places[stream])) {
-                info.add_notice(notice);
+            // A trace that was skipped whole has no summary, and its damage is not another's.
+            let folder = notice.path().parent();
+            let stream = trace.streams().iter().position(|it| it.path().parent() == folder);
+            let owner = stream.map(|stream| stream_places[stream]);
+            if let Some(place) =
+                owner.or_else(|| trace.recordings().position(|it| Some(it.path()) == folder))
+            {
+                infos[place].add_notice(notice);
             }
         }
         Ok(())
