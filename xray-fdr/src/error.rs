@@ -10,6 +10,7 @@ struct Details {
     kind: ErrorKind,
     offset_bytes: Option<u64>,
     message: String,
+    is_uninstrumented: bool,
 }
 
 /// What sort of failure an [`Error`] is.
@@ -33,7 +34,20 @@ pub enum ErrorKind {
 impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { kind, offset_bytes: None, message: message.to_string() }))
+        let message = message.to_string();
+        Self(Box::new(Details { kind, offset_bytes: None, message, is_uninstrumented: false }))
+    }
+
+    #[cfg(feature = "symbols")]
+    pub(crate) fn uninstrumented(mut self) -> Self {
+        self.0.is_uninstrumented = true;
+        self
+    }
+
+    /// Whether the file is a sound program that was built without XRay.
+    #[doc(hidden)]
+    pub fn is_uninstrumented(&self) -> bool {
+        self.0.is_uninstrumented
     }
 
     #[cold]

@@ -81,12 +81,18 @@ impl Header {
         (starts_well && header.ticks_per_second <= FASTEST_CLOCK).then_some(header)
     }
 
+    /// Whether `prefix` starts a file of XRay's profiling mode, which is not a log.
+    #[doc(hidden)]
+    pub fn is_profile(prefix: &[u8]) -> bool {
+        PROFILE_MAGICS.iter().any(|magic| prefix.starts_with(*magic))
+    }
+
     pub(crate) fn parse(prefix: &[u8]) -> Result<Self, Error> {
         let not_xray = |why: &str| Error::new(ErrorKind::NotXray, why).at(0);
         let Some(bytes) = prefix.first_chunk::<{ Self::SIZE_BYTES }>() else {
             return Err(not_xray("the input is shorter than the 32 bytes of an XRay header"));
         };
-        if PROFILE_MAGICS.iter().any(|magic| bytes.starts_with(*magic)) {
+        if Self::is_profile(bytes) {
             return Err(not_xray(
                 "this is a profile from XRay's profiling mode, which holds totals and no events; \
                  record with xray_mode=xray-fdr or xray-basic",

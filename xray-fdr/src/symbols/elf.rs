@@ -25,6 +25,7 @@ pub(super) fn read<'a>(
         bad_map(format_args!(
             "the program has no {SECTION} section: build it with -fxray-instrument"
         ))
+        .uninstrumented()
     })?;
     let sleds = Sleds {
         bytes: section.data().map_err(damaged)?,

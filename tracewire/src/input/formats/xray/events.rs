@@ -38,8 +38,7 @@ impl Names {
                 Ok(library) => {
                     map.add_library(library).map_err(|cause| Error::input(path, cause))?
                 }
-                Err(cause)
-                    if may_serve_others && cause.to_string().contains("-fxray-instrument") => {}
+                Err(cause) if may_serve_others && cause.is_uninstrumented() => {}
                 Err(cause) => return Err(Error::input(path, cause)),
             }
         }

@@ -33,11 +33,10 @@ pub(crate) struct Xray {
     progress: Progress,
 }
 
-/// If `head` starts a file of XRay's profiling mode, returns the message that says why it is not a
+/// If `head` starts a file of XRay's profiling mode, returns the error that says why it is not a
 /// trace.
-pub(super) fn refuse_profile(head: &[u8]) -> Option<String> {
-    let refusal = Log::from_bytes(head).err()?.to_string();
-    refusal.contains("profiling mode").then_some(refusal)
+pub(super) fn refuse_profile(head: &[u8]) -> Option<xray_fdr::Error> {
+    Log::from_bytes(head).err().filter(|_| Header::is_profile(head))
 }
 
 pub(crate) fn open_map(path: &Path) -> Result<InstrumentationMap> {
