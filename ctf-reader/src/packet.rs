@@ -30,6 +30,7 @@ impl Packet {
 
     /// Returns the stream id that the packet states. It can change within a pipe, which may carry
     /// several streams.
+    #[doc(hidden)]
     pub fn stream_id(&self) -> Option<u64> {
         self.stream_id
     }

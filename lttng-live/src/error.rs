@@ -20,7 +20,7 @@ pub enum ErrorKind {
     /// The session was not created with `--live`.
     NotLive,
     /// Another viewer is attached to the session.
-    Taken,
+    AlreadyAttached,
     /// The connection was closed or broke.
     Disconnected,
     /// The relay has sent nothing for as long as the [time-out](crate::Options::with_timeout).

@@ -29,7 +29,7 @@ pub(crate) type Announced = (Stream, bool);
 
 pub(crate) enum Attach {
     Streams(Vec<Announced>),
-    Taken,
+    AlreadyAttached,
     Unknown,
     NotLive,
 }
@@ -141,7 +141,7 @@ impl Connection {
         self.send(ATTACH_SESSION, &[&session_id.to_be_bytes(), &[0; 8], &seek.to_be_bytes()])?;
         Ok(match (self.u32()?, self.u32()?) {
             (1, count) => Attach::Streams(self.streams(count, open_streams)?),
-            (2, _) => Attach::Taken,
+            (2, _) => Attach::AlreadyAttached,
             (3, _) => Attach::Unknown,
             (4, _) => Attach::NotLive,
             (status, _) => return Err(self.bad_status(status)),

@@ -20,7 +20,7 @@ impl Relay {
     ///
     /// If nothing listens there, or the server is not a relay of version 2.4 or later.
     pub fn connect(url: &Url, options: &Options) -> Result<Self, Error> {
-        Self::over(connection::connect(url, options.timeout)?, options)
+        Self::from_transport(connection::connect(url, options.timeout)?, options)
     }
 
     /// Uses a connection that the caller has made, such as a tunnel. The time-out and the interrupt
@@ -29,7 +29,7 @@ impl Relay {
     /// # Errors
     ///
     /// If the other end is not a relay of version 2.4 or later.
-    pub fn over(
+    pub fn from_transport(
         transport: impl Read + Write + Send + 'static,
         options: &Options,
     ) -> Result<Self, Error> {

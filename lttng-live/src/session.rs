@@ -30,12 +30,12 @@ impl Session {
     }
 
     /// How many viewers are attached. A relay allows one.
-    pub fn viewers(&self) -> u32 {
+    pub fn viewer_count(&self) -> u32 {
         self.viewers
     }
 
     /// How many streams the session has, including metadata streams.
-    pub fn streams(&self) -> u32 {
+    pub fn stream_count(&self) -> u32 {
         self.streams
     }
 

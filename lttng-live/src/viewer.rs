@@ -183,8 +183,8 @@ impl Viewer {
                     self.sessions.push((session, false));
                     return self.add_streams(streams).map(|()| None);
                 }
-                Attach::Taken => (
-                    ErrorKind::Taken,
+                Attach::AlreadyAttached => (
+                    ErrorKind::AlreadyAttached,
                     "has another viewer, and the relay allows one; close the other",
                 ),
                 Attach::Unknown => (ErrorKind::UnknownSession, "has just ended"),

@@ -110,7 +110,10 @@ fn ending() -> [(Vec<u8>, Vec<u8>); 3] {
 }
 
 fn relay(script: Script, bytes_left: usize, options: &Options) -> Result<Relay, Error> {
-    Relay::over(Player { script: script.into(), reply: VecDeque::new(), bytes_left }, options)
+    Relay::from_transport(
+        Player { script: script.into(), reply: VecDeque::new(), bytes_left },
+        options,
+    )
 }
 
 /// What the iterator gives, in short, and the error that ends it.
@@ -206,7 +209,7 @@ fn a_relay_of_2_15_lists_names_of_any_length_and_their_ctf() {
     let [session] = &sessions[..] else { panic!("{sessions:?}") };
     assert_eq!((session.target(), session.name(), session.ctf_major()), ("robot", &name[..], 2));
     assert_eq!(
-        (session.timer().unwrap().as_millis(), session.viewers(), session.streams()),
+        (session.timer().unwrap().as_millis(), session.viewer_count(), session.stream_count()),
         (250, 1, 9)
     );
 }

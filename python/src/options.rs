@@ -46,10 +46,10 @@ pub(crate) struct InputArguments {
 impl InputArguments {
     pub(crate) fn options(self, py: Python<'_>) -> PyResult<OpenOptions> {
         let (directory, prefix) = (self.debug_info_dir, self.debug_info_target_prefix);
-        let has_companion = directory.is_some() || prefix.is_some() || self.debug_info_full_path;
+
         let mut options = OpenOptions::new()
-            .with_ctf_debug_info(self.debug_info || has_companion)
-            .with_ctf_debug_info_full_paths(self.debug_info_full_path)
+            .with_ctf_debug_info(self.debug_info)
+            .with_ctf_debug_info_full_path(self.debug_info_full_path)
             .with_ctf_clock_offset(self.clock_offset_ns)
             .with_ctf_resync(self.resync)
             .with_ctf_ring(self.ring)
@@ -65,7 +65,7 @@ impl InputArguments {
         options = apply(options, parse(py, "format", self.format)?, OpenOptions::with_format);
         options = apply(options, self.metadata, OpenOptions::with_ctf_metadata);
         options = apply(options, self.key_file, OpenOptions::with_ctf_key_file);
-        options = apply(options, directory, OpenOptions::with_ctf_debug_info_directory);
+        options = apply(options, directory, OpenOptions::with_ctf_debug_info_dir);
         options = apply(options, prefix, OpenOptions::with_ctf_debug_info_target_prefix);
         options = apply(options, self.binary, |options, (input, file)| match input {
             Some(input) => options.with_binary_for(input, file),

@@ -50,9 +50,11 @@ impl Binary {
         let link = file.gnu_debuglink().ok().flatten().map(DebugLink::new);
         binary.dwarf_path = directory.find(path, binary.build_id(), link);
         if let Some(path) = binary.dwarf_path.as_ref().filter(|_| binary.symbols.is_stripped) {
-            let data = ReadCache::new(open_file(path)?);
-            let symbols = SymbolTable::read(&parse(&data)?, binary.address_mask)?;
-            binary.symbols = if symbols.is_stripped { binary.symbols } else { symbols };
+            let read =
+                |file| SymbolTable::read(&parse(&ReadCache::new(file))?, binary.address_mask);
+            // A damaged debug file must not cost the program the symbols that it has itself.
+            let symbols = open_file(path).and_then(read).ok().filter(|it| !it.is_stripped);
+            binary.symbols = symbols.unwrap_or(binary.symbols);
         }
         Ok(binary)
     }
@@ -89,7 +91,7 @@ impl Binary {
     }
 
     /// The addresses of its first executable segment.
-    pub fn code(&self) -> Option<Range<u64>> {
+    pub fn code_range(&self) -> Option<Range<u64>> {
         self.code.clone()
     }
 

@@ -17,13 +17,13 @@ pub struct Location {
     file: String,
     line: u32,
     column: u32,
-    is_start: bool,
+    is_row_start: bool,
 }
 
 impl Location {
-    fn of(found: &addr2line::Location<'_>, is_start: bool) -> Option<Self> {
+    fn of(found: &addr2line::Location<'_>, is_row_start: bool) -> Option<Self> {
         let (line, column) = (found.line.unwrap_or(0), found.column.unwrap_or(0));
-        Some(Self { file: found.file?.to_owned(), line, column, is_start })
+        Some(Self { file: found.file?.to_owned(), line, column, is_row_start })
     }
 
     /// The path that the compiler recorded.
@@ -42,8 +42,8 @@ impl Location {
     }
 
     /// Whether a row of the line table starts exactly at the address that was asked for.
-    pub fn is_start(&self) -> bool {
-        self.is_start
+    pub fn is_row_start(&self) -> bool {
+        self.is_row_start
     }
 }
 

@@ -180,11 +180,11 @@ impl InputArgs {
 impl SymbolArgs {
     fn apply(&self, options: OpenOptions, is_ours: impl Fn(&Path) -> bool) -> OpenOptions {
         let (directory, prefix) = (&self.debug_info_dir, &self.debug_info_target_prefix);
-        let has_companion = directory.is_some() || prefix.is_some() || self.debug_info_full_path;
+
         let mut options = options
-            .with_ctf_debug_info(self.debug_info || has_companion)
-            .with_ctf_debug_info_full_paths(self.debug_info_full_path);
-        options = apply(options, directory, OpenOptions::with_ctf_debug_info_directory);
+            .with_ctf_debug_info(self.debug_info)
+            .with_ctf_debug_info_full_path(self.debug_info_full_path);
+        options = apply(options, directory, OpenOptions::with_ctf_debug_info_dir);
         options = apply(options, prefix, OpenOptions::with_ctf_debug_info_target_prefix);
         apply(options, &self.binary, |options, path| match split_binary(path) {
             Some((input, file)) if is_ours(input.as_ref()) => options.with_binary_for(input, file),

@@ -60,6 +60,7 @@ impl<'a> Event<'a> {
     }
 
     /// The size of its contexts and its payload as they are stored.
+    #[doc(hidden)]
     #[inline]
     pub fn size_bits(&self) -> u64 {
         self.framed.end_bits - self.framed.body_bits

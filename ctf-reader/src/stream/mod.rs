@@ -82,6 +82,7 @@ impl Stream {
 
     /// Returns the stream's files in order. A file that it shares with other streams may appear
     /// several times.
+    #[doc(hidden)]
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.segments.iter().map(|segment| segment.source.path())
     }

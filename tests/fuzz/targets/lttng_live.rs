@@ -30,7 +30,7 @@ impl Write for Replies {
 /// Polls, as the iterator would sleep. Each round takes a reply, so the bytes come to an end.
 fn view(bytes: &[u8], updates: &mut Vec<Update>) -> Result<(), Error> {
     let options = Options::new().with_timeout(Duration::ZERO);
-    let relay = Relay::over(Replies(Cursor::new(bytes.to_vec())), &options)?;
+    let relay = Relay::from_transport(Replies(Cursor::new(bytes.to_vec())), &options)?;
     let (mut viewer, mut ids) = (relay.attach("h", "s", Start::Beginning)?, Vec::new());
     while !viewer.has_ended() {
         let polled = ids.iter().try_for_each(|&id| viewer.poll_stream(id));

@@ -116,6 +116,8 @@ impl Query {
     }
 
     /// The tables of all event names in one pass. Each item is a name, and the next rows of its table.
+    /// If there are more names than tables, the rest share the table `others~`, as in the Parquet
+    /// export.
     ///
     /// ```
     /// # #[cfg(feature = "ctf")] {

@@ -21,8 +21,7 @@ impl Query {
     /// once, and keeps in memory the events that are stored tens of thousands of events too late. A
     /// pipe is not sorted, and neither is a stream whose clock steps back.
     ///
-    /// The iterator ends after an error. Its `size_hint` is above zero while it has an event that
-    /// needs no reading.
+    /// The iterator ends after an error.
     ///
     /// # Errors
     ///
@@ -119,6 +118,7 @@ impl Iterator for EventsByTime {
         next
     }
 
+    // The Python package ends a batch when this reaches zero, since the next event may need a wait.
     fn size_hint(&self) -> (usize, Option<usize>) {
         let may_go_on = self.query.as_ref().is_some_and(|it| it.scan.selection.limit != Some(0));
         (usize::from(may_go_on && self.unread.is_empty() && !self.heads.is_empty()), None)

@@ -12,7 +12,7 @@ pub(crate) struct BinaryOptions {
     pub(crate) files: Vec<(Option<PathBuf>, PathBuf)>,
     /// Whether any input is XRay, so that a file may be a YAML map instead of a binary.
     pub(crate) serve_xray: bool,
-    pub(crate) wants_debug_info: bool,
+    has_debug_info: bool,
     pub(crate) debug_directory: Option<PathBuf>,
     pub(crate) target_prefix: Option<PathBuf>,
     pub(crate) shows_full_paths: bool,
@@ -36,16 +36,17 @@ impl OpenOptions {
     }
 
     /// CTF: adds the context field `debug_info` to each event that has the contexts `ip` and
-    /// `vpid`, as babeltrace2 does. This also gives function spans their names.
+    /// `vpid`, as babeltrace2 does. This also gives function spans their names. Each of the three
+    /// options below turns it on too.
     #[must_use]
     pub fn with_ctf_debug_info(mut self, enabled: bool) -> Self {
-        self.binaries.wants_debug_info = enabled;
+        self.binaries.has_debug_info = enabled;
         self
     }
 
     /// CTF: looks for separate debug files in this directory, and not in `/usr/lib/debug`.
     #[must_use]
-    pub fn with_ctf_debug_info_directory(mut self, path: impl Into<PathBuf>) -> Self {
+    pub fn with_ctf_debug_info_dir(mut self, path: impl Into<PathBuf>) -> Self {
         self.binaries.debug_directory = Some(path.into());
         self
     }
@@ -61,13 +62,19 @@ impl OpenOptions {
     /// CTF: puts the full paths of binaries and sources in `debug_info`, instead of only their file
     /// names.
     #[must_use]
-    pub fn with_ctf_debug_info_full_paths(mut self, enabled: bool) -> Self {
+    pub fn with_ctf_debug_info_full_path(mut self, enabled: bool) -> Self {
         self.binaries.shows_full_paths = enabled;
         self
     }
 }
 
 impl BinaryOptions {
+    pub(crate) fn wants_debug_info(&self) -> bool {
+        self.has_debug_info
+            || self.shows_full_paths
+            || self.debug_directory.is_some()
+            || self.target_prefix.is_some()
+    }
     /// Returns the binaries that apply to an input whose files are at `paths`.
     pub(crate) fn files_for(&self, paths: &[&Path]) -> impl Iterator<Item = &Path> {
         let serves = move |input: &PathBuf| paths.iter().any(|path| path.starts_with(input));
@@ -87,7 +94,7 @@ impl BinaryOptions {
                 "--binary has no effect: no event enters a function or is a sample",
             ),
             (
-                self.wants_debug_info,
+                self.wants_debug_info(),
                 "--debug-info has no effect: no event has the contexts `ip` and `vpid`, or enters a function",
             ),
         ];

@@ -193,7 +193,7 @@ impl OpenOptions {
             self.fxt_2018
         );
         let text = text + if self.ctf.infers_threads { " threads" } else { "" };
-        let text = text + if self.binaries.wants_debug_info { " debug info" } else { "" };
+        let text = text + if self.binaries.wants_debug_info() { " debug info" } else { "" };
         #[cfg(feature = "apitrace")]
         let text = text + &self.apitrace.settings();
         text
@@ -216,7 +216,7 @@ impl OpenOptions {
                 !self.binaries.files.is_empty() && !formats.contains(&Format::Ctf),
                 Format::Xray,
             ),
-            ("--debug-info", self.binaries.wants_debug_info, Format::Ctf),
+            ("--debug-info", self.binaries.wants_debug_info(), Format::Ctf),
             ("--debug-info-dir", self.binaries.debug_directory.is_some(), Format::Ctf),
             ("--debug-info-target-prefix", self.binaries.target_prefix.is_some(), Format::Ctf),
             ("--debug-info-full-path", self.binaries.shows_full_paths, Format::Ctf),

@@ -71,7 +71,8 @@ pub(crate) fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
 /// Removes this process's unfinished outputs and unpacked archives, and then calls `exit`.
 ///
 /// It is for a thread that waits for SIGINT or SIGTERM, after which no destructor runs. `exit`
-/// should end the process: until it returns, no other thread can start or finish an output.
+/// should end the process: until it returns, no other thread can start or finish an output. It
+/// must not drop a `Traces` or an `OutputFile`, which would wait for it for ever.
 pub fn remove_temporary_files(exit: impl FnOnce()) {
     let live = lock();
     live.iter().for_each(|path| remove(path));

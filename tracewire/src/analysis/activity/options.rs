@@ -53,8 +53,8 @@ impl TimelineOptions {
     }
 
     /// Names a ROS 2 callback by its node and its topic, service or timer, in addition to its
-    /// symbol. [`Traces::spans`](crate::Traces::spans) and the export to Perfetto's protobuf always
-    /// do this.
+    /// symbol. [`Traces::spans`](crate::Traces::spans), flame graphs, comparisons and the export to
+    /// Perfetto's protobuf always do this.
     #[must_use]
     pub fn with_ros2_names(mut self, enabled: bool) -> Self {
         self.has_ros2_names = enabled;

@@ -38,7 +38,7 @@ impl LiveSession {
             Relay::connect(&relay, &relay_options(options)).and_then(|mut it| it.sessions());
         let describe = |session: lttng_live::Session| Self {
             url: relay.with_session(session.target(), session.name()).to_string(),
-            streams: session.streams(),
+            streams: session.stream_count(),
             session,
         };
         let mut sessions =
@@ -69,7 +69,7 @@ impl LiveSession {
             ("version", Value::Text(self.version().as_bytes())),
             ("timer_ns", timer.unwrap_or(Value::Absent)),
             ("streams", Value::Unsigned(self.streams.into())),
-            ("viewers", Value::Unsigned(session.viewers().into())),
+            ("viewers", Value::Unsigned(session.viewer_count().into())),
         ];
         push_object(&mut out, &members);
         String::from_utf8_lossy(&out).into_owned()
@@ -88,7 +88,7 @@ impl Display for LiveSession {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let timer = self.session.timer().map_or("not live".into(), |it| format!("timer {it:?}"));
         let (url, version, streams) = (printable(&self.url), self.version(), self.streams);
-        let viewer = if self.session.viewers() > 0 { "has a viewer" } else { "no viewer" };
+        let viewer = if self.session.viewer_count() > 0 { "has a viewer" } else { "no viewer" };
         let plural = if streams == 1 { "" } else { "s" };
         write!(f, "{url} ({timer}, CTF {version}, {streams} stream{plural}, {viewer})")
     }

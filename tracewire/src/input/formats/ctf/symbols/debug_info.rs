@@ -53,7 +53,7 @@ impl AddressFields {
         has_binaries: bool,
     ) -> Option<Self> {
         let context = |name| class.handle_in(Scope::CommonContext, name);
-        let ip = context("ip").filter(|_| options.wants_debug_info && context("vpid").is_some());
+        let ip = context("ip").filter(|_| options.wants_debug_info() && context("vpid").is_some());
         let address = ip.or_else(|| function_field(class).filter(|_| has_binaries))?;
         let is_free = context(DEBUG_INFO).is_none() && address.ty().as_integer().is_some();
         is_free.then(|| Self { address, pid: Ids::new(class).pid })
@@ -129,7 +129,7 @@ impl Symbols {
         };
         let line = binary
             .inlined_call(address)
-            .or_else(|| binary.location(address).filter(|it| it.is_start()));
+            .or_else(|| binary.location(address).filter(|it| it.is_row_start()));
         let line = line.map(|it| format!("{}:{}", self.shown(it.file()), it.line()));
         Some(DebugInfo([
             place,

@@ -73,7 +73,7 @@ impl Symbols {
             };
             class.name().contains("func_") && function_field(class).is_some()
                 || has(class.event_class().payload(), "perf_ip")
-                || options.wants_debug_info && has(class.stream_class().common_context(), "ip")
+                || options.wants_debug_info() && has(class.stream_class().common_context(), "ip")
         };
         if !trace.classes().any(has_address) {
             return Ok(None);
@@ -102,7 +102,7 @@ impl Symbols {
             trace: (!outline.has_pipe && Mappings::are_declared(trace)).then(|| trace.clone()),
             has_pipe: outline.has_pipe,
             address_fields: address_fields.collect(),
-            is_asked_for: options.wants_debug_info || !given.is_empty(),
+            is_asked_for: options.wants_debug_info() || !given.is_empty(),
             shows_full_paths: options.shows_full_paths,
             recordings,
             given,

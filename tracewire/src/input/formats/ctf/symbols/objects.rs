@@ -146,7 +146,7 @@ impl Objects {
     /// Returns the range of the object's code. A missing file counts as needed here, because perf's
     /// mapping of it has no size, so no address could show that later.
     pub(super) fn code_of(&self, object: usize) -> Option<Range<u64>> {
-        self.binary(object)?.code()
+        self.binary(object)?.code_range()
     }
 
     pub(super) fn binary(&self, object: usize) -> Option<&Binary> {
