@@ -197,6 +197,37 @@ fn zephyr_says_why_a_thread_stopped_only_by_other_events() {
 }
 
 #[test]
+fn a_zephyr_thread_that_stopped_before_the_range_gets_no_events() {
+    let folder = trace(
+        "100 0 thread_switched_in thread_id=1 name=a
+         200 0 thread_switched_out thread_id=1 name=a
+         500 0 tick",
+    );
+    let stats = "stats trace --by thread --begin +300ns";
+    assert_eq!(cells(folder.path(), stats, "procname count"), ["CPU 0 1"]);
+}
+
+#[test]
+fn an_aborted_zephyr_thread_leaves_nothing_to_the_next_with_its_id() {
+    let abort = "thread_abort thread_id=1\n30 0 thread_sched_abort thread_id=1";
+    let stop = "thread_switched_out thread_id=1 name=a";
+    // It aborts itself, or another thread aborts it.
+    for (first, second) in [(abort, stop), (stop, abort)] {
+        let folder = trace(&format!(
+            "10 0 thread_switched_in thread_id=1 name=a
+             20 0 work_begin
+             30 0 {first}
+             30 0 {second}
+             50 0 thread_switched_in thread_id=1 name=b
+             60 0 work_end
+             90 0 thread_switched_out thread_id=1 name=b"
+        ));
+        assert_eq!(cells(folder.path(), "spans trace", "name").len(), 0);
+        assert_eq!(cells(folder.path(), "sched trace", "name running_ns"), ["b 40", "a 20"]);
+    }
+}
+
+#[test]
 fn a_trace_without_switches_says_so() {
     let outcome = run_in(trace("1 0 tick").path(), "sched trace --infer-threads");
     assert!(

@@ -134,6 +134,23 @@ fn duration_is_that_of_the_span_unless_an_event_has_its_own() {
 }
 
 #[test]
+fn the_events_of_a_span_that_its_duration_chooses_are_counted() {
+    let (folder, long) = (trace(NESTED), "-w duration>1us");
+    assert_eq!(
+        cells(folder.path(), &format!("spans trace {long} --limit 4"), "time"),
+        ["2000", "6000"]
+    );
+    assert_eq!(
+        slices(folder.path(), &format!(" {long} --limit 1")),
+        ["2000 begin inner", "5000 end inner"]
+    );
+    assert_eq!(
+        cells(folder.path(), &format!("stats trace {long}"), "name count spans"),
+        ["inner_begin 2 2", "outer_begin 1 1"]
+    );
+}
+
+#[test]
 fn a_pipe_has_the_slices_that_only_their_ends_choose() {
     let folder = trace(NESTED);
     let stream = fs::read(folder.path().join("trace/stream")).unwrap();
@@ -229,10 +246,26 @@ fn overlapping_work_pairs_by_a_key() {
 
 #[test]
 fn spans_with_ids_need_no_option() {
-    let folder = trace(
-        "1 0 job_begin span_id=1\n2 0 job_begin span_id=2\n5 1 job_end span_id=1\n9 0 job_end span_id=2",
-    );
-    assert_eq!(cells(folder.path(), "spans trace", "time duration"), ["1 4", "2 7"]);
+    // Two of these names are those of a tracer's own spans.
+    for (name, a, b) in [
+        ("job", "1", "2"),
+        ("job", "-1", "-2"),
+        ("job", "a", "b"),
+        ("func", "1", "2"),
+        ("app:isr", "1", "2"),
+    ] {
+        let folder = trace(&format!(
+            "1 0 {name}_begin span_id={a}\n2 0 {name}_begin span_id={b}
+             5 1 {name}_end span_id={a}\n9 0 {name}_end span_id={b}"
+        ));
+        for command in ["spans trace", "spans trace --span-key span_id"] {
+            assert_eq!(
+                cells(folder.path(), command, "time duration"),
+                ["1 4", "2 7"],
+                "{name} {a}"
+            );
+        }
+    }
 }
 
 #[test]

@@ -211,6 +211,7 @@ pub(crate) fn gather(
     let mut activity = Activity::new(&TimelineOptions::new());
     // Every scheduling event is needed, and the filters choose among the rows instead.
     let criteria = std::mem::take(&mut job.scan.selection.criteria);
+    let has_range = job.scan.selection.has_time_range();
     let outcome = activity.run(inputs, job, &mut tally, |_| Ok(()));
     let warnings = [
         (
@@ -218,7 +219,11 @@ pub(crate) fn gather(
             "--event has no effect on scheduling; --where chooses threads",
         ),
         (
-            tally.entries.is_empty(),
+            tally.entries.is_empty() && has_range,
+            "no thread is seen to run in this time range; the schedule is known only between events such as `sched_switch`",
+        ),
+        (
+            tally.entries.is_empty() && !has_range,
             "no thread is seen to run; this needs `sched_switch` or another event of a context switch",
         ),
     ];

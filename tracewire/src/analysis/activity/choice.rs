@@ -98,21 +98,20 @@ impl Choice {
         begin <= *self.range.end() && end.max(begin) >= *self.range.start()
     }
 
-    /// A span passes if either of its events does. `nanos` is its length, if that is known.
+    /// Whether the filters on `duration` keep a span that lasts `nanos`.
     #[inline]
-    pub(super) fn admits_span(
+    pub(super) fn admits_duration(
         &self,
         span: &Span,
         end: Option<&Moment<'_>>,
-        nanos: Option<u64>,
+        nanos: u64,
     ) -> bool {
-        let outcomes = [span.outcomes.as_deref(), end.and_then(|end| end.outcomes)];
-        span.matches
-            || end.is_some_and(|end| end.matches)
-            || self
-                .durations
-                .as_ref()
-                .zip(nanos)
-                .is_some_and(|(it, nanos)| it.admits_span(outcomes, nanos))
+        let outcomes = || [span.outcomes.as_deref(), end.and_then(|end| end.outcomes)];
+        self.durations.as_ref().is_some_and(|it| it.admits_span(outcomes(), nanos))
+    }
+
+    /// Counts events that are chosen only now that their span has ended.
+    pub(super) fn choose_late(&mut self, events: u64) {
+        self.chosen = self.limit.min(self.chosen + events);
     }
 }

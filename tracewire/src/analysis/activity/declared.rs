@@ -1,10 +1,12 @@
 //! Interprets CTF events. Each is an instant unless the role of its class gives it another meaning.
 
+use std::hash::{DefaultHasher, Hasher};
+
 use super::open_spans::{Family, Key};
 use super::roles::{Meaning, Pairing, Role};
 use super::{Activity, Ending, Lane, Moment, Observer, Point, Purpose, TICK_NANOS};
-use crate::Event;
 use crate::model::text::json;
+use crate::{Event, Value};
 
 impl Activity {
     #[inline(always)]
@@ -30,7 +32,7 @@ impl Activity {
         self.place(at, role);
         at.is_sample = role.is_sample;
         let at = &*at;
-        self.see(at.thread, at, observer);
+        self.note_thread_event(at.thread, at, observer);
         observer.event(&self.threads, at);
         let is_shown = match role.meaning {
             Meaning::Plain if is_plain || !O::PURPOSE.has_spans() => false,
@@ -70,7 +72,7 @@ impl Activity {
     fn key(&self, at: &Moment<'_>, family: Family, pairing: &Pairing) -> Key {
         let detail = match *pairing {
             Pairing::Nesting => None,
-            Pairing::Number(field) => at.event.number(field),
+            Pairing::Number(field) => id_in(at.event, field),
             Pairing::Device => return shared_key(at, family, &["dev", "sector"]),
             Pairing::UserKey => return shared_key(at, family, &self.options.span_keys),
         };
@@ -81,7 +83,7 @@ impl Activity {
     /// may end on any thread.
     #[inline]
     fn span_id(&mut self, at: &Moment<'_>, family: Family) -> Option<(usize, Family, u64)> {
-        let id = matches!(family, Family::Identified(_)).then(|| at.event.number("span_id"))??;
+        let id = matches!(family, Family::Identified(_)).then(|| id_in(at.event, "span_id"))??;
         Some((self.threads.process(at.machine, at.event.pid), family, id))
     }
 
@@ -161,6 +163,24 @@ impl Activity {
             at.thread = threads.lane(machine, lane);
         }
     }
+}
+
+/// Returns the id in a field of the payload. Any id but an unsigned integer, such as a text or an
+/// array of bytes, is reduced to its hash.
+#[inline]
+fn id_in(event: &Event<'_>, field: &str) -> Option<u64> {
+    event.number(field).or_else(|| event.fields?.find(field, hash)?)
+}
+
+#[cold]
+fn hash(value: Value<'_>) -> Option<u64> {
+    if matches!(value, Value::Absent) {
+        return None;
+    }
+    let (mut text, mut hasher) = (Vec::new(), DefaultHasher::new());
+    json::push_value(&mut text, value);
+    hasher.write(&text);
+    Some(hasher.finish())
 }
 
 /// The key of a span that pairs by the values of `fields`, on any thread.

@@ -9,7 +9,7 @@ use super::{
 use crate::{Event, Format, Kind, engine};
 
 /// FXT's weight of an idle thread.
-const IDLE_WEIGHT: i128 = i32::MIN as i128;
+pub(crate) const IDLE_WEIGHT: i32 = i32::MIN;
 
 impl Activity {
     #[inline(always)]
@@ -26,7 +26,7 @@ impl Activity {
             None => self.threads.lane(machine, Lane::Stream(0)),
         };
         let at = &*at;
-        self.see(at.thread, at, observer);
+        self.note_thread_event(at.thread, at, observer);
         observer.event(&self.threads, at);
         let family = if self.format == Format::Xray { Family::Function(0) } else { Family::Nested };
         let mut known_nanos = None;
@@ -92,7 +92,8 @@ impl Activity {
         // The form of 2018 marks an idle thread by process 0 and priority 0.
         let priority_of = |weight, priority, pid| {
             let (weight, priority) = (event.integer(weight), event.integer(priority));
-            let is_idle = weight == Some(IDLE_WEIGHT) || (pid == Some(0) && priority == Some(0));
+            let is_idle =
+                weight == Some(IDLE_WEIGHT.into()) || (pid == Some(0) && priority == Some(0));
             (is_idle, weight.or(priority).and_then(|it| it.try_into().ok()).unwrap_or(0))
         };
         let (tid, pid) = (event.number("incoming_tid"), event.number("incoming_pid"));

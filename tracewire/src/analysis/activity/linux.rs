@@ -159,11 +159,7 @@ impl Activity {
         let priority_base = layout.priority_base;
         self.switch(at, &Switch { cpu, from, state, to, priorities, priority_base }, observer);
         if let Some(thread) = from.filter(|_| state == State::Dead) {
-            self.threads.set_life(thread, Liveness::Dead);
-            if O::PURPOSE.has_spans() {
-                self.abandon(thread, 0, at.time, Ending::Unended, observer);
-                self.spans.stack(thread).spans.shrink_to_fit();
-            }
+            self.end_thread(thread, at.time, observer);
         }
         Some(())
     }

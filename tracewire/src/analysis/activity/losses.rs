@@ -115,7 +115,12 @@ impl Activity {
     /// Notes that a thread takes part in an event. If it has moved to a stream that was cut since
     /// its spans began, they are broken.
     #[inline(always)]
-    pub(super) fn see<O: Observer>(&mut self, thread: usize, at: &Moment<'_>, observer: &mut O) {
+    pub(super) fn note_thread_event<O: Observer>(
+        &mut self,
+        thread: usize,
+        at: &Moment<'_>,
+        observer: &mut O,
+    ) {
         if !O::PURPOSE.has_spans() {
             return;
         }

@@ -28,6 +28,7 @@ use crate::engine::WildTimes;
 use crate::input::{Batch, Symbolizer};
 use crate::model::event::{Item, Label};
 use crate::{Format, Result};
+pub(crate) use kinds::IDLE_WEIGHT;
 pub(crate) use names::SpanName;
 pub(crate) use observer::{End, Ending, Moment, Observer, Point, Purpose};
 pub(crate) use open_spans::{Span, nanos_between};

@@ -98,6 +98,8 @@ pub(crate) struct End<'a> {
     pub(crate) nanos: u64,
     /// Whether the selection keeps the span.
     pub(crate) is_chosen: bool,
+    /// Whether a filter on `duration` keeps it, though neither of its events was chosen.
+    pub(crate) is_chosen_by_duration: bool,
     /// The event that ends it, if one does.
     pub(crate) at: Option<&'a Moment<'a>>,
 }

@@ -27,7 +27,7 @@ impl Activity {
             self.tally.overflows += 1;
             self.close_spans(Ending::Unended, observer);
         }
-        self.settle(thread, time, observer);
+        self.end_expired(thread, time, observer);
         if matches!(key.family(), Family::SystemCall | Family::BlockRequest)
             && let Some(earlier) = self.take(at, &key, observer)
         {
@@ -71,7 +71,7 @@ impl Activity {
         also_begins: bool,
         observer: &mut O,
     ) {
-        self.settle(at.thread, at.time - 1, observer);
+        self.end_expired(at.thread, at.time - 1, observer);
         if let Some(span) = self.take(at, key, observer) {
             let is_safe = span.depth.is_some() || matches!(key.family(), Family::Identified(_));
             match self.losses.first_since(span.number).filter(|_| !is_safe) {
@@ -141,7 +141,7 @@ impl Activity {
 
     /// Ends the spans of a thread that are known to be over by `time`.
     #[inline(always)]
-    fn settle<O: Observer>(&mut self, thread: usize, time: i128, observer: &mut O) {
+    fn end_expired<O: Observer>(&mut self, thread: usize, time: i128, observer: &mut O) {
         while let Some(deadline) = self.spans.stack(thread).spans.last().map(|top| top.deadline)
             && deadline <= time
         {
@@ -208,12 +208,25 @@ impl Activity {
         let begin = if self.format == Format::Xray { span.begin.min(time) } else { span.begin };
         let time = time.max(span.begin);
         let nanos = nanos_between(begin, time);
-        let is_chosen = self.choice.overlaps(span.begin, time)
-            && self.choice.admits_span(span, at, (ending == Ending::Timed).then_some(nanos));
+        let is_in_range = self.choice.overlaps(span.begin, time);
+        // A span passes if either of its events does, or else by its duration.
+        let matches = span.matches || at.is_some_and(|end| end.matches);
+        let is_chosen_by_duration = is_in_range
+            && !matches
+            && ending == Ending::Timed
+            && self.choice.admits_duration(span, at, nanos);
+        if is_chosen_by_duration {
+            self.choice.choose_late(1 + u64::from(at.is_some()));
+        }
+        let is_chosen = is_in_range && matches || is_chosen_by_duration;
         if is_chosen && ending != Ending::Timed {
             self.tally.note_untimed(span, ending, time > *self.choice.range.end());
         }
-        observer.end(&mut self.threads, span, &End { ending, time, nanos, is_chosen, at });
+        observer.end(
+            &mut self.threads,
+            span,
+            &End { ending, time, nanos, is_chosen, is_chosen_by_duration, at },
+        );
         self.spans.free(span);
     }
 }

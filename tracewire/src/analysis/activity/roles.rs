@@ -58,7 +58,7 @@ impl Meaning {
     /// Whether such events give facts that earlier events need.
     pub(super) fn is_worth_a_preview(self) -> bool {
         matches!(self, Self::Switch | Self::Task | Self::Fork | Self::Ros2(_))
-            || matches!(self, Self::Zephyr(Step::SwitchedIn | Step::Named))
+            || matches!(self, Self::Zephyr(Step::SwitchedIn | Step::SwitchedOut | Step::Named))
     }
 
     pub(super) fn is_about_threads(self) -> bool {
@@ -76,7 +76,7 @@ pub(crate) fn is_switch(name: &str) -> bool {
 pub(super) enum Pairing {
     #[default]
     Nesting,
-    /// Nesting, and the number in this field.
+    /// Nesting, and the value of this field.
     Number(&'static str),
     /// The device and the sector, on any thread.
     Device,
@@ -219,6 +219,11 @@ impl<'a> RoleFinder<'a> {
         let both_have = |field| classes.iter().all(|&class| self.declared[class].fields.has(field));
         let by = |field| if both_have(field) { Pairing::Number(field) } else { Pairing::Nesting };
         let (family, pairing, name_field) = match local(stem) {
+            // A user's span may happen to have one of the names below.
+            _ if both_have("span_id") && self.have_key(&classes) => {
+                (Family::Named(end), Pairing::UserKey, None)
+            }
+            _ if both_have("span_id") => (Family::Identified(end), by("span_id"), None),
             "irq_handler" => (Family::Interrupt(end), Pairing::Nesting, Some("irq")),
             "softirq" | "irq_softirq" => (Family::Interrupt(end), Pairing::Nesting, Some("vec")),
             local if local == "isr" || local.starts_with("x86_irq_vectors_") => {
@@ -233,7 +238,6 @@ impl<'a> RoleFinder<'a> {
                 (Family::BlockRequest, Pairing::Device, None)
             }
             _ if self.have_key(&classes) => (Family::Named(end), Pairing::UserKey, None),
-            _ if both_have("span_id") => (Family::Identified(end), by("span_id"), None),
             _ => (Family::Named(end), Pairing::Nesting, None),
         };
         let (span, category) = match family {

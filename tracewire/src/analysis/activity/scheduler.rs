@@ -1,7 +1,8 @@
 //! Who runs on each CPU, and what each thread waits for.
 
 use super::cpus::{Cpu, Cpus};
-use super::{Activity, Moment, Observer};
+use super::threads::Liveness;
+use super::{Activity, Ending, Moment, Observer};
 use crate::model::slot;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,6 +134,11 @@ impl Scheduler {
             Some(CurrentState { state, since, cpu, is_woken: false, gaps: self.gaps });
     }
 
+    /// Whether the thread is known to be on no CPU.
+    pub(super) fn is_waiting(&mut self, thread: usize) -> bool {
+        self.task(thread).current.is_some_and(|current| current.state != State::Running)
+    }
+
     pub(super) fn runs_on(&mut self, thread: usize) -> Option<u64> {
         self.task(thread)
             .current
@@ -163,12 +169,12 @@ impl Activity {
             if since.is_none() || self.scheduler.runs_on(thread).is_none_or(|cpu| cpu == number) {
                 self.scheduler.enter(thread, state, time, number);
             }
-            self.see(thread, at, observer);
+            self.note_thread_event(thread, at, observer);
         }
         if let Some(thread) = to {
             self.leave_state(thread, time, Some(number), observer);
             self.scheduler.enter(thread, State::Running, time, number);
-            self.see(thread, at, observer);
+            self.note_thread_event(thread, at, observer);
         }
         observer.switch(&mut self.threads, at, switch);
     }
@@ -198,8 +204,17 @@ impl Activity {
         true
     }
 
+    /// Gives up the open spans of a thread that has died, and frees its id for a new thread.
+    pub(super) fn end_thread<O: Observer>(&mut self, thread: usize, time: i128, observer: &mut O) {
+        self.threads.set_life(thread, Liveness::Dead);
+        if O::PURPOSE.has_spans() {
+            self.abandon(thread, 0, time, Ending::Unended, observer);
+            self.spans.stack(thread).spans.shrink_to_fit();
+        }
+    }
+
     /// Ends the wait of a thread, which may start to run on `next_cpu`.
-    fn leave_state<O: Observer>(
+    pub(super) fn leave_state<O: Observer>(
         &mut self,
         thread: usize,
         end: i128,

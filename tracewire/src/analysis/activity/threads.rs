@@ -124,7 +124,7 @@ impl Threads {
     pub(super) fn find(&mut self, machine: usize, tid: u64, pid: Option<u64>) -> usize {
         match self.known(machine, tid) {
             Some(known) if pid.is_none() || pid == self.threads[known].pid => known,
-            known => self.meet(machine, tid, pid, known),
+            known => self.add_or_update(machine, tid, pid, known),
         }
     }
 
@@ -137,7 +137,13 @@ impl Threads {
     }
 
     #[cold]
-    fn meet(&mut self, machine: usize, tid: u64, pid: Option<u64>, known: Option<usize>) -> usize {
+    fn add_or_update(
+        &mut self,
+        machine: usize,
+        tid: u64,
+        pid: Option<u64>,
+        known: Option<usize>,
+    ) -> usize {
         let Some(known) = known else { return self.add(machine, tid, pid) };
         let Some(other) = self.threads[known].pid else {
             (self.threads[known].pid, self.threads[known].process) =

@@ -50,6 +50,10 @@ impl Activity {
     ) -> bool {
         let Moment { event, machine, .. } = *at;
         let Some(tid) = event.number("thread_id") else { return false };
+        // Two events report each abort, and the second must not bring the thread back.
+        if step == Step::Stops(State::Dead) && self.threads.known(machine, tid).is_none() {
+            return false;
+        }
         let (thread, cpu) = (self.threads.find(machine, tid, None), cpu_of(event));
         let name = event.text("name").or_else(|| event.text("thread_name"));
         name.inspect(|name| self.threads.name_thread(thread, name));
@@ -65,6 +69,11 @@ impl Activity {
                 self.wake(at, &Wakeup { thread, cpu, priority: 0, waker }, observer);
                 return false;
             }
+            Step::Stops(State::Dead) if self.scheduler.is_waiting(thread) => {
+                self.leave_state(thread, at.time, None, observer);
+                self.end_thread(thread, at.time, observer);
+                return false;
+            }
             Step::Stops(state) => {
                 self.scheduler.task(thread).next_state = Some(state);
                 return false;
@@ -76,6 +85,9 @@ impl Activity {
             &Switch { cpu, from, state, to, priorities: [0; 2], priority_base: 0 },
             observer,
         );
+        if state == State::Dead {
+            self.end_thread(thread, at.time, observer);
+        }
         true
     }
 
@@ -91,9 +103,10 @@ impl Activity {
         let Some(tid) = event.number("thread_id") else { return };
         let thread = self.threads.find(role.machine, tid, None);
         event.text("name").inspect(|name| self.threads.name_thread(thread, name));
-        if is_past && step == Step::SwitchedIn {
+        if is_past && matches!(step, Step::SwitchedIn | Step::SwitchedOut) {
+            let running = (step == Step::SwitchedIn).then_some(thread);
             let cpu = (role.machine, cpu_of(event));
-            self.scheduler.start_with(cpu, event.origin.stream, Some(thread));
+            self.scheduler.start_with(cpu, event.origin.stream, running);
         }
     }
 }

@@ -189,7 +189,7 @@ impl Observer for Tally {
             self.grouped_row(name, (threads, span.thread), span.cpu, values)
         };
         let row = &mut self.rows[place].0;
-        row.count += u64::from(self.groups.by_span);
+        row.count += u64::from(self.groups.by_span || end.is_chosen_by_duration);
         row.durations.push(end.nanos);
         row.self_nanos += u128::from(end.nanos.saturating_sub(span.inner_nanos));
     }

@@ -19,7 +19,7 @@ enum Slice {
     /// The begin has been drawn on the thread's track.
     Nested,
     /// The begin of an async slice.
-    Aside {
+    Async {
         id: u64,
         track: Track,
         category: Box<str>,
@@ -30,8 +30,8 @@ enum Slice {
         is_soft: bool,
     },
     /// The span was too deep or was cut, so its end will be drawn as an instant.
-    Part,
-    Whole,
+    EndAsInstant,
+    Complete,
 }
 
 #[derive(Default)]
@@ -78,11 +78,11 @@ impl Timeline {
             _ if !nests => {
                 let own = at.event.id.filter(|_| at.event.kind == Kind::AsyncBegin);
                 let id = shown_id(own.unwrap_or(OWN_ID ^ span.number), at.machine);
-                (MarkKind::AsyncBegin(id), Slice::Aside { id, track, category: at.category.into() })
+                (MarkKind::AsyncBegin(id), Slice::Async { id, track, category: at.category.into() })
             }
             Some(nanos) => {
                 let nanos = nanos_between(time, self.clip(span.begin + i128::from(nanos)));
-                (MarkKind::Complete { nanos }, Slice::Whole)
+                (MarkKind::Complete { nanos }, Slice::Complete)
             }
             None if depth < MAX_DEPTH => {
                 self.slices.depths[thread] += 1;
@@ -90,7 +90,7 @@ impl Timeline {
             }
             None => {
                 self.slices.too_deep += 1;
-                (MarkKind::Instant, Slice::Part)
+                (MarkKind::Instant, Slice::EndAsInstant)
             }
         };
         let mark = Mark { kind, time, track, category: at.category, name: &span.name.span };
@@ -102,7 +102,7 @@ impl Timeline {
     pub(super) fn cut_slice(&mut self, threads: &Threads, span: &Span, time: i128) {
         let slice = &mut self.slices.open[span.slot];
         if matches!(slice, Slice::Nested | Slice::Interrupt { .. }) {
-            let slice = std::mem::replace(slice, Slice::Part);
+            let slice = std::mem::replace(slice, Slice::EndAsInstant);
             self.slices.cut += 1;
             self.draw_end(threads, span, slice, time.max(span.begin), None);
         }
@@ -141,7 +141,7 @@ impl Timeline {
                     (self.track(threads, span.thread), at.map_or("", |at| at.category));
                 self.marks.push(&Mark { kind: MarkKind::End, time, track, category, name }, source);
             }
-            Slice::Aside { id, track, ref category } => {
+            Slice::Async { id, track, ref category } => {
                 // Viewers look for the begin in the same process.
                 let own =
                     at.map(|at| self.track(threads, at.thread)).filter(|it| it.pid == track.pid);
@@ -155,7 +155,7 @@ impl Timeline {
                     source,
                 );
             }
-            Slice::Part if let Some(at) = at.filter(|at| at.is_chosen) => {
+            Slice::EndAsInstant if let Some(at) = at.filter(|at| at.is_chosen) => {
                 self.draw(threads, at, MarkKind::Instant, at.event.title());
             }
             _ => {}

@@ -9,14 +9,12 @@ use fuchsia_trace::{Argument, EventKind, Thread, ThreadState, Value};
 
 use super::arguments::Arguments;
 use super::{Omissions, arguments, shorten, write_marks};
-use crate::analysis::activity::State;
+use crate::analysis::activity::{IDLE_WEIGHT, State};
 use crate::analysis::timeline::{Mark, MarkKind, MarkSink, Marks, Subject, Viewer};
 use crate::engine::Input;
 use crate::input::Batch;
 use crate::{Error, ErrorKind, Job, Result, TimelineOptions};
 use record::{MAX_NAME_BYTES, RecordWriter};
-
-const IDLE_WEIGHT: i32 = i32::MIN;
 
 pub(crate) fn write(
     job: &mut Job<'_>,
