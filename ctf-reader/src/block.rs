@@ -45,13 +45,8 @@ impl Block {
         Self::default()
     }
 
-    /// A block which says that the stream at `stream_index` has no more events before `time`. It
-    /// lets a [`Merge`](crate::Merge) go on while that stream is idle.
-    pub fn idle_until(stream_index: usize, time: i128) -> Self {
-        Self { end_key: key(Some(time), stream_index), ..Self::default() }
-    }
-
-    /// Empties the block and makes it say what `idle_until` does, but keeps its memory.
+    /// Empties the block, and makes it say that the stream at `stream_index` has no more events before
+    /// `time`. That lets a [`Merge`](crate::Merge) go on while the stream is idle.
     pub fn set_idle_until(&mut self, stream_index: usize, time: i128) {
         self.clear(key(Some(time), stream_index));
     }

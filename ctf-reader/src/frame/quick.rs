@@ -37,10 +37,10 @@ pub(crate) fn quick_event(
     let class = plan.dense_place_of(id | plan.default_id).filter(|_| is_ordinary(ticks))?;
     let body = plan.compiled_class(class)?;
     let fast_path = body.fast_path.as_ref()?;
-    let run = pass(&fast_path.first, tape, input, body_bits)?;
+    let run = start_run(&fast_path.first, tape, input, body_bits)?;
     let mut end_bits = run + fast_path.first.size_bits;
     if !fast_path.rest.is_empty() {
-        end_bits = pass_rest(&fast_path.rest, tape, &input, [run, end_bits])?;
+        end_bits = frame_rest(&fast_path.rest, tape, &input, [run, end_bits])?;
     }
     if end_bits == start || end_bits > input.limit_bits {
         return None;
@@ -72,7 +72,7 @@ pub(super) fn read_header<'a>(
 
 /// Notes where `run` starts, and returns that.
 #[inline(always)]
-fn pass(run: &Run, tape: &mut [u64], input: Input<'_>, position: u64) -> Option<u64> {
+fn start_run(run: &Run, tape: &mut [u64], input: Input<'_>, position: u64) -> Option<u64> {
     let start = input.align(position, run.alignment_mask);
     *tape.get_mut(run.slot)? = start;
     Some(start)
@@ -80,7 +80,7 @@ fn pass(run: &Run, tape: &mut [u64], input: Input<'_>, position: u64) -> Option<
 
 /// Frames the parts that follow the run from `start` to `end`, and returns where the last one ends.
 #[inline(never)]
-fn pass_rest(
+fn frame_rest(
     parts: &[(Gap, Run)],
     tape: &mut [u64],
     input: &Input<'_>,
@@ -105,7 +105,7 @@ fn pass_rest(
                 end = first + count * stride_bits;
             }
         }
-        start = pass(run, tape, *input, end)?;
+        start = start_run(run, tape, *input, end)?;
         end = start + run.size_bits;
     }
     Some(end)

@@ -144,7 +144,9 @@ fn metadata_grows_and_streams_appear_in_the_middle_of_a_merge() {
                 is_idle = true;
             }
             MergeStop::Needs(1) if std::mem::take(&mut is_idle) => {
-                merge.give(Some(Rc::new(Block::idle_until(1, time_of(10).into()))));
+                let mut idle = Block::new();
+                idle.set_idle_until(1, time_of(10).into());
+                merge.give(Some(Rc::new(idle)));
             }
             MergeStop::Needs(index) => {
                 assert!(index == 0 || seen.len() >= 10, "an idle stream holds no event back");

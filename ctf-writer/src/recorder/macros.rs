@@ -41,7 +41,7 @@ macro_rules! span {
     ($event:expr $(,)?) => {{
         static __SITE: $crate::__recorder::Site = $crate::__recorder::Site::for_spans();
         let kind = $crate::__recorder::Kind::new();
-        match __SITE.beginner(kind) {
+        match __SITE.span_starter(kind) {
             ::core::option::Option::Some(begin) => begin(&$event),
             ::core::option::Option::None => $crate::Span::none(),
         }

@@ -111,7 +111,10 @@ impl Site {
 
     /// Returns a function that begins a span for an `E`, if any of its classes is on.
     #[inline(always)]
-    pub fn beginner<E: EventSet>(&'static self, _: Kind<E>) -> Option<impl Fn(&E) -> Span + Copy> {
+    pub fn span_starter<E: EventSet>(
+        &'static self,
+        _: Kind<E>,
+    ) -> Option<impl Fn(&E) -> Span + Copy> {
         self.enabled::<E>().map(|entry| move |event: &E| entry.begin(event))
     }
 

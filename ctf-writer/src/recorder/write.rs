@@ -25,7 +25,7 @@ const MAX_DEPTH: u8 = 8;
 std::thread_local! {
     /// It is empty before the first event, and while an event is being encoded.
     static SCRATCH: Cell<Box<[u8]>> = Cell::new(Box::default());
-    /// How many of the events that are under way have had to make a buffer.
+    /// Counts the nested events on this thread that have allocated a buffer, to limit their depth.
     static DEPTH: Cell<u8> = const { Cell::new(0) };
 }
 
