@@ -64,6 +64,16 @@ fn a_row_for_each_span() {
 }
 
 #[test]
+fn a_span_can_be_chosen_by_the_name_that_reports_show() {
+    let folder = trace(&format!("{NESTED}\n11000 0 short"));
+    assert_eq!(cells(folder.path(), "spans trace -e inner", "time"), ["2000", "6000"]);
+    assert_eq!(run_in(folder.path(), "spans trace -e inner").stderr, "");
+    assert_eq!(slices(folder.path(), " -e outer"), ["1000 begin outer", "10000 end outer"]);
+    // An event of that name comes first.
+    assert_eq!(cells(folder.path(), "stats trace -e short", "name"), ["short"]);
+}
+
+#[test]
 fn the_longest_come_first_among_many() {
     let span = |n: u64| {
         [(DurationBegin, n * 10_000, "f"), (DurationEnd, n * 10_000 + n * 7919 % 5000, "f")]

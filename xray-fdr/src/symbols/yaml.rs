@@ -37,7 +37,7 @@ pub(super) fn read(text: &str) -> Result<InstrumentationMap, Error> {
             (Event::StreamEnd, _) => return Ok(map),
             _ => {
                 return Err(bad_map(format_args!(
-                    "line {}: expected a list of sleds, as `llvm-xray extract` prints it",
+                    "line {}: expected a list of sleds, as `llvm-xray extract` prints it, or else an ELF program",
                     marker.line()
                 )));
             }

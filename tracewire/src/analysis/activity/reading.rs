@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use wildmatch::WildMatch;
 
 use super::choice::Choice;
 use super::losses::Losses;
@@ -12,6 +13,7 @@ use super::roles::{Meaning, Role, RoleFinder};
 use super::{Activity, Observer, Purpose, kinds, linux};
 use crate::engine::{Batches, Input, Report, Scan, TimeOrder, WildTimes};
 use crate::input::{Need, Outline, Recorded, Request};
+use crate::model::filter::Criteria;
 use crate::{Format, Job, Notice, Result, Selection, Severity};
 
 pub(crate) const UNNAMED_IN_XRAY: &str = "some functions have only their id; pass the program with --binary, \
@@ -130,6 +132,9 @@ impl Activity {
             if !outline.has_pipe {
                 self.preview(input, &roles, purpose, &reading.request.selection, scan)?;
             }
+            if purpose.has_spans() {
+                choose_spans_by_name(&mut reading.request.selection.criteria, outline, &roles);
+            }
             if purpose == Purpose::Scheduling {
                 let only = names_of(outline, &roles, Meaning::is_about_threads);
                 reading.request.selection.criteria.only = Some(only);
@@ -162,7 +167,8 @@ impl Activity {
             wild_times.report(path, self.choice.chosen, &mut job.report)?;
         }
         std::mem::take(&mut self.tally).report(path, purpose, job);
-        if self.options.has_all_names && self.format == Format::Xray && self.names.has_bare_ids() {
+        let shows_names = self.options.has_all_names || purpose == Purpose::Statistics;
+        if shows_names && self.format == Format::Xray && self.names.has_bare_ids() {
             job.report(&Notice::new(Severity::Note, path, UNNAMED_IN_XRAY));
         }
         Ok(())
@@ -239,6 +245,20 @@ impl Activity {
             }
         }
         Ok(())
+    }
+}
+
+/// Lets a pattern that matches no event choose the events of the spans that it matches, because
+/// reports show the span's name.
+fn choose_spans_by_name(criteria: &mut Criteria, outline: &Outline, roles: &[Role]) {
+    let mut unmatched = criteria.names.clone();
+    unmatched.retain(|glob| !outline.names().any(|name| glob.matches(name)));
+    for (name, role) in outline.names().zip(roles) {
+        let span = &*role.name.span;
+        if role.begins.or(role.ends).is_some() && unmatched.iter().any(|glob| glob.matches(span)) {
+            criteria.misses.see_name(span);
+            criteria.names.push(WildMatch::new(name));
+        }
     }
 }
 

@@ -143,7 +143,7 @@ impl Search {
     fn add_named(&mut self, location: &Location, nesting: usize) -> Result<()> {
         let has_traces = self.add(location, nesting);
         if self.tolerate(&location.name, has_traces)? == Some(false) {
-            let what = "no trace is in or below it; one of CTF has a file called `metadata`";
+            let what = "no trace is in or below it; a CTF trace is a directory with a file called `metadata`, or else needs --metadata";
             self.failures.push((location.name.clone(), location.error(what)));
         }
         Ok(())
