@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::BoolishValueParser;
 use clap::{Args, Subcommand, ValueEnum};
 use tracewire::apitrace::{CallSet, Grouping, Layout, Packing, Trace};
-use tracewire::{Job, OpenOptions, PrintOptions, Progress, Result};
+use tracewire::{ErrorKind, Job, OpenOptions, PrintOptions, Progress, Result};
 
 use super::existing;
 use crate::console::Console;
@@ -196,14 +196,18 @@ impl ApitraceCommand {
                 let (first, second) =
                     (Trace::open(&trace.file, &opening)?, Trace::open(other, &opening)?);
                 let mut job = trace.input.with_threads(trace.selection.to_job(console));
-                let calls =
-                    first.write_diff(second, &mut job, &options, &mut io::stdout().lock())?;
-                if *exit_code && calls > 0 {
-                    console.fail_comparison(format_args!(
+                let calls = first.write_diff(second, &mut job, &options, &mut io::stdout().lock());
+                match &calls {
+                    Ok(calls @ 1..) if *exit_code => console.fail_comparison(format_args!(
                         "calls that are in only one of the traces: {calls}"
-                    ));
+                    )),
+                    // Nothing is written unless the traces differ.
+                    Err(error) if *exit_code && error.kind() == ErrorKind::OutputClosed => {
+                        console.fail_comparison("the traces differ");
+                    }
+                    _ => {}
                 }
-                Ok(())
+                calls.map(drop)
             }
             Self::Blobs { output, force, trace } => {
                 let (trace, mut job) = trace.open(console, true)?;

@@ -1,10 +1,9 @@
 //! `flame` and `diff`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use tracewire::{Progress, Result, Traces, Weight, printable};
+use tracewire::{Diff, Progress, Result, Traces, Weight, printable};
 
 use super::reports::{OutputArgs, RowArgs, SpanArgs};
 use crate::console::Console;
@@ -101,6 +100,10 @@ pub(crate) fn flame(args: &FlameArgs, console: &Console) -> Result<()> {
 }
 
 pub(crate) fn diff(args: &DiffArgs, console: &Console) -> Result<()> {
+    let draws = args.svg || is_svg(&args.rows.output.path);
+    if draws && args.rows.shapes_a_table() {
+        console.warn("--format, --sort and --top have no effect: OUT is a drawing");
+    }
     let (options, progress) = (args.spans.options()?, Progress::default());
     console.watch(progress.clone());
     let open = |own: &Path, other| {
@@ -114,43 +117,50 @@ pub(crate) fn diff(args: &DiffArgs, console: &Console) -> Result<()> {
     // The output must replace a file of neither run.
     drop(args.rows.output.create(&a, &mut job)?);
     let mut output = args.rows.output.create(&b, &mut job)?;
-    let draws = args.svg || is_svg(&args.rows.output.path);
-    if draws {
-        let flame = |run: &Traces| {
-            run.clone().flame(
-                &mut args.input.with_threads(args.selection.to_job(console)),
-                &options,
-                None,
-            )
-        };
-        let (before, after) = (flame(&a)?, flame(&b)?);
-        console.stop_progress();
-        after.write_differential_svg(&before, &mut output)?;
-    }
-    if !draws || args.max_regression.is_some() {
-        if draws {
-            // The drawing has given all notices.
-            job = args.input.with_threads(args.selection.to_silent_job());
-        }
-        let diff = a.diff(b, &mut job, &options)?;
-        console.stop_progress();
-        if !draws {
-            diff.report(&args.rows.options(&[]))?.write(args.rows.format(), &mut output)?;
-        }
-        output.flush()?;
-        let regressions =
-            Vec::from_iter(args.max_regression.into_iter().flat_map(|it| diff.regressions(it)));
-        for &(name, percent) in regressions.iter().take(LISTED_REGRESSIONS) {
-            let growth = if percent.is_finite() {
-                format!("has grown by {percent:.1}%")
-            } else {
-                "is new".into()
+    let drawn = match draws {
+        true => {
+            let flame = |run: &Traces| {
+                let mut job = args.input.with_threads(args.selection.to_job(console));
+                run.clone().flame(&mut job, &options, None)
             };
-            console.fail_comparison(format_args!("{} {growth}", printable(name)));
+            // The drawing gives all notices.
+            job = args.input.with_threads(args.selection.to_silent_job());
+            Some((flame(&a)?, flame(&b)?))
         }
-        if let Some(others @ 1..) = regressions.len().checked_sub(LISTED_REGRESSIONS) {
-            console.fail_comparison(format_args!("{others} more names have grown too much"));
+        false => None,
+    };
+    let compares = !draws || args.max_regression.is_some();
+    let diff = compares.then(|| a.diff(b, &mut job, &options)).transpose()?;
+    console.stop_progress();
+    let report = diff.as_ref().map(|it| it.report(&args.rows.options(&[]))).transpose()?;
+    let written = match (&drawn, &report) {
+        (Some((before, after)), _) => after.write_differential_svg(before, &mut output),
+        (None, report) => {
+            report.iter().try_for_each(|it| it.write(args.rows.format(), &mut output))
         }
+    };
+    // A closed pipe is no error, so it must not keep a regression from failing the run.
+    let written = written.and_then(|()| output.finish());
+    if draws && report.is_some_and(|it| it.rows().len() == 0) {
+        console.warn("--max-regression has no effect: neither run has a span");
     }
-    output.finish()
+    if let Some((diff, percent)) = diff.zip(args.max_regression) {
+        report_regressions(&diff, percent, console);
+    }
+    written
+}
+
+fn report_regressions(diff: &Diff, max_percent: f64, console: &Console) {
+    let regressions = Vec::from_iter(diff.regressions(max_percent));
+    for &(name, percent) in regressions.iter().take(LISTED_REGRESSIONS) {
+        let growth = if percent.is_finite() {
+            format!("has grown by {percent:.1}%")
+        } else {
+            "is new".into()
+        };
+        console.fail_comparison(format_args!("{} {growth}", printable(name)));
+    }
+    if let Some(others @ 1..) = regressions.len().checked_sub(LISTED_REGRESSIONS) {
+        console.fail_comparison(format_args!("{others} more names have grown too much"));
+    }
 }

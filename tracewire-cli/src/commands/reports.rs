@@ -115,6 +115,9 @@ impl OutputArgs {
 }
 
 impl RowArgs {
+    pub(super) fn shapes_a_table(&self) -> bool {
+        self.format.is_some() || self.sort.is_some() || self.top.is_some()
+    }
     pub(super) fn options(&self, keys: &[GroupKey]) -> ReportOptions {
         let options = apply(ReportOptions::new(), keys.to_vec(), ReportOptions::with_group);
         apply(

@@ -6,7 +6,7 @@ use apitrace_fmt::write::Writer;
 use apitrace_fmt::{Container, Function, Header, OwnedCall, OwnedValue};
 use tempfile::TempDir;
 
-use crate::made_up::{run_in, stdout};
+use crate::made_up::{code_with_closed_output, run_in, stdout};
 
 /// Writes the traces `a` and `b`. Each call has a count, and a pointer that differs between them.
 fn traces(a: &[u64], b: &[u64]) -> TempDir {
@@ -43,6 +43,7 @@ fn an_inserted_call_does_not_change_those_after_it() {
     insta::assert_snapshot!(text);
     assert_eq!(text.lines().skip(2).filter(|line| line.starts_with(['+', '-'])).count(), 3);
     assert_eq!(run_in(folder.path(), "apitrace diff a b --exit-code").code, 4);
+    assert_eq!(code_with_closed_output(folder.path(), "apitrace diff a b --exit-code"), Some(4));
     assert_eq!(stdout(folder.path(), "apitrace diff a b --calls 0-1"), "");
 }
 

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::Write;
 use std::path::Path;
+use std::process::Command;
 
 use flate2::write::GzEncoder;
 use fuchsia_trace::write::{Options, Writer};
@@ -83,6 +84,14 @@ pub(crate) fn stdout(folder: &Path, command: &str) -> String {
     let outcome = run_in(folder, command);
     assert_eq!(outcome.code, 0, "{command}: {}", outcome.stderr);
     outcome.stdout
+}
+
+/// The exit code of a command whose standard output nobody reads, as after `head` has ended.
+pub(crate) fn code_with_closed_output(folder: &Path, command: &str) -> Option<i32> {
+    let (_, closed) = std::io::pipe().expect("there is a pipe");
+    let mut process = Command::new(env!("CARGO_BIN_EXE_tracewire"));
+    process.args(command.split(' ')).current_dir(folder).stdout(closed);
+    process.output().expect("it starts").status.code()
 }
 
 pub(crate) fn count(folder: &Path, arguments: &str) -> u64 {
