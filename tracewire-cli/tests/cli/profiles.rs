@@ -5,7 +5,7 @@ use std::fs;
 use fuchsia_trace::EventKind::{DurationBegin, DurationEnd};
 use tempfile::TempDir;
 
-use crate::made_up::{cells, fxt, run_in, stdout, trace, write};
+use crate::made_up::{cells, code_with_closed_output, fxt, run_in, stdout, trace, write};
 
 /// `outer` calls `inner` twice, and the second call takes `nanos`.
 fn calls(nanos: u64) -> String {
@@ -141,6 +141,34 @@ fn a_regression_fails_the_run() {
     write(folder.path(), "1 0 new_begin\n2 0 new_end");
     let outcome = run_in(folder.path(), "diff a trace --max-regression 1000%");
     assert!(outcome.code == 4 && outcome.stderr.contains("new is new"), "{outcome:?}");
+}
+
+#[test]
+fn a_regression_fails_the_run_even_if_nobody_reads_the_table() {
+    let folder = two_runs();
+    assert_eq!(code_with_closed_output(folder.path(), "diff a b --max-regression 80%"), Some(4));
+    assert_eq!(code_with_closed_output(folder.path(), "diff a b --max-regression 100%"), Some(0));
+}
+
+#[test]
+fn an_open_span_lasts_until_its_threads_last_event_whatever_is_chosen() {
+    let folder = trace("0 0 work_end\n0 0 work_begin\n400 0 tick\n1000 0 tick");
+    for (options, nanos) in
+        [("", 1000), (" --end +900ns", 900), (" --end +300ns", 300), (" -e work", 1000)]
+    {
+        let text = stdout(folder.path(), &format!("flame trace{options}"));
+        assert!(text.ends_with(&format!(";work {nanos}\n")), "{options}: {text}");
+    }
+}
+
+#[test]
+fn an_option_that_a_drawing_cannot_use_is_named() {
+    let folder = two_runs();
+    let sorted = run_in(folder.path(), "diff a b -o out.svg --top 1");
+    assert!(sorted.stderr.contains("--top have no effect"), "{sorted:?}");
+    write(folder.path(), "1 0 cpu-clock perf_ip=64 perf_tid=7 perf_pid=7 perf_period=250");
+    let samples = run_in(folder.path(), "diff trace trace --svg --max-regression 1%");
+    assert!(samples.stderr.contains("--max-regression has no effect"), "{samples:?}");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hasher};
 
 use super::open_spans::{Family, Key};
 use super::roles::{Meaning, Pairing, Role};
-use super::{Activity, Ending, Lane, Moment, Observer, Point, Purpose, TICK_NANOS};
+use super::{Activity, Ending, Lane, Moment, Observer, Point, TICK_NANOS};
 use crate::model::text::json;
 use crate::{Event, Value};
 
@@ -25,7 +25,7 @@ impl Activity {
         };
         (at.machine, at.category) = (self.machine_of(role, event), &role.category);
         if !self.advance(at, observer)
-            || is_plain && !at.is_chosen && O::PURPOSE != Purpose::Threads
+            || is_plain && !at.is_chosen && !O::PURPOSE.sees_every_event()
         {
             return;
         }
