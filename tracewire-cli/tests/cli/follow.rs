@@ -109,6 +109,20 @@ fn files_that_are_renamed_or_overwritten_are_read_once() {
 }
 
 #[test]
+fn a_file_that_a_longer_copy_replaces_is_read_once() {
+    let (folder, running) = started(METADATA);
+    let path = |name: &str| folder.path().join(name);
+    for number in 1..3 {
+        fs::copy(path("a"), path(".copy")).unwrap();
+        append(&path(".copy"), &packet(0, 1, number, 0));
+        fs::rename(path(".copy"), path("a")).unwrap();
+        assert!(running.numbers(6).into_iter().eq(6 * number..6 * number + 6));
+    }
+    let end = running.interrupt();
+    assert_eq!((end.code, &end.stdout[..], &end.stderr[..]), (0, "", ""));
+}
+
+#[test]
 fn files_that_were_rotated_away_unread_are_a_loss() {
     let (folder, running) = started(METADATA);
     fs::remove_file(folder.path().join("a")).unwrap();
@@ -221,6 +235,8 @@ fn what_cannot_be_followed_is_refused() {
         xray.code == 2 && xray.stderr.contains("--follow takes directories of CTF"),
         "{xray:?}"
     );
+    let archive = "count @tracewire-cli/tests/data/profile/lttng.tar.gz --follow";
+    assert!(run_in(folder.path(), archive).stderr.contains("--follow takes directories of CTF"));
     let unused = run_in(folder.path(), "count trace --from-start --timeout=1");
     assert_eq!(unused.stderr.matches("has no effect: no input is a live session").count(), 2);
 

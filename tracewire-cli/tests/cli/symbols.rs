@@ -54,6 +54,19 @@ fn the_text_follows_the_options_for_names_and_paths() {
 }
 
 #[test]
+fn a_followed_trace_has_the_same_debug_info() {
+    let folder = system_with(&["libgeometry.so"]);
+    let archive = fs::File::open(data().join("lttng.tar.gz")).unwrap();
+    tar::Archive::new(flate2::read::GzDecoder::new(archive))
+        .unpack(folder.path().join("live"))
+        .unwrap();
+    let print = "print live --debug-info-target-prefix root -e *func_entry --limit 10";
+    let text = stdout(folder.path(), &format!("{print} --follow --follow-delay=0"));
+    assert!(text.contains("func = \"area"), "{text}");
+    assert_eq!(text, stdout(folder.path(), print));
+}
+
+#[test]
 fn spans_have_the_names_and_the_counts_that_the_program_kept() {
     let command = format!("stats lttng.tar.gz --by span -e *func_* {FOUND}");
     let mut rows = cells(&data(), &command, "name spans");

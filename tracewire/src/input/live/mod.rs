@@ -56,11 +56,22 @@ pub(crate) struct Live {
 }
 
 impl Inputs {
-    fn of_live(source: Arc<dyn LiveSource>, inventory: Inventory, options: &OpenOptions) -> Self {
+    fn of_live(
+        source: Arc<dyn LiveSource>,
+        mut inventory: Inventory,
+        options: &OpenOptions,
+    ) -> Self {
+        let wants_debug_info = options.binaries.wants_debug_info();
+        if wants_debug_info {
+            let what = "with --debug-info, the output comes when the input ends or is stopped";
+            inventory.notices.push(Notice::new(Severity::Note, &source.outline().path, what));
+        }
         let live = Live {
             source: source.clone(),
             spooled: OnceLock::new(),
-            needs_spool: options.ctf.infers_threads || options.ctf.stream_intersection,
+            needs_spool: options.ctf.infers_threads
+                || options.ctf.stream_intersection
+                || wants_debug_info,
             infers_threads: options.ctf.infers_threads,
             prepare: |_| {},
         };

@@ -112,8 +112,8 @@ fn follow(
         #[cfg(feature = "fxt")]
         (Some(file), 1) => {
             let mut input = Input::open(Location::of(file))?;
-            let is_fxt = detect(&mut input, options)?.format == Format::Fxt;
-            match is_fxt && Compression::of(input.head()?).is_none() {
+            let is_plain = Compression::of(input.head()?).is_none();
+            match is_plain && detect(&mut input, options)?.format == Format::Fxt {
                 true => Ok(formats::fxt::follow(file, offset_nanos, options)),
                 false => Err(refuse(file)),
             }

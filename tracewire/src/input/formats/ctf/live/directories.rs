@@ -12,7 +12,7 @@ use super::folders::{Folders, Listing, stamp};
 use super::stream_file::{HEAD_BYTES, Next, Order, ReadOptions, StreamFile};
 use super::{Feed, IdlePolicy, LiveTrace};
 use crate::input::formats::ctf::inputs::metadata_limits;
-use crate::input::live::{FileId, POLL_INTERVAL};
+use crate::input::live::{FileId, POLL_INTERVAL, file_id};
 use crate::model::parent;
 use crate::{Notice, OpenOptions, Result, Severity, Stop};
 
@@ -103,8 +103,11 @@ impl Directories {
                 self.tell_once(live, Notice::new(Severity::Damage, path, failure));
             }
             folders.extend(listing.folders);
-            for path in listing.files {
-                let Ok(status) = path.metadata() else { continue };
+            let with_status = |path: PathBuf| path.metadata().ok().map(|status| (path, status));
+            let found = Vec::from_iter(listing.files.into_iter().filter_map(with_status));
+            // These come first, because one copy may have the inode that another has just freed.
+            found.iter().for_each(|(path, status)| self.take_replacement(path, status));
+            for (path, status) in found {
                 has_changed |= self.look_at(path, &status, &mut free_handles, live);
             }
         }
@@ -115,6 +118,22 @@ impl Directories {
         let due = Vec::from_iter(self.files.iter().filter(|it| is_due(it.1)).map(|it| *it.0));
         due.into_iter().for_each(|number| self.tend(number, live));
         Ok(has_changed)
+    }
+
+    /// If a copy has replaced the file at `path`, as it does with rsync, carries on in that copy.
+    fn take_replacement(&mut self, path: &Path, status: &fs::Metadata) {
+        let id = file_id(path, status);
+        if self.numbers.get(&id).and_then(|it| self.files.get(it)).is_some_and(|it| it.path == path)
+        {
+            return;
+        }
+        if let Some((&number, file)) = self.files.iter_mut().rfind(|(_, file)| file.path == path)
+            && file.is_continued_at(path, status.len())
+        {
+            self.numbers.retain(|_, it| *it != number);
+            (file.stamp.0, file.handle) = (id, None);
+            self.numbers.insert(file_id(path, status), number);
+        }
     }
 
     /// Notes what has become of the file at `path`, and returns whether it has changed.
@@ -229,7 +248,9 @@ impl Directories {
     /// Drops a file that is gone, and reports what was not read of it.
     fn forget(&mut self, number: u64, how: &str, live: &mut LiveTrace) {
         let Some(file) = self.files.remove(&number) else { return };
-        self.numbers.remove(&file.stamp.0);
+        if self.numbers.get(&file.stamp.0) == Some(&number) {
+            self.numbers.remove(&file.stamp.0);
+        }
         if let Some((index, order)) = file.place {
             self.streams
                 .entry(index)

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use ctf_reader::{Chunk, ChunkRest, Trace};
@@ -115,6 +115,13 @@ impl StreamFile {
             self.fingerprint = start;
         }
         Ok(is_same)
+    }
+
+    /// Whether the file at `path`, which has `size_bytes`, is a copy of this one or of a later state.
+    pub(super) fn is_continued_at(&mut self, path: &Path, size_bytes: u64) -> bool {
+        !self.fingerprint.is_empty()
+            && size_bytes >= self.size_bytes()
+            && File::open(path).and_then(|file| self.is_same(&file)).unwrap_or(false)
     }
 
     /// Returns the next `size_bytes` without consuming them. If they are gone, the error is of the
