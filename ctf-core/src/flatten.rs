@@ -89,7 +89,7 @@ impl Member {
     /// Returns this member, marked as flattened if it is a struct.
     pub const fn flattened_if_struct(mut self) -> Self {
         if let Field { ty: Type::Struct(_), .. } = self.field.plain() {
-            self.field.format.place = Place::Flattened;
+            (self.field.format.place, self.field.format.has_default) = (Place::Flattened, false);
         }
         self
     }

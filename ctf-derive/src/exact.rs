@@ -131,7 +131,7 @@ impl Exact {
             #[inline(never)]
             fn encode_packet_start(
                 __roles: &__ctf::PacketRoles,
-                __context: &Self::PacketContext,
+                __context: &<Self as __ctf::CtfStream>::PacketContext,
                 __out: &mut __ctf::Encoder<'_>,
             ) -> __ctf::Encoded {
                 let __around = &__ctf::Around::NOTHING;
@@ -143,7 +143,7 @@ impl Exact {
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn encode_event_start(
                 __roles: __ctf::EventRoles,
-                __context: &<Self::Context as __ctf::CtfType>::At<'_>,
+                __context: &<<Self as __ctf::CtfStream>::Context as __ctf::CtfType>::At<'_>,
                 __out: &mut __ctf::Encoder<'_>,
                 __around: &__ctf::Around<'_>,
             ) -> __ctf::Encoded {

@@ -215,7 +215,8 @@ impl<'a> Fields<'a> {
     }
 
     fn has_default(&self, field: &Field<'_>) -> bool {
-        (self.fallback.is_some() || field.attributes.default.is_some()) && !field.may_be_flattened()
+        (self.fallback.is_some() || field.attributes.default.is_some())
+            && !field.attributes.has("flatten")
     }
 
     /// A constant `Struct` with a member for each field, in which nothing is flattened yet.
@@ -339,20 +340,22 @@ impl<'a> Fields<'a> {
         let values = self.members.iter().chain(&self.context).enumerate().map(|(index, field)| {
             let place = self.place(index);
             let member = quote!(__source.member(#place));
-            let source = match (field.may_be_flattened(), self.declared()) {
-                (true, declared) => quote! {
-                    (match const { #declared.members[#index].flattened().is_some() } {
-                        true => __source.members_from(#place),
-                        false => #member,
-                    })
-                },
-                (false, _) => member,
+            let declared = self.declared();
+            let is_flattened = quote!(const { #declared.members[#index].flattened().is_some() });
+            let source = match field.may_be_flattened() {
+                true => {
+                    quote!((if #is_flattened { __source.members_from(#place) } else { #member }))
+                }
+                false => member,
             };
             let value = field.value().decode(item, &source);
             match self
                 .default_of(item, field)
                 .filter(|_| index < self.members.len() && self.has_default(field))
             {
+                Some(default) if field.is_payload => {
+                    quote!(if !#is_flattened && #source.is_absent() { #default } else { #value })
+                }
                 Some(default) => quote!(if #source.is_absent() { #default } else { #value }),
                 None => value,
             }

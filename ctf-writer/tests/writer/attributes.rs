@@ -73,6 +73,18 @@ fn a_default_stands_for_a_field_that_the_trace_lacks() {
         r#"Retry { attempt: 3, reason: "", limit: 255 }"#
     );
     assert_eq!(first_as::<Whole>(&folder).unwrap(), "Whole { attempt: 3, pause_ms: 50 }");
+
+    #[derive(CtfEvent, Debug)]
+    #[ctf(name = "retry")]
+    struct Lone(#[ctf(default = u8::max_value)] u8);
+    #[derive(CtfEvent, Debug, Default)]
+    #[ctf(name = "retry", default)]
+    struct Wrapped(Whole);
+    assert_eq!(first_as::<Lone>(&folder).unwrap(), "Lone(255)");
+    assert_eq!(
+        first_as::<Wrapped>(&folder).unwrap(),
+        "Wrapped(Whole { attempt: 3, pause_ms: 50 })"
+    );
 }
 
 #[derive(CtfType, Debug, PartialEq)]
