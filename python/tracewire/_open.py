@@ -1,5 +1,6 @@
 """`tracewire.open`."""
 
+import operator
 import os
 from collections.abc import Mapping
 from datetime import timedelta
@@ -58,7 +59,8 @@ def open(
             `timedelta` counts from the first event. Text is `SECONDS.NANOS`,
             `[DATE ]HH:MM:SS.NANOS` or `+1.5s`. It may also be a `datetime`.
         end: Leaves out later events.
-        limit: Ends each reading after so many events.
+        limit: Ends each reading after so many events. `table` and `batches` count only the events
+            of their name.
         shard: Takes share `I/N` of the events.
         clock_gmt: Takes times of day that have no zone for UTC, and not for local time.
         jobs: How many threads decode. The default is one for each core.
@@ -121,7 +123,9 @@ def open(
         "debug_info_full_path": debug_info_full_path,
         "metadata": arguments.optional_path(metadata),
         "key_file": arguments.optional_path(key_file),
-        "clock_offset_ns": clock_offset * arguments.NANOS_PER_SECOND + clock_offset_ns,
+        # NumPy's integers would overflow.
+        "clock_offset_ns": operator.index(clock_offset) * arguments.NANOS_PER_SECOND
+        + operator.index(clock_offset_ns),
         "resync": resync,
         "ring": ring,
         "stream_intersection": stream_intersection,

@@ -78,6 +78,18 @@ fn relative_times_in_a_partition_count_from_the_start_of_all_traces() {
 }
 
 #[test]
+fn a_table_takes_a_filter_on_the_field_of_another_event() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/lttng");
+    let selection = Selection::new().with_filter("index == 1 || cpu_id >= 0".parse().unwrap());
+    let traces = Traces::open(&[path], &OpenOptions::new()).unwrap();
+    let filtered = traces.query(|notice| panic!("{notice}")).with_selection(selection);
+    assert_eq!(
+        batches(filtered.table("sample:text")),
+        batches(query(&[path]).table("sample:text"))
+    );
+}
+
+#[test]
 fn a_trace_that_cannot_be_opened_is_one_loss_among_the_partitions() {
     let folder = tempfile::tempdir().unwrap();
     write(folder.path(), "good", "value", &[1]);

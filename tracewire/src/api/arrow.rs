@@ -20,7 +20,7 @@ impl Query {
     }
 
     /// Returns a reader of the selected events called `name`, with the columns of the Parquet
-    /// export.
+    /// export. The selection's limit counts only the events of that name.
     ///
     /// FXT, XRay and apitrace declare no types, so this call reads them once to find the columns,
     /// which are those that the selected events need.
@@ -98,6 +98,10 @@ impl Query {
         if layout.event().is_none() {
             self.scan.selection.criteria = Default::default();
             self.scan.selection.limit = None;
+        }
+        // The filters' fields are known to be declared, though perhaps only by events of other names.
+        if !self.inputs.inventory.is_live && ours.iter().all(|it| it.outline().classes.is_some()) {
+            self.scan.selection.criteria.misses.see_fields(|_| true);
         }
         // Inputs that declare their classes go first, because the export lists losses in that
         // order.
