@@ -3,7 +3,7 @@
 ///
 /// It works in any crate, thread or task, and never fails. Unless a [`Recorder`](crate::Recorder)
 /// is installed and the event's class is switched on, it costs one load, and its argument is not
-/// evaluated.
+/// evaluated. For an enum, that holds only while all of its variants are off.
 ///
 /// ```
 /// #[derive(ctf_writer::CtfEvent)]

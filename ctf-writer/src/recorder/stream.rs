@@ -146,6 +146,7 @@ impl Stream {
         }
         let time = self.clock.now();
         self.open_for(thread, time);
+        let mut new_packets = 0;
         loop {
             let stamp = Stamp { id: class.id, time, members: 0, lacks: |_| false };
             let packet = &mut self.buffer[self.packet.clone()];
@@ -159,7 +160,8 @@ impl Stream {
                 self.events += 1;
                 return true;
             }
-            if self.framer.is_empty() && self.packet.len() >= PAGE_BYTES {
+            // While writes fail, each new packet starts at the same place and has no more room.
+            if self.framer.is_empty() && (self.packet.len() >= PAGE_BYTES || new_packets > 1) {
                 let needed_bytes = (size_bits / 8 + class.alignment_bits / 8) as usize;
                 self.set_room(
                     self.packet.len() + needed_bytes.next_multiple_of(PAGE_BYTES).max(PAGE_BYTES),
@@ -167,6 +169,7 @@ impl Stream {
             } else {
                 self.close::<true>();
                 self.open(time);
+                new_packets += 1;
             }
         }
     }

@@ -25,8 +25,8 @@ const MAX_DEPTH: u8 = 8;
 std::thread_local! {
     /// It is empty before the first event, and while an event is being encoded.
     static SCRATCH: Cell<Box<[u8]>> = Cell::new(Box::default());
-    /// Counts the nested events on this thread that have allocated a buffer, to limit their depth.
-    static DEPTH: Cell<u8> = const { Cell::new(0) };
+    /// How many buffers the thread has: its own, and one for each nested event that is under way.
+    static BUFFERS: Cell<u8> = const { Cell::new(0) };
 }
 
 /// Records the event that `encode` writes, or counts it as discarded. Returns whether it is written.
@@ -68,25 +68,26 @@ fn refuse(family: &Family, why: &'static str) {
 /// The thread's buffer, which goes back when this is dropped.
 struct Scratch {
     buffer: Box<[u8]>,
-    is_made: bool,
+    /// A nested event's buffer is not kept, so that the number of buffers gives the depth.
+    is_nested: bool,
 }
 
 impl Scratch {
     #[inline]
     fn take() -> Self {
-        Self { buffer: SCRATCH.try_with(Cell::take).unwrap_or_default(), is_made: false }
+        Self { buffer: SCRATCH.try_with(Cell::take).unwrap_or_default(), is_nested: false }
     }
 
     /// Returns `false` if the event has been counted as discarded instead.
     #[cold]
     fn make(&mut self, family: &Family) -> bool {
-        if DEPTH.get() == MAX_DEPTH {
+        if BUFFERS.get() == MAX_DEPTH {
             refuse(family, "it is recorded from inside too many other events");
             return false;
         }
         let Some(_busy) = Busy::enter_or_count_loss() else { return false };
-        DEPTH.set(DEPTH.get() + 1);
-        (self.buffer, self.is_made) = (vec![0; SCRATCH_BYTES].into(), true);
+        self.is_nested = BUFFERS.replace(BUFFERS.get() + 1) > 0;
+        self.buffer = vec![0; SCRATCH_BYTES].into();
         true
     }
 
@@ -104,10 +105,9 @@ impl Scratch {
 impl Drop for Scratch {
     #[inline]
     fn drop(&mut self) {
-        if self.is_made {
-            DEPTH.set(DEPTH.get() - 1);
-        }
-        if self.buffer.len() <= MAX_KEPT_BYTES {
+        if self.is_nested || self.buffer.len() > MAX_KEPT_BYTES {
+            BUFFERS.set(BUFFERS.get() - 1);
+        } else {
             _ = SCRATCH.try_with(|kept| kept.set(std::mem::take(&mut self.buffer)));
         }
     }

@@ -114,6 +114,20 @@ fn a_display_can_record_and_flush() {
 }
 
 #[test]
+fn endless_nesting_is_stopped_even_with_other_events_between() {
+    fn endless() {
+        record!(Tick { n: 0 });
+        record!(Shown(&Runs(endless)));
+    }
+    let folder = Folder::new();
+    let recording = folder.install();
+    endless();
+    assert_eq!(recording.discarded(), 2);
+    recording.finish().unwrap_err();
+    assert_eq!(folder.lines().iter().filter(|line| line.starts_with("tick")).count(), 8);
+}
+
+#[test]
 fn unfit_values_are_counted_and_reported() {
     #[derive(CtfEvent)]
     struct Narrow(#[ctf(bits = 2)] u8);

@@ -123,6 +123,19 @@ fn what_a_stream_loses_before_its_first_write_is_counted() {
 }
 
 #[test]
+fn an_event_larger_than_a_batch_is_lost_and_not_retried_while_writes_fail() {
+    #[derive(CtfEvent)]
+    struct Large(Vec<u8>);
+    let folder = Folder::new();
+    let recording = folder.recorder().with_max_file_bytes(50_000).install().unwrap();
+    let obstacles = (0..256).map(|id| recording.directory().join(format!("stream_{id:03}_000000")));
+    obstacles.for_each(|path| fs::create_dir(path).unwrap());
+    record!(Large(vec![1; 5000]));
+    let error = recording.finish().unwrap_err().to_string();
+    assert!(error.starts_with("1 event was lost"), "{error}");
+}
+
+#[test]
 fn no_packet_crosses_the_end_of_a_page() {
     let folder = Folder::of(|| {
         for step in 0..300 {

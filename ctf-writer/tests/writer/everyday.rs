@@ -165,6 +165,7 @@ bitflags::bitflags! {
 fn the_types_of_other_crates_are_read_back() {
     use chrono::{DateTime, FixedOffset, Local, NaiveDateTime, TimeDelta, Utc};
     let late: DateTime<FixedOffset> = "2016-12-31T23:59:60.5-03:30".parse().unwrap();
+    let odd = FixedOffset::east_opt(15).unwrap();
     let east = time::UtcOffset::from_hms(5, 30, 0).unwrap();
     insta::assert_snapshot!(check! {
         bytes::Bytes: bytes::Bytes::from_static(b"\0a");
@@ -178,7 +179,7 @@ fn the_types_of_other_crates_are_read_back() {
         heapless::String<4>: heapless::String::try_from("a").unwrap();
         Access: Access::all(), Access::empty(), Access::from_bits_retain(0x81);
         DateTime<Utc>: late.to_utc(), DateTime::<Utc>::MIN_UTC;
-        DateTime<FixedOffset>: late;
+        DateTime<FixedOffset>: late, late.naive_local().and_local_timezone(odd).unwrap();
         DateTime<Local>: Local::now();
         NaiveDateTime: late.naive_local(), NaiveDateTime::MAX;
         TimeDelta: TimeDelta::MIN, TimeDelta::MAX, TimeDelta::milliseconds(-1500);

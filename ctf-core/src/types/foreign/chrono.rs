@@ -10,7 +10,9 @@ structs! {
         unix_secs: i64 = &time.timestamp(),
         nanos: u32 = &time.timestamp_subsec_nanos(),
         offset_secs: i32 = &time.offset().fix().local_minus_utc(),
-    } => DateTime::from_timestamp(unix_secs, nanos)
+    } => DateTime::from_timestamp(unix_secs, 0)
+        // Unlike the constructor, this takes a leap second at any second of the minute.
+        .and_then(|time| time.with_nanosecond(nanos))
         .zip(FixedOffset::east_opt(offset_secs))
         .map(|(time, offset)| time.with_timezone(&offset).into());
 
