@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use tracewire::{Diff, Progress, Result, Traces, Weight, printable};
+use tracewire::{Diff, Progress, ReportOptions, Result, Traces, Weight, printable};
 
 use super::reports::{OutputArgs, RowArgs, SpanArgs};
 use crate::console::Console;
@@ -132,7 +132,8 @@ pub(crate) fn diff(args: &DiffArgs, console: &Console) -> Result<()> {
     let compares = !draws || args.max_regression.is_some();
     let diff = compares.then(|| a.diff(b, &mut job, &options)).transpose()?;
     console.stop_progress();
-    let report = diff.as_ref().map(|it| it.report(&args.rows.options(&[]))).transpose()?;
+    let rows = if draws { ReportOptions::new() } else { args.rows.options(&[]) };
+    let report = diff.as_ref().map(|it| it.report(&rows)).transpose()?;
     let written = match (&drawn, &report) {
         (Some((before, after)), _) => after.write_differential_svg(before, &mut output),
         (None, report) => {

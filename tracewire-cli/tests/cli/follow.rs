@@ -123,6 +123,20 @@ fn a_file_that_a_longer_copy_replaces_is_read_once() {
 }
 
 #[test]
+fn a_file_that_is_replaced_before_its_metadata_comes_is_read_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let running = Running::start(folder.path(), PRINT);
+    put(folder.path(), &[("t/metadata", b""), ("t/a", &stream(0, 1, 1))]);
+    sync(folder.path(), &running, 0);
+    put(folder.path(), &[("t/.copy", &stream(0, 1, 2))]);
+    fs::rename(folder.path().join("t/.copy"), folder.path().join("t/a")).unwrap();
+    sync(folder.path(), &running, 1);
+    put(folder.path(), &[("t/metadata", METADATA.as_bytes())]);
+    assert!(running.numbers(12).into_iter().eq(0..12));
+    assert_eq!(running.interrupt().stdout, "");
+}
+
+#[test]
 fn files_that_were_rotated_away_unread_are_a_loss() {
     let (folder, running) = started(METADATA);
     fs::remove_file(folder.path().join("a")).unwrap();

@@ -225,6 +225,16 @@ fn an_aborted_zephyr_thread_leaves_nothing_to_the_next_with_its_id() {
         assert_eq!(cells(folder.path(), "spans trace", "name").len(), 0);
         assert_eq!(cells(folder.path(), "sched trace", "name running_ns"), ["b 40", "a 20"]);
     }
+    // It is aborted before it has ever run.
+    let folder = trace(&format!(
+        "10 0 thread_create thread_id=1 name=a
+         30 0 {abort}
+         50 0 thread_switched_in thread_id=1 name=b
+         60 0 thread_switched_out thread_id=1 name=b
+         70 0 thread_switched_in thread_id=1 name=b
+         90 0 thread_switched_out thread_id=1 name=b"
+    ));
+    assert_eq!(cells(folder.path(), "sched trace", "name running_ns"), ["b 30"]);
 }
 
 #[test]

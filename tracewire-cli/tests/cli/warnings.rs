@@ -118,6 +118,17 @@ fn the_numbers_of_2018_and_an_xray_profile_are_named() {
 }
 
 #[test]
+fn info_counts_the_losses_of_every_rotated_chunk() {
+    let uuid = "major = 1; uuid = \"00000000-0000-0000-0000-000000000001\";";
+    let (folder, metadata) = (tempfile::tempdir().unwrap(), METADATA.replace("major = 1;", uuid));
+    for (chunk, packet) in [("first", packet(0, 1, 0, 0)), ("second", packet(0, 1, 1, 7))] {
+        put(&folder.path().join(chunk), &[("metadata", metadata.as_bytes()), ("a", &packet)]);
+    }
+    let info = run_in(folder.path(), "info --json .").stdout;
+    assert!(info.contains(r#""events":12,"loss_count":1,"lost_events":7,"#), "{info}");
+}
+
+#[test]
 fn info_gives_the_total_of_lost_events_and_stays_short() {
     let folder = tempdir().unwrap();
     let bytes = Vec::from_iter((0..501).flat_map(|number| packet(0, 1, number, 7 * number)));

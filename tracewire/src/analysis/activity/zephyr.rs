@@ -59,7 +59,11 @@ impl Activity {
         name.inspect(|name| self.threads.name_thread(thread, name));
         let running = self.scheduler.running(machine, cpu);
         let (from, state, to) = match step {
-            Step::SwitchedIn => (running, State::Preempted, Some(thread)),
+            Step::SwitchedIn => {
+                // An aborted thread never runs again, so this is a new one with its id.
+                self.scheduler.task(thread).next_state.take_if(|it| *it == State::Dead);
+                (running, State::Preempted, Some(thread))
+            }
             Step::SwitchedOut => {
                 let state = self.scheduler.task(thread).next_state.take();
                 (Some(thread), state.unwrap_or(State::Unexplained), None)

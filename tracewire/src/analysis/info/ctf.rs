@@ -1,6 +1,6 @@
 //! One input of CTF may have several recordings, and each gets a summary.
 
-use ctf_reader::Recording;
+use ctf_reader::{Recording, Stream};
 
 use super::Info;
 use crate::engine::Input;
@@ -29,7 +29,8 @@ pub(super) fn gather(job: &mut Job<'_>, input: &Input, source: &CtfSource) -> Re
         for notice in &batch.notices {
             // A trace that was skipped whole has no summary, and its damage is not another's.
             let folder = notice.path().parent();
-            let stream = trace.streams().iter().position(|it| it.path().parent() == folder);
+            let is_there = |it: &Stream| it.paths().any(|path| path.parent() == folder);
+            let stream = trace.streams().iter().position(is_there);
             let owner = stream.map(|stream| stream_places[stream]);
             if let Some(place) =
                 owner.or_else(|| trace.recordings().position(|it| Some(it.path()) == folder))
