@@ -1,7 +1,11 @@
 import os
+import signal
 import sys
 
 import pytest
+
+# A shell's background job starts with SIGINT ignored, and the tests of Ctrl-C need it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
