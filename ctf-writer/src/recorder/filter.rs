@@ -29,8 +29,10 @@ impl Filter {
     pub(super) fn parse(text: &str, source: &str) -> Result<Self, Error> {
         let refuse = |rule: &str, wanted: &str| {
             let levels = "the levels are off, error, warn, info, debug and trace";
-            let message = format_args!("`{rule}` in {source} is not {wanted}; {levels}");
-            Err(Error::worded(ErrorKind::Setup, message))
+            Err(Error::worded(
+                ErrorKind::Setup,
+                format_args!("`{rule}` in {source} is not {wanted}; {levels}"),
+            ))
         };
         let rule = |rule: &str| match rule.rsplit_once('=') {
             None if NOT_LEVELS.iter().any(|word| word.eq_ignore_ascii_case(rule)) => {
