@@ -97,9 +97,8 @@ impl Diff {
     /// Returns a row for each name, with the largest change in total first. Among changes that are
     /// within a tenth of the largest of them, those that lie mostly in a span's own time come first.
     ///
-    /// The columns are `name`;
-    /// `a_count` and `b_count`, and such a pair for each of `total_ns`, `median_ns` and `p99_ns`;
-    /// `change_ns` and `self_change_ns`; and the `ratio` of the totals.
+    /// The columns are `name`; `a_count` and `b_count`, and such a pair for each of `total_ns`,
+    /// `median_ns` and `p99_ns`; `change_ns` and `self_change_ns`; and the `ratio` of the totals.
     ///
     /// # Errors
     ///

@@ -12,6 +12,7 @@ pub(crate) struct BinaryOptions {
     pub(crate) files: Vec<(Option<PathBuf>, PathBuf)>,
     /// Whether any input is XRay, so that a file may be a YAML map instead of a binary.
     pub(crate) serve_xray: bool,
+    /// The option itself. `wants_debug_info` also counts the options that imply it.
     has_debug_info: bool,
     pub(crate) debug_directory: Option<PathBuf>,
     pub(crate) target_prefix: Option<PathBuf>,
@@ -75,6 +76,7 @@ impl BinaryOptions {
             || self.debug_directory.is_some()
             || self.target_prefix.is_some()
     }
+
     /// Returns the binaries that apply to an input whose files are at `paths`.
     pub(crate) fn files_for(&self, paths: &[&Path]) -> impl Iterator<Item = &Path> {
         let serves = move |input: &PathBuf| paths.iter().any(|path| path.starts_with(input));

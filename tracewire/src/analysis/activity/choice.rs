@@ -106,8 +106,8 @@ impl Choice {
         end: Option<&Moment<'_>>,
         nanos: u64,
     ) -> bool {
-        let outcomes = || [span.outcomes.as_deref(), end.and_then(|end| end.outcomes)];
-        self.durations.as_ref().is_some_and(|it| it.admits_span(outcomes(), nanos))
+        let outcomes = [span.outcomes.as_deref(), end.and_then(|end| end.outcomes)];
+        self.durations.as_ref().is_some_and(|it| it.admits_span(outcomes, nanos))
     }
 
     /// Counts events that are chosen only now that their span has ended.

@@ -72,7 +72,7 @@ impl Activity {
     fn key(&self, at: &Moment<'_>, family: Family, pairing: &Pairing) -> Key {
         let detail = match *pairing {
             Pairing::Nesting => None,
-            Pairing::Number(field) => id_in(at.event, field),
+            Pairing::Id(field) => id_in(at.event, field),
             Pairing::Device => return shared_key(at, family, &["dev", "sector"]),
             Pairing::UserKey => return shared_key(at, family, &self.options.span_keys),
         };

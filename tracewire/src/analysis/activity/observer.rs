@@ -24,11 +24,12 @@ pub(crate) enum Purpose {
 }
 
 impl Purpose {
-    /// Whether the thread is found even for an event that is not chosen and means nothing. An open
-    /// span in a flame graph lasts until its thread's last event of any kind.
+    /// Whether the thread is found even for an event that is neither chosen nor part of a span. In a
+    /// flame graph, an open span lasts until its thread's last event of any kind.
     pub(super) const fn sees_every_event(self) -> bool {
         matches!(self, Self::Threads | Self::Stacks)
     }
+
     pub(super) const fn has_spans(self) -> bool {
         !matches!(self, Self::Scheduling | Self::Threads)
     }

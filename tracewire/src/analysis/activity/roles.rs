@@ -77,7 +77,7 @@ pub(super) enum Pairing {
     #[default]
     Nesting,
     /// Nesting, and the value of this field.
-    Number(&'static str),
+    Id(&'static str),
     /// The device and the sector, on any thread.
     Device,
     UserKey,
@@ -217,7 +217,7 @@ impl<'a> RoleFinder<'a> {
     fn of_pair(&self, name: &str) -> Option<Role> {
         let (stem, is_begin, classes @ [begin, end]) = self.stem(name)?;
         let both_have = |field| classes.iter().all(|&class| self.declared[class].fields.has(field));
-        let by = |field| if both_have(field) { Pairing::Number(field) } else { Pairing::Nesting };
+        let by = |field| if both_have(field) { Pairing::Id(field) } else { Pairing::Nesting };
         let (family, pairing, name_field) = match local(stem) {
             // A user's span may happen to have one of the names below.
             _ if both_have("span_id") && self.have_key(&classes) => {

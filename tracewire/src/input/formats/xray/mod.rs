@@ -36,7 +36,7 @@ pub(crate) struct Xray {
 /// If `head` starts a file of XRay's profiling mode, returns the error that says why it is not a
 /// trace.
 pub(super) fn refuse_profile(head: &[u8]) -> Option<xray_fdr::Error> {
-    Log::from_bytes(head).err().filter(|_| Header::is_profile(head))
+    Header::is_profile(head).then(|| Log::from_bytes(head).err())?
 }
 
 pub(crate) fn open_map(path: &Path) -> Result<InstrumentationMap> {

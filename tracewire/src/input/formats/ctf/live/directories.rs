@@ -131,8 +131,8 @@ impl Directories {
             && file.is_continued_at(path, status.len())
         {
             self.numbers.retain(|_, it| *it != number);
+            self.numbers.insert(id.clone(), number);
             (file.stamp.0, file.handle) = (id, None);
-            self.numbers.insert(file_id(path, status), number);
         }
     }
 
@@ -168,7 +168,9 @@ impl Directories {
         let new = || StreamFile::new(path.clone(), stamp.clone(), self.scans);
         let file = self.files.entry(number).or_insert_with(new);
         // A copy may replace the file before any of it is read, so its start is noted now.
-        opened.as_ref().inspect(|it| _ = file.is_same(it));
+        if let Some(opened) = opened.as_ref().filter(|_| known.is_none()) {
+            _ = file.is_same(opened);
+        }
         // For data that was written before the first scan, the file's age counts towards the delay.
         let age = stamp.2.filter(|_| self.scans == 1).and_then(|it| it.elapsed().ok());
         let seen = Instant::now().checked_sub(age.unwrap_or_default().min(self.delay));
