@@ -28,6 +28,16 @@ fn by_items(select: &Select<'_>) -> Vec<String> {
     lines
 }
 
+fn steps_back(select: &Select<'_>) -> bool {
+    let mut items = select.items();
+    while let Some(item) = items.next().expect("nothing is fatal") {
+        if matches!(item, Item::Notice(notice) if notice.topic() == Some("step back")) {
+            return true;
+        }
+    }
+    false
+}
+
 fn next_block(partitions: &mut Vec<Partition>) -> Option<Rc<Block>> {
     let mut block = Block::new();
     while !partitions.first_mut()?.read(&mut block).expect("nothing is fatal") {
@@ -184,7 +194,10 @@ proptest! {
         let trace = open(OpenOptions::new(), sources);
         let mut select = trace.select();
         if let Some(begin) = begin {
-            select = select.time_range(time_of(begin).into()..=time_of(begin + 20).into());
+            // A reader that has seen time step back reads on past the range, but a later partition
+            // has not seen that.
+            let end = if steps_back(&select) { i128::MAX } else { time_of(begin + 20).into() };
+            select = select.time_range(time_of(begin).into()..=end);
         }
         if let Some(index) = shard {
             select = select.shard(index, 3.try_into()?);

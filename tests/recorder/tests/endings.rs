@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
-use std::thread;
 use std::time::Duration;
+use std::{fs, thread};
 
 use ctf_reader::{Item, Trace};
 use tempfile::TempDir;
@@ -94,7 +94,13 @@ fn a_kill_under_load_costs_at_most_the_last_interval() {
     let mut counts = BufReader::new(child.stdout.take().unwrap()).lines();
     let recorded =
         counts.by_ref().map(|it| it.unwrap().parse::<usize>().unwrap()).find(|&it| it > 0).unwrap();
-    thread::sleep(Duration::from_secs(1));
+    // The main thread records nothing after its note, so only the timed flush can write that.
+    let has_note = || {
+        let run = fs::read_dir(&folder).unwrap().next().unwrap().unwrap().path();
+        let files = fs::read_dir(run).unwrap().filter_map(|it| fs::read(it.unwrap().path()).ok());
+        files.into_iter().any(|it| it.windows(5).take(4096).any(|it| it == b"idle\0"))
+    };
+    (0..30).inspect(|_| thread::sleep(Duration::from_secs(1))).any(|_| has_note());
     child.kill().unwrap();
     child.wait().unwrap();
 
