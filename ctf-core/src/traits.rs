@@ -75,6 +75,10 @@ pub trait EventSet {
     #[doc(hidden)]
     const CLASSES: &'static [EventClass];
 
+    /// The id of the stream class, if the type states one.
+    #[doc(hidden)]
+    const STREAM_ID: Option<u32> = None;
+
     /// Decodes the class at `index`. `finish` runs in the decoder's function, so that the result is
     /// built in its final place.
     #[doc(hidden)]
@@ -103,6 +107,7 @@ pub trait EventSet {
 impl<E: EventSet> EventSet for &E {
     type Decoded<'a> = E::Decoded<'a>;
     const CLASSES: &'static [EventClass] = E::CLASSES;
+    const STREAM_ID: Option<u32> = E::STREAM_ID;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn decode_class<'a, S: Source<'a>, R>(

@@ -21,19 +21,19 @@ pub(crate) fn expand(item: &Item<'_>, declared: &syn::Fields) -> Result<TokenStr
     let described = quote!(<Self as __ctf::CtfType>::TYPE.fields());
     let encode = quote!(__ctf::CtfType::encode(self, __out, __format, __around));
     let (class, encode) = (event.class(0, &described), event.encode(encode));
-    let (pattern, lacks) = (event.fields.pattern(), event.fields.lacks());
+    let (bind, lacks) = (event.fields.bind_self(item), event.fields.lacks());
     let implementation = quote! {
         const CLASS: __ctf::EventClass = #class;
 
         #[cfg_attr(not(debug_assertions), inline(always))]
         fn encode_event(&self, __out: &mut __ctf::Encoder<'_>, __around: &__ctf::Around<'_>) -> __ctf::Encoded {
-            let Self #pattern = self;
+            #bind
             #encode
         }
 
         #[cfg_attr(not(debug_assertions), inline(always))]
         fn lacks(&self, __index: __ctf::Option<usize>) -> bool {
-            let Self #pattern = self;
+            #bind
             #lacks
         }
     };
@@ -146,10 +146,11 @@ pub(crate) fn event_set_with(
         ),
         _ => (quote!(0), quote!(<Self as __ctf::CtfEvent>::encode_event)),
     };
-    let at = item.at(quote!('__a));
+    let (at, stream_id) = (item.at(quote!('__a)), optional(item.attributes.id));
     let body = quote! {
         type Decoded<'__a> = #at;
         const CLASSES: &'static [__ctf::EventClass] = #classes;
+        const STREAM_ID: __ctf::Option<u32> = #stream_id;
 
         #[cfg_attr(not(debug_assertions), inline(always))]
         fn decode_class<'__a, __S: __ctf::Source<'__a>, __R>(

@@ -11,13 +11,6 @@ use crate::event::{Event, event_set_with};
 use crate::item::Item;
 use crate::stream;
 
-/// Whether each variant holds one value, as those of a stream hold their events.
-pub(crate) fn only_lists(data: &DataEnum) -> bool {
-    let holds_one =
-        |it: &syn::Variant| matches!(&it.fields, syn::Fields::Unnamed(it) if it.unnamed.len() == 1);
-    data.variants.iter().all(holds_one)
-}
-
 pub(crate) fn expand(item: &Item<'_>, data: &DataEnum) -> Result<TokenStream> {
     let Item { input, attributes, .. } = item;
     if !item.has_only_lifetimes() || data.variants.is_empty() {

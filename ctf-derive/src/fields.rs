@@ -38,6 +38,12 @@ impl Field<'_> {
         quote!(#local)
     }
 
+    /// A reference to a copy of this field of `self`. Rust allows none into a packed struct.
+    pub(crate) fn aligned_copy(&self) -> TokenStream {
+        let member = &self.member;
+        quote!(&{ self.#member })
+    }
+
     fn may_be_flattened(&self) -> bool {
         self.is_payload || self.attributes.has("flatten")
     }
@@ -282,6 +288,17 @@ impl<'a> Fields<'a> {
         let all = || self.members.iter().chain(&self.context).chain(&self.skipped);
         let (members, locals) = (all().map(|it| &it.member), all().map(Field::local));
         quote!({ #(#members: #locals),* })
+    }
+
+    /// Returns the statements that bind each field of the struct `self` to its local.
+    pub(crate) fn bind_self(&self, item: &Item<'_>) -> TokenStream {
+        if !item.is_packed() {
+            let pattern = self.pattern();
+            return quote!(let Self #pattern = self;);
+        }
+        let stored = || self.members.iter().chain(&self.context);
+        let (locals, copies) = (stored().map(Field::local), stored().map(Field::aligned_copy));
+        quote!(#(let #locals = #copies;)*)
     }
 
     /// Returns the code that encodes the fields. `described` is their constant `Struct`.

@@ -99,6 +99,11 @@ impl<'a> Item<'a> {
         out
     }
 
+    pub(crate) fn is_packed(&self) -> bool {
+        let mut reprs = self.input.attrs.iter().filter(|it| it.path().is_ident("repr"));
+        reprs.any(|repr| mention(repr.to_token_stream(), &parse_quote!(packed)))
+    }
+
     pub(crate) fn has_only_lifetimes(&self) -> bool {
         self.input.generics.params.iter().all(|it| matches!(it, GenericParam::Lifetime(_)))
     }

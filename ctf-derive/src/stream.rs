@@ -84,13 +84,31 @@ impl Ids {
     }
 }
 
+/// The type in a variant that holds one value, as those of a stream hold their events.
+fn held_type(variant: &syn::Variant) -> Option<&Type> {
+    match &variant.fields {
+        syn::Fields::Unnamed(only) if only.unnamed.len() == 1 => Some(&only.unnamed[0].ty),
+        _ => None,
+    }
+}
+
+/// Whether the variants are events themselves. If only some were, the others would lose the names
+/// and levels of the events that they hold.
+pub(crate) fn lists_nothing(data: &DataEnum) -> bool {
+    !data.variants.is_empty() && data.variants.iter().all(|it| held_type(it).is_none())
+}
+
 fn list(data: &DataEnum) -> Result<Vec<Listed<'_>>> {
     let (mut events, mut ids) = (Vec::new(), Ids::default());
     for variant in &data.variants {
         let (ident, attributes) = (&variant.ident, Attributes::parse(&variant.attrs)?);
         attributes.allow("a stream's variant", &[&["id"]])?;
-        let id = ids.next(ident, &attributes)?;
-        events.extend(variant.fields.iter().map(|only| Listed { ident, ty: &only.ty, id }));
+        let Some(ty) = held_type(variant) else {
+            let hint = "to make each variant an event of its own, derive `CtfEvent` instead";
+            let message = format!("it must hold one event, as in `{ident}({ident})`; {hint}");
+            return Err(Error::new(ident.span(), message));
+        };
+        events.push(Listed { ident, ty, id: ids.next(ident, &attributes)? });
     }
     Ok(events)
 }

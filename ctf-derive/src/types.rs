@@ -46,12 +46,12 @@ pub(crate) fn not_transparent(key: &syn::Ident) -> Error {
 
 pub(crate) fn structure(item: &Item<'_>, fields: &Fields<'_>) -> TokenStream {
     let (ident, described) = (&item.input.ident, quote!(<Self as __ctf::CtfType>::TYPE.fields()));
-    let (pattern, encode, lookup) =
-        (fields.pattern(), fields.encode(&described), fields.lookup(&described));
+    let (bind, encode, lookup) =
+        (fields.bind_self(item), fields.encode(&described), fields.lookup(&described));
     let methods = Methods {
-        encode: quote!(let Self #pattern = self; #encode),
+        encode: quote!(#bind #encode),
         decode: fields.decode(item, &quote!(#ident)),
-        lookup: Some(quote!(let Self #pattern = self; #lookup)),
+        lookup: Some(quote!(#bind #lookup)),
         is_missing: None,
     };
     let description = fields.description(item);
@@ -71,7 +71,11 @@ fn newtype(item: &Item<'_>, fields: Fields<'_>) -> Result<TokenStream> {
     let checks = item.allow_beside_event("a newtype", &only.attributes, &allowed)?;
     let (value, pattern, local) = (only.value(), fields.pattern(), only.local());
     let decode = fields.construct(item, &quote!(#ident), [value.decode(item, &quote!(__source))]);
-    let wrapper = Wrapper::new(item, value, quote!({ let Self #pattern = self; #local }));
+    let reference = match item.is_packed() {
+        true => only.aligned_copy(),
+        false => quote!({ let Self #pattern = self; #local }),
+    };
+    let wrapper = Wrapper::new(item, value, reference);
     Ok([checks, wrapper.implement(item, decode)].into_iter().collect())
 }
 

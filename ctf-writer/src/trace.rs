@@ -261,7 +261,7 @@ impl<S: CtfStream, C: Clock> StreamWriter<S, C> {
     ///
     /// # Errors
     ///
-    /// If the file cannot be written.
+    /// If the file cannot be written, or as [`PacketWriter::set_packet_context`] does.
     pub fn set_packet_context(&mut self, context: S::PacketContext) -> Result<(), Error> {
         self.writer.set_packet_context(context)?;
         self.writer.sink_mut().check()

@@ -391,8 +391,15 @@ impl<S: CtfStream, B: AsMut<[u8]>, C: Clock, K: PartialSink> PacketWriter<S, B, 
     ///
     /// # Errors
     ///
-    /// Fails for the same reasons as [`flush`](Self::flush).
+    /// Fails for the same reasons as [`flush`](Self::flush). An exact stream without packet sizes
+    /// has its context only at its start, so there it also fails once anything has been written.
     pub fn set_packet_context(&mut self, context: S::PacketContext) -> Result<(), Error> {
+        let has_events = self.framer.state != State::Idle && !self.framer.is_empty();
+        let has_begun = has_events || self.framer.sequence != 0;
+        if matches!(&S::EXACT, Some(exact) if !exact.has_packets()) && has_begun {
+            let what = "a stream without packet sizes has only one packet context";
+            return Err(Error::new(ErrorKind::Inexpressible, what));
+        }
         self.end_packet();
         self.framer.send_waiting(self.buffer.as_mut(), &mut self.sink);
         self.hand_over()?;

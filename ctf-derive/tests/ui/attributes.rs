@@ -53,4 +53,10 @@ struct Undecided {
 #[ctf(rename_all = "Title Case")]
 struct Titled;
 
+#[derive(CtfStream)]
+enum Mixed {
+    First(First),
+    Timeout,
+}
+
 fn main() {}

@@ -92,7 +92,7 @@ impl Generator {
         self.location.enter_stream(stream.id());
         let order = order_word(self.order);
         let mut attributes = vec![quote!(byte_order = #order)];
-        if stream.id() != 0 {
+        if stream.id() != 0 || metadata.streams().len() > 1 {
             let id = self.id(stream.id())?;
             attributes.push(quote!(id = #id));
         }

@@ -50,9 +50,10 @@ fn dependency() -> Option<String> {
     let manifest: toml::Table = manifest.parse().ok()?;
     let mut fronts = Vec::new();
     for (rank, table) in ["dependencies", "dev-dependencies"].into_iter().enumerate() {
-        for (name, settings) in
-            manifest.get(table).and_then(toml::Value::as_table).into_iter().flatten()
-        {
+        let targets = manifest.get("target").and_then(toml::Value::as_table).into_iter();
+        let of_targets = targets.flat_map(|it| it.values()).filter_map(|it| it.get(table));
+        let tables = manifest.get(table).into_iter().chain(of_targets);
+        for (name, settings) in tables.filter_map(toml::Value::as_table).flatten() {
             let package = settings.get("package").and_then(toml::Value::as_str).unwrap_or(name);
             let is_optional = settings.get("optional").and_then(toml::Value::as_bool) == Some(true);
             if matches!(package, "ctf-reader" | "ctf-writer") {
@@ -64,14 +65,15 @@ fn dependency() -> Option<String> {
 }
 
 /// Adds a source position to `refusal`. The model keeps no positions, so this searches the text for
-/// the field's name, starting at its event's name.
+/// the field's name: first in its event, and then anywhere, since its type may be a shared one.
 fn located(refusal: &Refusal, file: &str, content: &[u8]) -> Error {
     let source = Source::decode(content, &mut Vec::new());
     let text = source.as_ref().map_or("", |source| &source.text);
     let event = refusal.event.as_ref().and_then(|name| find_word(text, 0, name));
     let field = refusal.field.as_ref().and_then(|name| {
-        let starts = [event.as_ref().map_or(0, |span| span.end), 0];
-        starts.into_iter().find_map(|start| find_word(text, start, name))
+        let start = event.as_ref().map_or(0, |span| span.end);
+        let end = find_block(&text[start..], "event").map_or(text.len(), |it| start + it.start);
+        find_word(&text[..end], start, name).or_else(|| find_word(text, 0, name))
     });
     let block = || Some(find_block(text, refusal.block?).unwrap_or(0..0));
     let fault = match field.or(event).or_else(block) {

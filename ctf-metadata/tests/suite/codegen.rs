@@ -129,6 +129,12 @@ fn errors_come_with_their_line() {
         compile("integer { size = 129; } _v;"),
         Err((ErrorKind::Inexpressible, Some((5, 26))))
     );
+    let shared = "struct big { integer { size = 129; } v; };\n\
+        event { name = a; id = 0; fields := struct big; };\n\
+        event { name = b; id = 1; fields := struct { u8 v; }; };";
+    fs::write(&input, format!("{START}{shared}")).unwrap();
+    let error = Builder::new().with_output(&output).compile(&input).unwrap_err();
+    assert_eq!(error.diagnostics()[0].position(), Some((4, 38)));
     assert!(!output.exists());
     assert_eq!(compile("u8 v;"), Ok(()));
     assert!(fs::read_to_string(&output).unwrap().contains("pub v: u8"));

@@ -21,6 +21,17 @@ pub(super) fn recorded_type(class: Class<'_>) -> Option<&str> {
     class.event_class().emf_uri()?.strip_prefix(Origin::SCHEME)
 }
 
+/// Whether `class` is outside the stream class `stream_id`, which has its own event of that name.
+/// The two need not be the same event, so it is no error if their fields differ.
+pub(super) fn is_namesake(class: Class<'_>, stream_id: u32) -> bool {
+    let mut streams = class.recording().metadata().streams().iter();
+    let own = streams.find(|it| it.id() == u64::from(stream_id));
+    own.is_some_and(|own| {
+        own.id() != class.stream_class().id()
+            && own.events().iter().any(|it| it.name() == class.event_class().name())
+    })
+}
+
 impl Wanted {
     pub(super) fn new<T: EventSet>(trace: &Trace) -> Self {
         let recorded: Vec<_> = trace.classes().filter_map(recorded_type).collect();

@@ -1,5 +1,6 @@
 //! Matches the description of a Rust type with a class's fields, by name.
 
+use std::collections::HashMap;
 use std::slice;
 use std::sync::Arc;
 
@@ -162,10 +163,21 @@ impl Matcher {
     }
 
     /// Checks that a label has the same values in the trace and in Rust. Otherwise a `match` on it
-    /// would be wrong.
+    /// would be wrong. A label such as Rust's `OnHold` is also compared with C's `ON_HOLD`.
     fn compare_labels(&mut self, wanted: Field, found: &Integer) {
-        for label in wanted.format.labels {
-            let mapping = found.mappings().iter().find(|mapping| mapping.label() == label.name);
+        let (labels, mappings) = (wanted.format.labels, found.mappings());
+        let letters = |name: &str| name.replace('_', "").to_lowercase();
+        let mut alike = HashMap::<_, Vec<_>>::new();
+        for mapping in mappings.iter().filter(|it| labels.iter().all(|own| own.name != it.label()))
+        {
+            alike.entry(letters(mapping.label())).or_default().push(mapping);
+        }
+        for label in labels {
+            let mapping = mappings.iter().find(|mapping| mapping.label() == label.name);
+            let mapping = mapping.or_else(|| match alike.get(&letters(label.name))?[..] {
+                [only] => Some(only),
+                _ => None,
+            });
             if mapping.is_some_and(|it| {
                 !it.ranges().contains(label.low) || !it.ranges().contains(label.high)
             }) {

@@ -66,8 +66,11 @@ impl Trace {
     pub fn bind<T: EventSet>(&self) -> Result<Binding<T>, Error> {
         let wanted = Wanted::new::<T>(self);
         let classes = Classes::new(self, std::any::type_name::<T>(), |class, matcher| {
-            let index = wanted.index_for(class)?;
-            Some(matcher.event(class, index, &T::CLASSES[index]))
+            let (index, mut unreported) = (wanted.index_for(class)?, Matcher::default());
+            let is_namesake = T::STREAM_ID.is_some_and(|id| choice::is_namesake(class, id));
+            let matcher = if is_namesake { &mut unreported } else { matcher };
+            let plan = matcher.event(class, index, &T::CLASSES[index]);
+            unreported.mismatches.is_empty().then_some(plan)
         })?;
         if classes.0.iter().all(|(_, plan)| plan.is_none()) {
             let what = match T::CLASSES {

@@ -146,6 +146,50 @@ fn a_wrong_struct_gets_every_mismatch() {
 }
 
 #[test]
+fn labels_are_compared_in_any_case() {
+    #[derive(CtfType)]
+    #[ctf(rename_all = "SCREAMING_SNAKE_CASE")]
+    enum Swapped {
+        Busy,
+        Idle,
+    }
+    #[derive(CtfEvent)]
+    #[ctf(name = "sched:switch")]
+    struct Wrong {
+        state: Swapped,
+    }
+    let error = switches(Version::V1_8).1.bind::<Wrong>().unwrap_err().to_string();
+    assert!(error.contains("has other values for the label `BUSY`"), "{error}");
+}
+
+#[test]
+fn a_stream_with_an_id_passes_over_another_streams_event_of_the_same_name() {
+    #[derive(CtfEvent, Debug, PartialEq)]
+    #[ctf(id = 0)]
+    enum First {
+        Start { a: u8 },
+    }
+    #[derive(CtfEvent)]
+    enum Any {
+        Start { a: u8 },
+    }
+    let metadata = "/* CTF 1.8 */ typealias integer { size = 8; } := u8;
+        trace { major = 1; minor = 8; byte_order = le; packet.header := struct { u8 stream_id; }; };
+        stream { id = 0; }; stream { id = 1; };
+        event { name = start; stream_id = 0; fields := struct { u8 a; }; };
+        event { name = start; stream_id = 1; fields := struct { u8 b; }; };";
+    let folder = tempfile::tempdir().unwrap();
+    for (name, bytes) in [("metadata", metadata.as_bytes()), ("s0", &[0, 7]), ("s1", &[1, 8])] {
+        std::fs::write(folder.path().join(name), bytes).unwrap();
+    }
+    let trace = Trace::open(&folder).unwrap();
+    let (binding, mut events) = (trace.bind::<First>().unwrap(), trace.events());
+    let decoded = [(); 2].map(|()| binding.decode(&events.next().unwrap().unwrap()).unwrap());
+    assert_eq!(decoded, [Some(First::Start { a: 7 }), None]);
+    assert_eq!(trace.bind::<Any>().unwrap_err().kind(), ErrorKind::Mismatch);
+}
+
+#[test]
 fn a_binding_refuses_the_events_of_another_trace() {
     let ((_first, one), (_second, other)) = (switches(Version::V1_8), switches(Version::V1_8));
     let binding = one.bind::<Kernel>().unwrap();

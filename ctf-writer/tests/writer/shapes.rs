@@ -95,6 +95,34 @@ fn the_variants_of_an_enum_are_events() {
 }
 
 #[test]
+fn packed_structs_are_events_and_fields() {
+    #[derive(CtfType, Clone, Copy, Debug, PartialEq)]
+    #[repr(C, packed(2))]
+    struct Address(u64);
+    #[derive(CtfType, Clone, Copy, Debug, PartialEq)]
+    #[repr(C, packed)]
+    struct Head {
+        kind: u8,
+        to: Address,
+    }
+    #[derive(CtfEvent, Clone, Copy, Debug, PartialEq)]
+    #[repr(C, packed)]
+    struct Frame {
+        head: Head,
+        #[ctf(as = u16)]
+        length: u32,
+        vlan: Option<u16>,
+    }
+    #[derive(CtfStream, Debug, PartialEq)]
+    enum Link {
+        Frame(Frame),
+    }
+    let head = Head { kind: 1, to: Address(1 << 40) };
+    let events = [Some(7), None].map(|vlan| Link::Frame(Frame { head, length: 1500, vlan }));
+    assert_round_trip!(Link, layouts(&VERSIONS), events);
+}
+
+#[test]
 fn a_stream_can_declare_its_events_in_place() {
     #[derive(CtfType, Default)]
     struct Thread {

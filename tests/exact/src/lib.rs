@@ -146,7 +146,11 @@ fn a_stream_without_sizes_has_its_start_once() {
     let board = Board::at(0);
     let mut writer = board.writer::<headless::Stream>(12);
     writer.set_packet_context(headless::StreamPacketContext { board: "nrf".into() }).unwrap();
-    (1..=4).for_each(|value| _ = writer.write(&headless::Sample { value }).unwrap());
+    for value in 1..=4 {
+        _ = writer.write(&headless::Sample { value }).unwrap();
+        let other = headless::StreamPacketContext { board: "stm".into() };
+        assert_eq!(writer.set_packet_context(other).unwrap_err().kind(), ErrorKind::Inexpressible);
+    }
     writer.flush().unwrap();
     assert_eq!(*board.bytes.borrow(), b"\xc1\x1f\xfc\xc1nrf\0\x01\0\x02\0\x03\0\x04\0");
 }

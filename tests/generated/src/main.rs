@@ -77,11 +77,14 @@ where
         created => created?,
     };
     compare_models(metadata, stream, folder.path())?;
-    if metadata.streams().len() > 1 || metadata.streams()[stream].events().is_empty() {
+    if metadata.streams()[stream].events().is_empty() {
         return Ok(0);
     }
-    let (events, context, mut writer) =
-        (trace.bind::<S>()?, trace.bind_context::<S::Context>()?, copy.stream()?);
+    let events = trace.bind::<S>()?;
+    if metadata.streams().len() > 1 {
+        return Ok(0);
+    }
+    let (context, mut writer) = (trace.bind_context::<S::Context>()?, copy.stream()?);
     let mut originals = Vec::new();
     each_event(&trace, &mut |event| {
         let typed = events.decode(event)?.ok_or("an event is not bound")?;
