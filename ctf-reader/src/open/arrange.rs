@@ -64,10 +64,10 @@ pub(super) fn arrange(
     for (number, segment) in (1..).zip(files) {
         let pieces = match () {
             () if segment.is_pipe() => Ok(Vec::new()),
-            () if settings.is_ring => packets(&heads, &segment),
+            () if settings.is_ring => packets(&heads, &segment, true),
             () => first_packet(&heads, &segment).and_then(|head| match head {
                 Some(head) if has_several_streams(&heads, &segment, &head, is_only_file)? => {
-                    packets(&heads, &segment)
+                    packets(&heads, &segment, false)
                 }
                 head => Ok(Vec::from_iter(head.map(|it| Piece::new(segment.clone(), it)))),
             }),
@@ -138,8 +138,9 @@ fn has_several_streams(
 }
 
 /// Splits `segment` into one piece for each packet. Damaged bytes stay with the preceding packet,
-/// or with the first if none precedes them. Runs of zeros are dropped.
-fn packets(heads: &HeadReader<'_>, segment: &Segment) -> io::Result<Vec<Piece>> {
+/// or with the first if none precedes them. Zeros between packets are unused slots in a ring, and
+/// are dropped. Elsewhere they are damage, and go with the next packet so that a cursor reports them.
+fn packets(heads: &HeadReader<'_>, segment: &Segment, is_ring: bool) -> io::Result<Vec<Piece>> {
     let mut window = segment.probe();
     let mut pieces: Vec<Piece> = Vec::new();
     let mut offset = segment.bytes.start;
@@ -155,7 +156,8 @@ fn packets(heads: &HeadReader<'_>, segment: &Segment) -> io::Result<Vec<Piece>> 
             head = heads.find(&mut window, u64::MAX)?;
             let found = head.as_ref().map_or(segment.bytes.end, |head| head.offset_bytes);
             match pieces.last_mut() {
-                _ if found == after_zeros => start = found,
+                _ if found == after_zeros && is_ring => start = found,
+                _ if found == after_zeros => {}
                 Some(before) => (before.segment.bytes.end, start) = (found, found),
                 None => {}
             }
@@ -180,7 +182,7 @@ fn join(heads: &HeadReader<'_>, mut pieces: Vec<Piece>, are_packets: bool) -> Ve
             return vec![pieces];
         }
         let split = |file: Piece| {
-            let packets = packets(heads, &file.segment).ok().filter(|it| !it.is_empty());
+            let packets = packets(heads, &file.segment, false).ok().filter(|it| !it.is_empty());
             packets.unwrap_or_else(|| vec![file])
         };
         pieces = pieces.into_iter().flat_map(split).collect();

@@ -175,7 +175,7 @@ impl HeadReader<'_> {
             // A crash, or a dump of a buffer in use, leaves the end at zero.
             end_ticks: end
                 .map(|end| advance_clock(framer.clock, end.value, mask(end.size_bits as u32)))
-                .filter(|&end| end >= begin_ticks.unwrap_or(0)),
+                .filter(|&end| end > 0 && end >= begin_ticks.unwrap_or(0)),
             specials: framer.specials.clone(),
         })
     }

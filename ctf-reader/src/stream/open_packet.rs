@@ -63,6 +63,11 @@ impl Cursor {
             self.source.move_past(&head, head.size.map(|_| end_bytes));
             return Ok(());
         }
+        if number == 1 && self.source.stream.settings.is_ring && head.order() == (None, None) {
+            let what = "the ring's packets have neither a whole time nor a sequence number, so \
+                        they are read in the order of the file, and their times may be wrong";
+            self.report(NoticeKind::Warning, head.offset_bytes, what);
+        }
         self.notices.extend(losses.into_iter().flatten());
         let quirks = self.source.stream.quirks;
         let end_ticks = head.end_ticks.filter(|_| !quirks.ends_early && !quirks.begins_late);

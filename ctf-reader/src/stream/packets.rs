@@ -162,7 +162,7 @@ impl PacketSource {
     /// Afterwards `framer` holds the values of the packet's context.
     pub(super) fn step(&mut self, framer: &mut Framer) -> io::Result<Found> {
         if let Some(time) = self.start_time.take() {
-            return self.seek(time).map(|()| Found::Nothing);
+            return self.seek(time, framer).map(|()| Found::Nothing);
         }
         let offset = self.next_packet_bytes;
         move_to(&mut self.window, offset)?;
@@ -220,20 +220,37 @@ impl PacketSource {
         damage
     }
 
-    fn seek(&mut self, time: i128) -> io::Result<()> {
+    fn seek(&mut self, time: i128, framer: &mut Framer) -> io::Result<()> {
+        let start = self.position();
+        let Some((target, begin_time)) = self.packet_before(time)? else { return Ok(()) };
+        // A packet's losses are the rise of its counters, so the packet before it is read too.
+        if let Some(begin_time) = begin_time.filter(|_| target > start) {
+            self.packet_before(begin_time)?.inspect(|&(earlier, _)| self.start_at(earlier));
+            while self.position() < target {
+                if let Found::Packet(FoundPacket { head, end_bytes, .. }) = self.step(framer)? {
+                    self.move_past(&head, head.size.map(|_| end_bytes));
+                }
+            }
+        }
+        self.start_at(target);
+        (self.has_skipped_packets, self.packets_met, self.previous) = (target > start, 0, None);
+        Ok(())
+    }
+
+    /// The position and the time of the last packet that begins before `time`.
+    fn packet_before(&self, time: i128) -> io::Result<Option<(Position, Option<i128>)>> {
         let is_early = |segment: &&Segment| segment.begin_time.is_some_and(|begin| begin < time);
         let Some(last) = self.stream.segments.iter().take_while(is_early).count().checked_sub(1)
         else {
-            return Ok(());
+            return Ok(None);
         };
-        if let Some(head) =
-            last_packet_before(&self.stream.heads(), &self.stream.segments[last], time)?
-        {
-            self.start_segment(last);
-            self.has_skipped_packets = last > 0 || head.offset_bytes > self.next_packet_bytes;
-            self.next_packet_bytes = head.offset_bytes;
-        }
-        Ok(())
+        let head = last_packet_before(&self.stream.heads(), &self.stream.segments[last], time)?;
+        Ok(head.map(|head| ((last, head.offset_bytes), head.begin_time())))
+    }
+
+    fn start_at(&mut self, (segment, offset): Position) {
+        self.start_segment(segment);
+        self.next_packet_bytes = offset;
     }
 
     fn start_segment(&mut self, index: usize) {

@@ -315,8 +315,9 @@ impl Partition {
                 return Err(Error::new(ErrorKind::Unsuited, path, what).at(position.1));
             }
             // The previous packet's end time stands in for its last event, so that a step back is
-            // still detected.
-            let end_ticks = source.previous.and_then(|packet| packet.end_ticks);
+            // still detected. A tracer that begins packets late also ends them late.
+            let previous = source.previous.filter(|_| !source.stream.quirks.begins_late);
+            let end_ticks = previous.and_then(|packet| packet.end_ticks);
             (*has_event, decoder.framed.ticks) = (end_ticks.is_some(), end_ticks.unwrap_or(0));
         }
         Ok(cursor)

@@ -14,6 +14,10 @@ use crate::framer::{Framer, HeaderKind, MAX_PACKET_BYTES, PacketFields, Stamp, W
 use crate::trace::{MIN_PACKET_BYTES, grow};
 use crate::{Error, ErrorKind, Options};
 
+/// A packet that counts a loss grows up to this size, so that it can hold all events up to the end
+/// of the loss.
+const MAX_LOSS_PACKET_BYTES: usize = 64 << 20;
+
 /// A stream class of a [`TraceWriter`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct StreamClassId(usize);
@@ -63,6 +67,8 @@ struct Stream {
     time: u64,
     /// Lost events and packets that no packet has reported yet.
     unreported: (u64, u64),
+    /// The time at which the packet that reports the latest loss must end, until it has ended.
+    loss_end: Option<u64>,
     has_packets: bool,
 }
 
@@ -163,6 +169,7 @@ impl TraceWriter {
             packet_context: None,
             time: 0,
             unreported: (0, 0),
+            loss_end: None,
             has_packets: false,
         });
         Ok(StreamId(number))
@@ -192,9 +199,29 @@ impl TraceWriter {
     ///
     /// If a file cannot be written.
     pub fn add_loss(&mut self, stream: StreamId, events: u64, packets: u64) -> Result<(), Error> {
+        self.end_loss(stream)?;
         self.end_packet(stream)?;
         let lost = &mut self.stream(stream)?.0.unreported;
         *lost = (lost.0.saturating_add(events), lost.1.saturating_add(packets));
+        Ok(())
+    }
+
+    /// Records that `events` events were lost between here and the time `end_nanos`, counted from
+    /// the origin of the stream's clock. The events up to then share one packet that ends at that
+    /// time, since readers take the time range of a loss from its packet.
+    ///
+    /// # Errors
+    ///
+    /// If a file cannot be written.
+    pub fn add_loss_until(
+        &mut self,
+        stream: StreamId,
+        events: u64,
+        end_nanos: i128,
+    ) -> Result<(), Error> {
+        self.add_loss(stream, events, 0)?;
+        let (stream, class) = self.stream(stream)?;
+        stream.loss_end = last_time_by(class, end_nanos).filter(|&end| end >= stream.time);
         Ok(())
     }
 
@@ -216,11 +243,19 @@ impl TraceWriter {
             return self.write_lacking(id, event);
         }
         let time = time(class, event.ticks)?;
+        if stream.loss_end.is_some_and(|end| end < time) {
+            self.end_loss(id)?;
+        }
         loop {
             let (stream, class) = self.stream(id)?;
             match stream.append(class, event, time) {
                 Ok(true) => return Ok(()),
-                Ok(false) => {}
+                Ok(false) if stream.loss_end.is_none() || stream.framer.is_idle() => {}
+                Ok(false) if stream.buffer.len() < MAX_LOSS_PACKET_BYTES => {
+                    stream.buffer.resize(2 * stream.buffer.len(), 0);
+                    continue;
+                }
+                Ok(false) => stream.loss_end = None,
                 Err(error) => {
                     grow(&mut stream.buffer, error)?;
                     continue;
@@ -238,6 +273,7 @@ impl TraceWriter {
     ///
     /// If a file cannot be written.
     pub fn flush(&mut self, id: StreamId) -> Result<(), Error> {
+        self.end_loss(id)?;
         let (&mut Stream { unreported, time, .. }, _) = self.stream(id)?;
         if unreported != (0, 0) {
             self.open_packet(id, time)?;
@@ -282,8 +318,20 @@ impl TraceWriter {
         self.write(id, &Event { class, payload: &payload, ..*event })
     }
 
+    /// Ends the packet of a loss that has an end. If no event has come meanwhile, it is empty.
+    fn end_loss(&mut self, id: StreamId) -> Result<(), Error> {
+        let (stream, _) = self.stream(id)?;
+        let Some(end) = stream.loss_end else { return Ok(()) };
+        if stream.framer.is_idle() {
+            let begin = if stream.has_packets { stream.time } else { end };
+            self.open_packet(id, begin)?;
+        }
+        self.end_packet(id)
+    }
+
     fn open_packet(&mut self, id: StreamId, time: u64) -> Result<(), Error> {
         let (stream, _) = self.stream(id)?;
+        let loss_end = stream.loss_end.take();
         let (events, packets) = std::mem::take(&mut stream.unreported);
         // Readers find a loss by comparing two packets, so a loss at the start of a stream needs an
         // empty packet before it.
@@ -293,6 +341,7 @@ impl TraceWriter {
         }
         let packet_bytes = self.packet_bytes;
         let (stream, class) = self.stream(id)?;
+        stream.loss_end = loss_end;
         stream.framer.discarded = stream.framer.discarded.wrapping_add(events);
         stream.framer.sequence = stream.framer.sequence.wrapping_add(packets);
         stream.buffer.resize(packet_bytes.max(stream.buffer.len()), 0);
@@ -317,7 +366,12 @@ impl TraceWriter {
         }
         self.store_metadata()?;
         let (stream, _) = self.stream(id)?;
+        let loss_end = stream.loss_end.take();
+        loss_end.inspect(|&end| stream.framer.extend_to(end));
         stream.framer.deliver(&mut stream.buffer, &mut stream.file)?;
+        if let Some(end) = loss_end {
+            (stream.time, stream.buffer) = (end, Vec::new());
+        }
         stream.file.check()
     }
 
@@ -380,6 +434,17 @@ fn time(class: &StreamPlan, ticks: u64) -> Result<u64, Error> {
         );
         Error::worded(ErrorKind::Inexpressible, what)
     })
+}
+
+/// Returns the greatest timestamp to store whose time is at most `nanos`.
+fn last_time_by(class: &StreamPlan, nanos: i128) -> Option<u64> {
+    const SECOND: i128 = 1_000_000_000;
+    let Some(clock) = class.clock.as_ref().filter(|_| !class.wire.is_old()) else {
+        return nanos.try_into().ok();
+    };
+    let next_nanos = nanos.checked_sub(i128::from(clock.offset_seconds()) * SECOND - 1)?;
+    let scaled = next_nanos.checked_mul(clock.frequency().get().into())?.checked_sub(1)?;
+    (scaled.div_euclid(SECOND) - i128::from(clock.offset_ticks())).try_into().ok()
 }
 
 #[cold]

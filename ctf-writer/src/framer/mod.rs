@@ -327,6 +327,12 @@ impl Framer {
         self.state == State::Idle
     }
 
+    /// Makes the open packet end no earlier than `time`. It must be closed next.
+    #[cfg(feature = "dynamic")]
+    pub(crate) fn extend_to(&mut self, time: u64) {
+        self.time = self.time.max(time);
+    }
+
     /// Returns whether some discarded events are not yet counted in any packet given to the sink.
     pub(crate) fn has_unreported_loss(&self) -> bool {
         self.discarded != self.reported

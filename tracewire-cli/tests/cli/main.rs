@@ -12,6 +12,7 @@ mod follow;
 mod fxt;
 mod golden;
 mod live;
+mod losses;
 mod made_up;
 mod manual;
 #[cfg(unix)]

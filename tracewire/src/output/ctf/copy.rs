@@ -1,7 +1,6 @@
 //! Writes CTF traces again, in any version.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
 
 use ctf_reader::metadata::{Clock, Metadata, Version};
 use ctf_reader::{Field, Packet, Recording, Struct};
@@ -33,10 +32,8 @@ struct Copies<'a> {
     /// For each of the reader's streams, the number of its latest packet and the stream that this
     /// is copied to.
     packets: Vec<Option<(u64, Stream)>>,
-    /// The stream that each file belongs to, as far as that is known.
-    files: HashMap<PathBuf, usize>,
-    /// Lost events and packets that are yet to be written, by their file.
-    losses: BTreeMap<PathBuf, (u64, u64)>,
+    /// The losses that are yet to be written, by the reader's index of their stream.
+    losses: BTreeMap<Option<usize>, Vec<Loss>>,
     /// This is set only for CTF 1.6, which has no clocks and so cannot hold every time.
     wild_times: Option<WildTimes>,
 }
@@ -49,6 +46,12 @@ type StreamKey = (usize, u64, Option<u64>);
 struct Stream {
     trace: usize,
     id: StreamId,
+}
+
+struct Loss {
+    events: u64,
+    packets: u64,
+    end_time: Option<i128>,
 }
 
 pub(super) fn write(
@@ -83,11 +86,6 @@ impl<'a> Copies<'a> {
             event_classes: Vec::new(),
             streams: HashMap::new(),
             packets: vec![None; streams.len()],
-            files: streams
-                .iter()
-                .enumerate()
-                .map(|(index, it)| (it.path().to_owned(), index))
-                .collect(),
             losses: BTreeMap::new(),
             wild_times: (output.version() == CtfVersion::V1_6).then(WildTimes::unsigned),
         };
@@ -145,11 +143,7 @@ impl<'a> Copies<'a> {
         let index = packet.stream_index();
         let stream = self.stream((index, class_id, packet.stream_id()))?;
         self.packets[index] = Some((packet.number(), stream));
-        self.files.insert(packet.path().to_owned(), index);
-        let trace = &mut self.traces[stream.trace];
-        if let Some((events, packets)) = self.losses.remove(packet.path()) {
-            trace.add_loss(stream.id, events, packets)?;
-        }
+        self.write_losses(Some(index), stream)?;
         let fields = packet.context().into_iter().flat_map(|context| context.iter());
         let own = fields.filter(|field| field.ty().roles().is_empty());
         let has_schemes =
@@ -158,7 +152,7 @@ impl<'a> Copies<'a> {
             Some(_) if has_schemes && SCHEMES.contains(&field.name()) => Value::Unsigned(0),
             _ => value(field).into_owned(),
         };
-        trace.set_packet_context(stream.id, own.map(copy).collect())?;
+        self.traces[stream.trace].set_packet_context(stream.id, own.map(copy).collect())?;
         Ok(stream)
     }
 
@@ -177,21 +171,35 @@ impl<'a> Copies<'a> {
 
     fn note(&mut self, notice: &Notice) {
         if let Some((events, packets)) = missing(notice) {
-            let lost = self.losses.entry(notice.path.clone()).or_default();
-            *lost = (lost.0.saturating_add(events), lost.1.saturating_add(packets));
+            let loss = Loss { events, packets, end_time: notice.end_time };
+            self.losses.entry(notice.stream).or_default().push(loss);
         }
     }
 
+    /// Writes the losses of the reader's stream at `index` to `stream`.
+    fn write_losses(&mut self, index: Option<usize>, stream: Stream) -> Result<()> {
+        let trace = &mut self.traces[stream.trace];
+        for loss in self.losses.remove(&index).unwrap_or_default() {
+            match loss {
+                Loss { events, packets: 0, end_time: Some(end) } => {
+                    trace.add_loss_until(stream.id, events, end)?;
+                }
+                Loss { events, packets, .. } => trace.add_loss(stream.id, events, packets)?,
+            }
+        }
+        Ok(())
+    }
+
     fn finish(mut self) -> Result<()> {
-        for (path, (events, packets)) in std::mem::take(&mut self.losses) {
-            let known = self.files.get(&path).and_then(|&index| {
+        for index in Vec::from_iter(self.losses.keys().rev().copied()) {
+            let known = index.and_then(|index| {
                 let original = &self.source.trace.streams()[index];
                 Some((index, original.class_id()?, original.id()))
             });
             // A file that could not be read at all has no stream, so its loss goes to the first.
             if let Some(key) = known.or_else(|| self.streams.keys().min().copied()) {
                 let stream = self.stream(key)?;
-                self.traces[stream.trace].add_loss(stream.id, events, packets)?;
+                self.write_losses(index, stream)?;
             }
         }
         Ok(self.traces.into_iter().try_for_each(TraceWriter::finish)?)

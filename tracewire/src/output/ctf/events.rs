@@ -45,6 +45,8 @@ struct Conversion {
     counts_calls: bool,
     classes: HashMap<ClassKey, EventClassId>,
     classless_events: u64,
+    /// The events that have a context of their own, which only apitrace's calls do.
+    events_with_context: u64,
     wild_times: WildTimes,
     thread_names: HashMap<u64, String>,
     batch: Vec<(u64, Pending)>,
@@ -68,6 +70,7 @@ pub(super) fn write(job: &mut Job<'_>, input: &Input, output: &mut CtfOutput) ->
         counts_calls,
         classes: HashMap::new(),
         classless_events: 0,
+        events_with_context: 0,
         wild_times: WildTimes::viewable(),
         thread_names: HashMap::new(),
         batch: Vec::new(),
@@ -83,6 +86,9 @@ pub(super) fn write(job: &mut Job<'_>, input: &Input, output: &mut CtfOutput) ->
     let mut note = |what: &str| job.report(&Notice::new(Severity::Note, &outline.path, what));
     if counts_calls {
         note("apitrace has no clock, so the time of a call is its number, in nanoseconds");
+    }
+    if let count @ 1.. = conversion.events_with_context {
+        note(&format!("calls whose `fake`, `incomplete` or `backtrace` is left out: {count}"));
     }
     if let count @ 1.. = conversion.classless_events {
         note(&format!(
@@ -112,6 +118,7 @@ impl Conversion {
             return Ok(());
         }
         self.latest_time = time.map_or(Ok(self.latest_time), fitting_nanos)?;
+        self.events_with_context += u64::from(event.context.is_some());
         let add_fields =
             |payload: &mut Members| event.fields.iter().for_each(|it| payload.extend(*it));
         let (mut key, mut context, mut payload) = self.lay_out(event, event.title(), add_fields);

@@ -1,0 +1,95 @@
+//! What a CTF tracer has lost is reported in any time range, and stays in its place in a copy.
+
+use std::path::Path;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::made_up::{run_in, stdout};
+use crate::packets::{METADATA, PACKET_BYTES, START, numbers, packet, put};
+
+const END_TIME_OFFSET: usize = 16;
+
+fn trace(metadata: &str, packets: &[Vec<u8>]) -> TempDir {
+    let folder = tempfile::tempdir().expect("there is a temporary folder");
+    put(folder.path(), &[("t/metadata", metadata.as_bytes()), ("t/s", &packets.concat())]);
+    folder
+}
+
+fn ending_at(time: u64, mut packet: Vec<u8>) -> Vec<u8> {
+    packet[END_TIME_OFFSET..][..8].copy_from_slice(&time.to_le_bytes());
+    packet
+}
+
+/// The count of each loss, and the time at which it ends.
+fn losses(folder: &Path, arguments: &str) -> Vec<(u64, u64)> {
+    let lines = stdout(folder, &format!("convert {arguments} --to jsonl -o -"));
+    let events = lines.lines().map(|line| serde_json::from_str(line).expect("it is JSON"));
+    let number = |value: &Value| value.as_u64().expect("it is a number");
+    let losses = events.filter(|event: &Value| event["kind"] == "loss");
+    let end = |loss: &Value| number(&loss["time"]) + number(&loss["duration"]);
+    losses.map(|loss| (number(&loss["fields"]["events"]), end(&loss))).collect()
+}
+
+#[test]
+fn a_seek_into_a_packet_reports_its_loss() {
+    let packets = [0, 0, 2, 7, 7].into_iter().zip(0..).map(|(lost, at)| packet(0, 1, at, lost));
+    let folder = trace(METADATA, &Vec::from_iter(packets));
+    let all = [(2, START + 17_000), (5, START + 23_000)];
+    for (begin, expected) in [("7us", &all[..]), ("14us", &all), ("20us", &all[1..]), ("26us", &[])]
+    {
+        assert_eq!(losses(folder.path(), &format!("t --begin +{begin}")), expected, "{begin}");
+    }
+}
+
+#[test]
+fn a_copy_keeps_the_end_of_a_loss() {
+    let lossy = [(1, 4), (2, 7)].map(|(at, lost)| (at, packet(0, 1, at, lost)));
+    let [second, third] = lossy.map(|(at, it)| ending_at(START + 6000 * at + 5900, it));
+    let packets = [packet(0, 1, 0, 0), second, third, packet(0, 1, 3, 7)];
+    for clock in ["name = c;", "name = c; freq = 32768; offset = 5; offset_s = 9;"] {
+        let folder = trace(&METADATA.replace("name = c;", clock), &packets);
+        let expected = losses(folder.path(), "t");
+        assert_eq!(expected.len(), 2);
+        for selection in ["--to ctf", "--to ctf2", "--to ctf -w n<3||n>20", "--to ctf -w n<3"] {
+            stdout(folder.path(), &format!("convert t {selection} -f -o copy"));
+            assert_eq!(losses(folder.path(), "copy"), expected, "{clock} {selection}");
+        }
+    }
+}
+
+#[test]
+fn a_copy_keeps_a_loss_on_its_stream_when_streams_share_a_file() {
+    let packets = [packet(0, 2, 0, 0), packet(1, 2, 0, 0), packet(1, 2, 1, 7), packet(0, 2, 1, 0)];
+    let folder = trace(METADATA, &packets);
+    stdout(folder.path(), "convert t --to ctf -o copy");
+    let warning = run_in(folder.path(), "count copy").stderr;
+    assert!(warning.contains("stream_00001") && warning.contains("7 events"), "{warning}");
+}
+
+#[test]
+fn a_zeroed_packet_is_damage_when_streams_share_a_file() {
+    let packets =
+        [packet(0, 2, 0, 0), packet(1, 2, 0, 0), vec![0; PACKET_BYTES], packet(1, 2, 1, 0)];
+    let folder = trace(METADATA, &packets);
+    let done = run_in(folder.path(), "count t");
+    assert_eq!((done.code, done.stdout.as_str()), (3, "18\n"), "{done:?}");
+    assert_eq!(stdout(folder.path(), "count t --ring"), "18\n");
+}
+
+#[test]
+fn a_cut_packet_that_begins_and_ends_at_zero_gives_its_events() {
+    let mut cut = ending_at(0, packet(0, 1, 0, 0));
+    cut[END_TIME_OFFSET - 8..END_TIME_OFFSET].fill(0);
+    cut.truncate(PACKET_BYTES - 10);
+    assert_eq!(numbers(trace(METADATA, &[cut]).path(), "t"), [0, 1, 2, 3, 4]);
+}
+
+#[test]
+fn a_ring_that_cannot_be_put_in_order_says_so() {
+    let metadata = METADATA.replace("time timestamp_begin", "u32 a; u32 b");
+    let folder =
+        trace(&metadata.replace("packet_seq_num", "c"), &[1, 0].map(|at| packet(0, 1, at, 0)));
+    let warning = run_in(folder.path(), "count t --ring").stderr;
+    assert!(warning.contains("in the order of the file"), "{warning}");
+}
