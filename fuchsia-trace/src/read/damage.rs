@@ -45,6 +45,7 @@ pub(super) enum Fault {
     Cut { record_bytes: Option<u64> },
     LostFraming { header: u64 },
     ZeroWords,
+    ZeroedEvent,
     UnknownRecord { field: &'static str, code: u8 },
     MalformedRecord(&'static str),
     UnknownArgument { code: u8 },
@@ -66,7 +67,7 @@ impl Damage {
     pub const fn kind(&self) -> DamageKind {
         match self.fault {
             Fault::BufferFull { .. } => DamageKind::BufferFull,
-            Fault::Cut { .. } => DamageKind::Cut,
+            Fault::Cut { .. } | Fault::ZeroedEvent => DamageKind::Cut,
             Fault::LostFraming { .. } => DamageKind::LostFraming,
             Fault::ZeroWords => DamageKind::ZeroWords,
             Fault::UnknownRecord { .. } => DamageKind::UnknownRecord,
@@ -108,6 +109,7 @@ impl fmt::Display for Fault {
                     "the buffer of provider {provider} filled up, so records were probably lost"
                 )
             }
+            Self::ZeroedEvent => f.write_str("a run of zeros begins inside an event"),
             Self::Cut { record_bytes: None } => {
                 f.write_str("the trace ends inside a record's header")
             }

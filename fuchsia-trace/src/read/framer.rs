@@ -6,12 +6,14 @@ use super::probe::{self, RUN_BYTES};
 use super::{Item, Options, RawRecord};
 use crate::encode::Dialect;
 use crate::error::Cause;
-use crate::layout::{WORD_BYTES, large, record};
-use crate::{ByteOrder, Error, MAX_RECORD_BYTES};
+use crate::event_kind::COMPLETE;
+use crate::layout::{WORD_BYTES, event, large, record};
+use crate::{ByteOrder, Error, MAX_RECORD_BYTES, Numbering};
 
 /// The largest size accepted for a large record of unknown type. It is low because one garbage word
 /// in 16 looks like a large record's header.
 const MAX_STRANGE_BYTES: usize = 1 << 20;
+const ZERO: [u8; WORD_BYTES] = [0; WORD_BYTES];
 
 #[derive(Debug)]
 pub(super) struct Framer<I> {
@@ -89,7 +91,12 @@ impl<I: Bytes> Framer<I> {
         } else if size_bytes == 0 {
             self.resynchronize(header)?
         } else if size_bytes <= limit_bytes && self.input.fill(size_bytes)?.len() >= size_bytes {
-            return Ok(Some(Item::Record(Frame { header, size_bytes })));
+            let frame = Frame { header, size_bytes };
+            if !self.has_lost_its_time(frame)? {
+                return Ok(Some(Item::Record(frame)));
+            }
+            self.input.consume(size_bytes);
+            Fault::ZeroedEvent
         } else if is_strange_large(header) {
             // The header is most likely garbage, and skipping its size would swallow the rest of
             // the trace.
@@ -103,6 +110,22 @@ impl<I: Bytes> Framer<I> {
             Fault::Cut { record_bytes: Some(claimed_bytes) }
         };
         Ok(Some(self.skipped_since(start, fault)))
+    }
+
+    /// Whether a run of zeros starts inside an event, and covers its time or its end. A crash
+    /// leaves that in a file that was allocated in advance.
+    fn has_lost_its_time(&mut self, Frame { header, size_bytes }: Frame) -> Result<bool, Error> {
+        if record::TYPE.get(header) != record::EVENT {
+            return Ok(false);
+        }
+        let has_end =
+            event::TYPE.get(header) == COMPLETE && self.dialect.numbering == Numbering::Current;
+        let is_zeroed = match self.input.data()[WORD_BYTES..size_bytes].as_chunks().0 {
+            words @ [ZERO, ..] => words.iter().all(|&word| word == ZERO),
+            [_, .., ZERO] => has_end,
+            _ => false,
+        };
+        Ok(is_zeroed && self.input.fill(size_bytes + WORD_BYTES)?[size_bytes..].starts_with(&ZERO))
     }
 
     /// Looks for valid records inside a record that runs past the end, which would show that its
@@ -147,7 +170,7 @@ impl<I: Bytes> Framer<I> {
     fn skip_zeros(&mut self, start: u64) -> Result<Option<Item<Frame>>, Error> {
         loop {
             let (words, part) = self.input.fill(WORD_BYTES)?.as_chunks::<WORD_BYTES>();
-            let zeros = words.iter().take_while(|&&word| word == [0; WORD_BYTES]).count();
+            let zeros = words.iter().take_while(|&&word| word == ZERO).count();
             if words.is_empty() {
                 let (size_bytes, cut) = (part.len(), part.iter().any(|&byte| byte != 0));
                 self.input.consume(size_bytes);
@@ -187,8 +210,16 @@ impl<I: Bytes> Framer<I> {
 pub(super) fn event_frame(data: &[u8], order: ByteOrder) -> Option<Frame> {
     let header = order.u64_from(*data.first_chunk()?);
     let size_bytes = record::SIZE.get(header) as usize * WORD_BYTES;
-    let whole = size_bytes != 0 && size_bytes <= data.len();
-    (record::TYPE.get(header) == record::EVENT && whole).then_some(Frame { header, size_bytes })
+    let (bytes, rest) = data.split_at_checked(size_bytes)?;
+    let is_whole = size_bytes != 0 && !may_end_in_zeros(bytes, rest);
+    (record::TYPE.get(header) == record::EVENT && is_whole).then_some(Frame { header, size_bytes })
+}
+
+/// Whether a run of zeros may begin inside the record that ends `bytes`, and go on in `rest`. The
+/// fast paths leave such a record to [`Framer::peek`].
+#[inline(always)]
+pub(super) fn may_end_in_zeros(bytes: &[u8], rest: &[u8]) -> bool {
+    rest.first_chunk().is_none_or(|next| *next == ZERO) && bytes.ends_with(&ZERO)
 }
 
 /// Whether a header is that of a large record other than a blob of a known format.

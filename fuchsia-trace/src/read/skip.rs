@@ -1,6 +1,6 @@
 //! Checks a run of events without delivering them.
 
-use super::framer::{Frame, event_frame};
+use super::framer::{Frame, event_frame, may_end_in_zeros};
 use super::tables::Provider;
 use super::{Labels, RawRecord, resolve};
 use crate::encode::Dialect;
@@ -26,12 +26,12 @@ pub(super) fn leading_events(
     // header was.
     let mut valid_headers = [0; 256];
     let (mut count, mut rest) = (0, data.as_chunks::<WORD_BYTES>().0);
-    let read = |word| dialect.order.u64_from(word);
+    let (read, mut from_last) = (|word| dialect.order.u64_from(word), rest);
     while let Some(header) = rest.first().copied().map(read) {
         let known = &mut valid_headers[usize::from(hash(header))];
         // Each arm inlines the checks. Where the layout is a constant, the compiler removes most of
         // them.
-        rest = match (header & LAYOUT_BITS, rest) {
+        let after = match (header & LAYOUT_BITS, rest) {
             (THREE_WORDS, &[_, ticks, last, ref after @ ..]) => {
                 let may_be_reversed =
                     read(last) < read(ticks) && event::TYPE.get(header) == COMPLETE;
@@ -77,7 +77,12 @@ pub(super) fn leading_events(
                 &rest[size_bytes / WORD_BYTES..]
             }
         };
-        count += 1;
+        (count, from_last, rest) = (count + 1, rest, after);
+    }
+    // `long_events` has made this check for its own, so only a short event can fail it.
+    let last = &from_last[..from_last.len() - rest.len()];
+    if may_end_in_zeros(last.as_flattened(), rest.as_flattened()) {
+        (count, rest) = (count - 1, from_last);
     }
     (count, (data.len() / WORD_BYTES - rest.len()) * WORD_BYTES)
 }

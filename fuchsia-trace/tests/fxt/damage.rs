@@ -82,6 +82,16 @@ fn zeros_are_reported_only_between_records() {
 }
 
 #[test]
+fn zeros_that_begin_inside_an_event_cut_it() {
+    let complete = [W(0x0004_0054), W(7), W(1), W(2), W(9)];
+    for kept in 1..complete.len() {
+        let bytes = trace(&[&EVENT[..], &complete[..kept], &[W(0); 9]].concat());
+        let contents = read(&bytes);
+        assert_eq!((contents.damage, contents.lines.len()), (vec![(Cut, 40, 40)], 1), "{kept}");
+    }
+}
+
+#[test]
 fn records_are_found_again_after_garbage_of_any_length() {
     for garbage in [&[0xff; 21][..], &[0x04, 0, 0xee, 0xee, 0xee], &[0xff; 300_000]] {
         let events = trace(&[EVENT; 4].concat());

@@ -53,3 +53,15 @@ fn skipping_stops_where_reading_first_finds_a_fault_or_a_reversed_event() {
     // allow, or the 10 of 2018. Those of the complete event stop at its third.
     assert_eq!(totals[1..], [0, 8, 2 * (13 * 3 + 8 * 10)]);
 }
+
+#[test]
+fn skipping_stops_before_an_event_that_zeros_have_cut() {
+    let start = [W(MAGIC), W(0x0001_0033), W(1), W(1), W(0x0102_0024), W(5), W(0x0102_0024), W(6)];
+    for header in [0x0102_0024, 0x0104_0034, 0x0002_0044] {
+        let events = [W(0x0102_0024), W(7), W(header), W(0), W(0), W(0), W(0)];
+        let bytes = assemble(ByteOrder::Little, &[&start[..], &events].concat());
+        let mut reader = started(&bytes, Options::new());
+        reader.skip_events();
+        assert!(matches!(reader.next(), Ok(Some(Item::Damage(_)))), "{header:#x}");
+    }
+}
