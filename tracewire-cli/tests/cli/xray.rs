@@ -71,6 +71,33 @@ fn a_header_alone_is_zero_events() {
 }
 
 #[test]
+fn stats_ask_for_the_binary_only_without_it() {
+    let log = include_bytes!("../../../xray-fdr/tests/fixtures/threads.xray");
+    let asks = |command| pipe(command, log).stderr.contains("that was traced with --binary");
+    assert!(asks("stats --by span") && !asks("stats --by span --binary map.yaml"));
+}
+
+#[test]
+fn a_call_is_unwound_even_if_its_catcher_is_not_chosen() {
+    let log = include_bytes!("../../../xray-fdr/tests/fixtures/threads.xray");
+    let row = |filter| {
+        let table = pipe(&format!("xray account --binary map.yaml --format csv{filter}"), log);
+        table.stdout.lines().find(|row| row.contains("parse")).unwrap().to_owned()
+    };
+    for filter in [" -e parse*", " -e parse* -e serve*", " -w name=~\"parse*\""] {
+        assert_eq!(row(filter), row(""), "{filter}");
+    }
+}
+
+#[test]
+fn an_offset_leaves_the_details_in_the_summary() {
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../xray-fdr/tests/fixtures");
+    let text =
+        crate::made_up::stdout(&fixtures, "info threads.xray --offset threads.xray=1s --json");
+    assert!(text.contains("ticks_per_second") && text.contains("thread "), "{text}");
+}
+
+#[test]
 fn refusals_name_their_cause() {
     for (command, cause) in [
         ("count --set-limit threads=1", "limit `threads`"),

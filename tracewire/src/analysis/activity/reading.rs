@@ -16,7 +16,7 @@ use crate::input::{Need, Outline, Recorded, Request};
 use crate::model::filter::Criteria;
 use crate::{Format, Job, Notice, Result, Selection, Severity};
 
-pub(crate) const UNNAMED_IN_XRAY: &str = "some functions have only their id; pass the program with --binary, \
+pub(crate) const UNNAMED_IN_XRAY: &str = "some functions have only their id; pass the build that was traced with --binary, \
     and then each instrumented library in the order of loading";
 
 /// How the events of one input are read.

@@ -68,11 +68,7 @@ impl Info {
                 Ok(())
             })
         })?;
-        // With an offset, the format's details are left out, since their times would not be
-        // shifted.
-        let description = description
-            .map(|it| if outline.offset_nanos == 0 { *it } else { Description::default() });
-        Ok(Vec::from_iter(description.map(|description| Self { description, events, ..info })))
+        Ok(Vec::from_iter(description.map(|it| Self { description: *it, events, ..info })))
     }
 
     fn add_event(&mut self, event: &Event<'_>) {

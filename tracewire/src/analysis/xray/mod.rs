@@ -24,16 +24,28 @@ pub(crate) fn account(job: &mut Job<'_>, input: &Input, log: &Xray) -> Result<Ac
         #[inline(always)]
         |item| account.push(item),
     )?;
-    let (account, map) = (account.finish(), &log.names.map);
-    // A log does not identify its program, but an id that the map lacks shows that the program is
-    // the wrong one.
-    let mut ids = account.functions().iter().map(|it| it.function_id());
-    if let Some(id) = ids.find(|&id| map.functions().len() > 0 && map.function(id).is_none()) {
+    let account = account.finish();
+    let ids = account.functions().iter().map(|it| it.function_id());
+    check_program(job, log, ids, Severity::Warning);
+    Ok(Account::new(&account, *log.log.header(), log.names.map.clone()))
+}
+
+/// A log does not identify its program, but an id that the map lacks shows that the program is the
+/// wrong one.
+fn check_program(
+    job: &mut Job<'_>,
+    log: &Xray,
+    mut ids: impl Iterator<Item = u32>,
+    severity: Severity,
+) {
+    let map = &log.names.map;
+    if map.functions().len() > 0
+        && let Some(id) = ids.find(|&id| map.function(id).is_none())
+    {
         let what =
             format_args!("the program has no function {id}: is it the build that was traced?");
-        job.report(&Notice::new(Severity::Warning, &log.path, what));
+        job.report(&Notice::new(severity, &log.path, what));
     }
-    Ok(Account::new(&account, *log.log.header(), map.clone()))
 }
 
 pub(crate) fn stacks(job: &mut Job<'_>, input: &Input, log: &Xray) -> Result<Stacks> {
@@ -45,6 +57,8 @@ pub(crate) fn stacks(job: &mut Job<'_>, input: &Input, log: &Xray) -> Result<Sta
         |item| tree.push(item),
     )?;
     let tree = tree.finish();
+    // A warning would fail the scripts that use `--deny-warnings` and leave out a library.
+    check_program(job, log, tree.paths().flat_map(|path| path.function_ids()), Severity::Note);
     if let calls @ 1.. = tree.truncated_calls() {
         let what = format_args!(
             "calls deeper than the limit `path-depth` have their time in their callers: {calls}"

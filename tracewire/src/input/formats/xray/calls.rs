@@ -1,4 +1,4 @@
-//! `--where` for the commands that work on whole calls.
+//! `--event` and `--where` for the commands that work on whole calls.
 
 use foldhash::HashMap;
 use xray_fdr::{Event, EventKind, Thread};
@@ -13,7 +13,15 @@ pub(super) struct OpenCalls(HashMap<Thread, Vec<(u32, bool)>>);
 impl OpenCalls {
     /// Returns whether `event` is chosen. An exit follows its entry, because it has no arguments
     /// and may be on another CPU.
-    pub(super) fn decide(&mut self, event: &Event<'_>, matches: bool) -> bool {
+    ///
+    /// An exit that is not chosen may still unwind calls that are. Their functions are added to
+    /// `unwound`, from the innermost.
+    pub(super) fn decide(
+        &mut self,
+        event: &Event<'_>,
+        matches: bool,
+        unwound: &mut Vec<u32>,
+    ) -> bool {
         let open = self.0.entry(event.thread()).or_default();
         match event.kind() {
             EventKind::Entry { function_id, .. } => {
@@ -24,8 +32,13 @@ impl OpenCalls {
                 matches
             }
             EventKind::Exit { function_id, .. } => {
-                let entry = open.iter().rposition(|&(id, _)| id == function_id);
-                entry.and_then(|at| open.drain(at..).next()).map_or(matches, |entry| entry.1)
+                let Some(at) = open.iter().rposition(|&(id, _)| id == function_id) else {
+                    return matches;
+                };
+                let is_chosen = open[at].1;
+                let ended = open.drain(at..).rev().filter(|call| call.1 && !is_chosen);
+                unwound.extend(ended.map(|call| call.0));
+                is_chosen
             }
             _ => matches,
         }

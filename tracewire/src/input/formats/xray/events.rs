@@ -236,8 +236,13 @@ impl XrayEvents {
     ) -> Result<bool> {
         let Some(record) = self.records.records.pop() else { return Ok(false) };
         let event = self.records.event(&record);
-        let decide = |matches| open_calls.as_mut().map_or(matches, |it| it.decide(&event, matches));
+        let mut unwound = Vec::new();
+        let decide = |matches| {
+            open_calls.as_mut().map_or(matches, |it| it.decide(&event, matches, &mut unwound))
+        };
         let outcome = self.viewer.view(&event, spare, |it| selector.select_with(it, decide))?;
+        let exit = |number| Record { number, form: Form::Exit, ..record };
+        self.records.records.extend(unwound.into_iter().map(exit));
         if let Some(is_chosen) =
             outcome.filter(|&it| (it || request.wants_unchosen) && request.keeps_events())
         {

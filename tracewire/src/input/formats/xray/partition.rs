@@ -60,7 +60,9 @@ struct XrayPartition {
 impl XrayPartition {
     fn new(events: read::Events<'static>, shared: &Arc<Shared>) -> Self {
         let Request { selection, need, cost, .. } = &shared.request;
-        let pairs_calls = *need == Need::Calls && !selection.criteria.filters.is_empty();
+        let takes_all =
+            selection.criteria.filters.is_empty() && selection.criteria.names.is_empty();
+        let pairs_calls = *need == Need::Calls && !takes_all;
         Self {
             events: Some(events),
             shared: shared.clone(),
