@@ -30,7 +30,6 @@ use ctf_writer::__recorder::setup_error;
 pub use ctf_writer::{Error, ErrorKind, Recorder, Recording, flush, set_filter};
 pub use layer::CtfLayer;
 use tracing_subscriber::layer::SubscriberExt;
-use tracing_subscriber::util::SubscriberInitExt;
 
 /// A layer that gives all events and spans to the [`Recorder`], whenever one is installed.
 ///
@@ -56,10 +55,8 @@ pub fn layer() -> CtfLayer {
 /// program already has a subscriber.
 pub fn init(folder: impl AsRef<Path>) -> Result<Recording, Error> {
     let recording = Recorder::new(folder).install()?;
-    tracing_subscriber::registry()
-        .with(layer())
-        .with(gate::Gate)
-        .try_init()
-        .map_err(setup_error)?;
+    let subscriber = tracing_subscriber::registry().with(layer()).with(gate::Gate);
+    // `try_init` would also take over the `log` crate, if any other crate enabled that feature.
+    tracing_core::dispatcher::set_global_default(subscriber.into()).map_err(setup_error)?;
     Ok(recording)
 }
