@@ -77,15 +77,15 @@ fn force_replaces_only_what_an_export_wrote() {
     }
     for target in ["csv", "parquet"] {
         stdout(folder, &format!("convert t --to {target} -o {target}"));
-        let [table, kept] =
-            ["app-tick", "kept"].map(|it| folder.join(target).join(it).with_extension(target));
-        fs::copy(&table, &kept).unwrap();
+        let [table, kept, backup] = ["app-tick", "kept", "app-tick~monday"]
+            .map(|it| folder.join(target).join(it).with_extension(target));
+        fs::copy(&table, &kept).and_then(|_| fs::copy(&table, &backup)).unwrap();
         let again = run_in(
             folder,
             &format!("convert t --to {target} -o {target} --force --event app:list"),
         );
         assert!(again.code == 0 && again.stderr.contains("kept"), "{again:?}");
-        assert!(kept.exists() && !table.exists());
+        assert!(kept.exists() && backup.exists() && !table.exists());
     }
 }
 
@@ -97,6 +97,38 @@ fn force_replaces_a_csv_export_without_a_list_as_the_first_release_wrote_it() {
     fs::remove_file(folder.path().join("out/.tracewire-tables")).unwrap();
     stdout(folder.path(), "convert t --to csv -o out --force --event app:list");
     assert_eq!(contents(&folder.path().join("out")).len(), 1);
+}
+
+/// In a copy, the user's files arrive at the same time as the tables.
+#[test]
+fn force_keeps_other_files_in_a_copy_of_an_export_without_a_list() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    packets::write(&folder.join("t"));
+    stdout(folder, "convert t --to csv -o first");
+    let [table, losses] =
+        ["first/app-tick.csv", "first/losses.csv"].map(|it| fs::read(folder.join(it)).unwrap());
+    put(folder, &[("out/mine.csv", b"x,y\n1,2\n"), ("out/slow.csv", &table)]);
+    put(folder, &[("out/losses.csv", &losses)]);
+    for file in ["out/mine.csv", "out/slow.csv", "out/losses.csv"] {
+        fs::File::open(folder.join(file)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    let done = run_in(folder, "convert t --to csv -o out --force");
+    for file in ["out/mine.csv", "out/slow.csv"] {
+        assert!(done.code == 0 && done.stderr.contains(file), "{done:?}");
+        assert!(folder.join(file).exists());
+    }
+}
+
+#[test]
+fn a_shard_does_not_replace_one_of_another_format() {
+    let folder = tempdir().unwrap();
+    packets::write(&folder.path().join("t"));
+    stdout(folder.path(), "convert t --to parquet -o out --shard 1/1");
+    let before = contents(folder.path());
+    let done = run_in(folder.path(), "convert t --to csv -o out --shard 1/1");
+    assert!(done.code == 1 && done.stderr.contains("--force replaces it"), "{done:?}");
+    assert!(contents(folder.path()) == before);
 }
 
 #[test]
@@ -199,6 +231,27 @@ fn an_output_goes_where_a_dot_or_a_link_leads() {
         fs::read_to_string(folder.join("new")).unwrap()
     );
     assert!(folder.join("out").is_symlink() && folder.join("dangling").is_symlink());
+}
+
+#[test]
+fn an_export_that_appears_meanwhile_is_kept() {
+    for target in ["jsonl", "csv", "ctf"] {
+        let folder = tempdir().unwrap();
+        packets::write(&folder.path().join("t"));
+        let mut command = Command::new(env!("CARGO_BIN_EXE_tracewire"));
+        command.args(["convert", "-", "--metadata", "t/metadata", "-o", "out", "--to", target]);
+        command.current_dir(&folder).stdin(Stdio::piped()).stderr(Stdio::piped());
+        let mut slow = command.spawn().unwrap();
+        slow.stdin.as_ref().unwrap().write_all(&packets::stream(0, 1, 3)).unwrap();
+        while fs::read_dir(&folder).unwrap().count() == 1 {
+            assert!(slow.try_wait().unwrap().is_none(), "{target}");
+            std::thread::yield_now();
+        }
+        stdout(folder.path(), &format!("convert t --to {target} -o out"));
+        let before = contents(folder.path());
+        assert_eq!(slow.wait_with_output().unwrap().status.code(), Some(1), "{target}");
+        assert!(contents(folder.path()) == before, "{target}");
+    }
 }
 
 #[cfg(target_os = "linux")]

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 
 use super::attribute::Attribute;
-use super::names::{FileNames, LOSSES, Titles};
+use super::names::{FileNames, LOSSES, OTHERS, Titles};
 use crate::engine::WildTimes;
 use crate::model::schema::{Column, Declared, Integers, Members, Shape};
 use crate::model::text::RecentNames;
@@ -195,7 +195,7 @@ impl Catalog {
         *self.others.get_or_insert_with(|| {
             let groups = [Shape::Unknown, Shape::Json, Shape::Json].map(Column::required);
             // This stem cannot collide with an event's, in which `~` is always followed by a hash.
-            self.tables.push(Table::new("others", "others~", true, Some(groups)));
+            self.tables.push(Table::new("others", OTHERS, true, Some(groups)));
             self.tables.len() - 1
         })
     }

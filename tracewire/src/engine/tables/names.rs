@@ -5,6 +5,8 @@ use foldhash::HashSet;
 /// This stays well under the 255 bytes that a file name may have.
 const MAX_STEM_BYTES: usize = 100;
 pub(crate) const LOSSES: &str = "losses";
+/// The stem of the table that all names share once there are too many. No name has this stem.
+pub(super) const OTHERS: &str = "others~";
 
 /// Gives each table a distinct file name, even on file systems that ignore case.
 #[derive(Debug)]
@@ -49,7 +51,12 @@ impl FileNames {
 /// Whether the table of the events called `name` can have this stem, whatever other names there are.
 pub(crate) fn is_stem_of(stem: &str, name: &str) -> bool {
     let (alone, _) = FileNames::default().stem(name);
-    stem.split('~').next() == alone.split('~').next()
+    without_hash(stem) == without_hash(&alone)
+}
+
+fn without_hash(stem: &str) -> &str {
+    let is_hash = |end: &str| end.len() == 8 && end.bytes().all(|byte| byte.is_ascii_hexdigit());
+    stem.split_once('~').filter(|(_, end)| is_hash(end) || stem == OTHERS).map_or(stem, |it| it.0)
 }
 
 /// The hash is part of the names of users' files, so it must never change. The standard library's

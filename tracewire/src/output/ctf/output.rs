@@ -8,6 +8,7 @@ use ctf_metadata::Metadata;
 use ctf_writer::dynamic::TraceWriter;
 use ctf_writer::{Options, Uuid, Version};
 
+use crate::model::temporary::uninterrupted;
 use crate::output::target::{OutputDirectory, check_target, files_below, is_empty};
 use crate::{Error, ErrorKind, Existing, Result};
 
@@ -51,7 +52,7 @@ impl CtfOutput {
         }
         check_target(path, if is_empty(path) { Existing::Replace } else { existing }, inputs)?;
         earlier_files(path)?;
-        let directory = OutputDirectory::create(path)?;
+        let directory = OutputDirectory::create(path, existing)?;
         fs::create_dir(directory.draft().join("new"))
             .map_err(|cause| Error::output(path, cause))?;
         let mut random = [0; 16];
@@ -88,7 +89,8 @@ impl CtfOutput {
             .with_uuid(Uuid::from_u128(self.uuid.as_u128() >> 32 << 32 | number as u128))
             .with_packet_bytes((BUFFER_BUDGET_BYTES / streams.max(1)).clamp(4 << 10, 256 << 10));
         self.traces.push(path.clone());
-        Ok(TraceWriter::create(path, &options)?)
+        // This creates parent directories, so it would bring back a draft that a signal has removed.
+        Ok(uninterrupted(|| TraceWriter::create(path, &options))?)
     }
 
     /// Puts the directory in its place. Dropping it instead leaves nothing behind.

@@ -48,14 +48,16 @@ impl DataSet {
         let is_free = is_empty(path) || part.is_some();
         check_target(path, if is_free { Existing::Replace } else { existing }, inputs)?;
         if let Some(part) = &part {
-            let losses = path.join(LOSSES).join(&part.stem).with_extension(format.extension());
-            check_target(&losses, existing, inputs)?;
+            for earlier in ["csv", "parquet"] {
+                let losses = path.join(LOSSES).join(&part.stem).with_extension(earlier);
+                check_target(&losses, existing, inputs)?;
+            }
             part.check_company(path)?;
             fs::create_dir_all(path).map_err(|cause| Error::output(path, cause))?;
         } else if path.is_dir() && !is_free && !earlier::holds_export(path) {
             return Err(Error::output(path, "it holds other files, and no earlier export"));
         }
-        Ok(Self { format, directory: OutputDirectory::create(path)?, part })
+        Ok(Self { format, directory: OutputDirectory::create(path, existing)?, part })
     }
 
     /// The directory in which to write the files.

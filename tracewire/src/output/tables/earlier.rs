@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use crate::engine::tables::names::LOSSES;
 use crate::output::target::files_below;
@@ -149,16 +149,24 @@ fn header(path: &Path) -> Option<Vec<u8>> {
 /// its tables, and then moves them into place at once. So such a table was last written before
 /// `losses` was moved, and has not been moved since.
 ///
-/// A copy of the directory has other times. A file then counts as a table only if it has the
-/// columns of its `successor`.
+/// A copy of the directory has other times, and they say nothing if `losses` was moved long after
+/// it was written. A file then counts as a table only if it has the columns of its `successor`.
 fn is_unlisted_csv(path: &Path, losses: &Path, successor: &Path) -> bool {
     let Some(own) = header(path).filter(|_| is_losses(losses)) else { return false };
     let was_written_with_losses = || {
-        let (status, placed) = (path.metadata().ok()?, changed(&losses.metadata().ok()?)?);
-        let moved = changed(&status)?;
-        let apart = moved.duration_since(placed).unwrap_or_else(|early| early.duration());
+        let (status, of_losses) = (path.metadata().ok()?, losses.metadata().ok()?);
+        let placed = changed(&of_losses)?;
+        let is_near = |time: SystemTime, seconds| {
+            time.duration_since(placed).unwrap_or_else(|early| early.duration()).as_secs() < seconds
+        };
+        let is_original = is_near(of_losses.modified().ok()?, 60);
         let has_rows = status.len() > own.len() as u64;
-        Some(has_rows && status.modified().ok()? <= placed && apart < Duration::from_secs(1))
+        Some(
+            is_original
+                && has_rows
+                && status.modified().ok()? <= placed
+                && is_near(changed(&status)?, 1),
+        )
     };
     path == losses
         || Some(&own) == header(successor).as_ref()
@@ -172,7 +180,7 @@ fn changed(status: &fs::Metadata) -> Option<SystemTime> {
         use std::os::unix::fs::MetadataExt;
         let (seconds, nanos) =
             (status.ctime().try_into().ok()?, status.ctime_nsec().try_into().ok()?);
-        SystemTime::UNIX_EPOCH.checked_add(Duration::new(seconds, nanos))
+        SystemTime::UNIX_EPOCH.checked_add(std::time::Duration::new(seconds, nanos))
     }
     #[cfg(not(unix))]
     None

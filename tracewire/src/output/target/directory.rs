@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::{links, parent};
+use super::{EXISTS, Existing, links, parent};
 use crate::model::temporary::{Temporary, uninterrupted};
 use crate::{Error, Result};
 
@@ -21,10 +21,11 @@ pub(crate) struct OutputDirectory {
     /// The path after following symbolic links.
     place: PathBuf,
     draft: Temporary,
+    existing: Existing,
 }
 
 impl OutputDirectory {
-    pub(crate) fn create(path: &Path) -> Result<Self> {
+    pub(crate) fn create(path: &Path, existing: Existing) -> Result<Self> {
         let place = links(path).last().unwrap_or_default();
         if place.exists() && !place.is_dir() {
             return Err(Error::output(path, "it exists, and is no directory"));
@@ -32,7 +33,7 @@ impl OutputDirectory {
         // The draft goes in or beside the target, because a rename cannot leave its file system.
         let draft = Temporary::directory_in(if place.is_dir() { &place } else { parent(&place) });
         let draft = draft.map_err(|cause| Error::output(path, cause))?;
-        Ok(Self { path: path.to_owned(), place, draft })
+        Ok(Self { path: path.to_owned(), place, draft, existing })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -56,6 +57,10 @@ impl OutputDirectory {
         let failed = |cause| Error::output(&self.path, cause);
         if !self.place.exists() {
             return uninterrupted(|| fs::rename(new, &self.place)).map_err(failed);
+        }
+        // Another run may have finished an export here since this one began.
+        if self.existing == Existing::Keep && earlier.iter().any(|file| is_last(file)) {
+            return Err(Error::output(&self.path, EXISTS));
         }
         let mut files = files_below(new).map_err(failed)?;
         earlier.sort();

@@ -13,6 +13,7 @@ pub use file::OutputFile;
 
 /// The most symbolic links to follow, which is as many as Linux follows.
 const MAX_LINKS: usize = 40;
+const EXISTS: &str = "it exists; --force replaces it";
 
 /// What becomes of an earlier output of the same name. An input is never replaced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,7 +53,7 @@ pub(crate) fn check_target(
     } else if existing == Existing::Replace {
         Ok(())
     } else {
-        Err(Error::output(path, "it exists; --force replaces it"))
+        Err(Error::output(path, EXISTS))
     }
 }
 
