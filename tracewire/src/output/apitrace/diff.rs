@@ -14,7 +14,7 @@ use crate::input::formats::apitrace::ApitraceEvents;
 use crate::input::{Batch, Request};
 use crate::output::costs;
 use crate::output::print::Dump;
-use crate::{Error, Job, PrintOptions, Result, printable};
+use crate::{Error, Job, Notice, PrintOptions, Result, Severity, printable};
 
 /// This many equal calls are shown before and after those that differ.
 const CONTEXT_CALLS: u32 = 3;
@@ -54,6 +54,10 @@ pub(crate) fn write(
         )?;
         job.scan.selection.limit = limit;
     }
+    if calls.before.is_empty() && calls.after.is_empty() {
+        let what = "no call of either trace is chosen, so nothing is compared";
+        job.report(&Notice::new(Severity::Warning, &inputs[0].outline().path, what));
+    }
     let mut diff = Diff::compute(Algorithm::Myers, &calls);
     diff.postprocess_no_heuristic(&calls);
     let changes = Vec::from_iter(diff.hunks());
@@ -82,7 +86,7 @@ pub(crate) fn write(
 }
 
 fn hashes(batch: &Batch, dump: Dump) -> Vec<u64> {
-    let (dump, mut text) = (dump.without_pointers(), Vec::new());
+    let (dump, mut text) = (dump.for_comparing(), Vec::new());
     let calls = batch.events_of().into_iter().flat_map(ApitraceEvents::iter);
     Vec::from_iter(calls.map(|(call, _)| {
         text.clear();

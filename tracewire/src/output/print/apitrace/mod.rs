@@ -9,7 +9,7 @@ use apitrace_fmt::{Bitmask, Call, Header, StackFrame, Struct, Value, Values};
 use crate::input::Batch;
 use crate::input::formats::apitrace::ApitraceEvents;
 use crate::model::text::{push_decimal, push_general};
-use crate::{PrintOptions, Result};
+use crate::{PrintOptions, Result, printable};
 
 const BOLD: &[u8] = b"\x1b[1m";
 const RED: &[u8] = b"\x1b[31m";
@@ -80,26 +80,27 @@ impl PrintOptions {
 pub(crate) struct Dump {
     options: DumpOptions,
     color: bool,
-    hides_pointers: bool,
+    is_for_comparing: bool,
 }
 
 impl Dump {
     pub(super) fn new(options: &PrintOptions) -> Self {
-        Self { options: options.apitrace, color: options.color, hides_pointers: false }
+        Self { options: options.apitrace, color: options.color, is_for_comparing: false }
     }
 
     /// A plain line for each call, without its number.
     pub(crate) fn for_diff(options: &PrintOptions) -> Self {
         let options = DumpOptions { single_line: true, no_call_numbers: true, ..options.apitrace };
-        Self { options, color: false, hides_pointers: false }
+        Self { options, color: false, is_for_comparing: false }
     }
 
     /// Also hides the values of pointers and the names of arguments, to leave only what two runs
-    /// can be expected to share.
-    pub(crate) fn without_pointers(self) -> Self {
+    /// can be expected to share. Floats and strings are written exactly, since their usual text is
+    /// the same for some that differ.
+    pub(crate) fn for_comparing(self) -> Self {
         Self {
             options: DumpOptions { no_argument_names: true, ..self.options },
-            hides_pointers: true,
+            is_for_comparing: true,
             ..self
         }
     }
@@ -118,7 +119,9 @@ impl Dump {
 
     fn properties(&self, out: &mut Vec<u8>, header: &Header) {
         for (name, value) in header.properties().collect::<BTreeMap<_, _>>() {
-            out.extend([b"// ", name, b" = "].concat());
+            out.extend_from_slice(b"// ");
+            push_name(out, name);
+            out.extend_from_slice(b" = ");
             self.value(out, Value::String(value));
             out.push(b'\n');
         }
@@ -141,7 +144,7 @@ impl Dump {
                 out.extend_from_slice(b", ");
             }
             if !self.options.no_argument_names {
-                out.extend_from_slice(name.as_bytes());
+                push_name(out, name.as_bytes());
                 out.extend_from_slice(b" = ");
             }
             match value {
@@ -185,13 +188,15 @@ impl Dump {
             Value::Bool(value) => self.word(out, LITERAL, if value { "true" } else { "false" }),
             Value::Signed(number) => self.paint(out, LITERAL, |out| push_decimal(out, number)),
             Value::Unsigned(number) => self.paint(out, LITERAL, |out| push_decimal(out, number)),
+            Value::Float(number) if self.is_for_comparing => out.extend(number.to_le_bytes()),
+            Value::Double(number) if self.is_for_comparing => out.extend(number.to_le_bytes()),
             Value::Float(number) => {
                 self.paint(out, LITERAL, |out| push_general(out, widen(number), 7))
             }
             Value::Double(number) => self.paint(out, LITERAL, |out| push_general(out, number, 16)),
             Value::String(text) => self.string(out, b"\"", text.iter().map(|&byte| byte.into())),
             Value::WideString(text) => self.string(out, b"L\"", text.iter().copied()),
-            Value::Pointer(_) if self.hides_pointers => out.extend_from_slice(b"0x"),
+            Value::Pointer(1..) if self.is_for_comparing => out.extend_from_slice(b"0x"),
             Value::Pointer(address) => self.paint(out, POINTER, |out| push_hex(out, address)),
             Value::Blob(bytes) => self.paint(out, POINTER, |out| {
                 out.extend_from_slice(b"blob(");
@@ -242,7 +247,7 @@ impl Dump {
                 if out.len() > start {
                     out.extend_from_slice(b", ");
                 }
-                out.extend_from_slice(name.as_bytes());
+                push_name(out, name.as_bytes());
                 out.extend_from_slice(b" = ");
                 self.value(out, value);
             } else if let Value::Struct(signature, values) = value {
@@ -269,6 +274,9 @@ impl Dump {
             for unit in text.take_while(|&unit| unit != 0) {
                 match u8::try_from(unit) {
                     Ok(byte @ (b'"' | b'\\')) => out.extend_from_slice(&[b'\\', byte]),
+                    Ok(b'\r') | Ok(0x7f..) | Err(_) if self.is_for_comparing => {
+                        push_hex(out, unit.into())
+                    }
                     Ok(b'\r') => {}
                     Ok(b'\n') if self.options.single_line => out.extend_from_slice(b"\\n"),
                     // A pager forgets the colour at the end of a line.
@@ -283,7 +291,7 @@ impl Dump {
 
     #[inline]
     fn word(&self, out: &mut Vec<u8>, color: &[u8], word: &str) {
-        self.paint(out, color, |out| out.extend_from_slice(word.as_bytes()));
+        self.paint(out, color, |out| push_name(out, word.as_bytes()));
     }
 
     #[inline(always)]
@@ -295,6 +303,17 @@ impl Dump {
         if self.color {
             out.extend_from_slice(NORMAL);
         }
+    }
+}
+
+/// Appends a name from the trace, with its control characters escaped.
+#[inline]
+fn push_name(out: &mut Vec<u8>, name: &[u8]) {
+    // Without an early exit, this test takes many bytes at a time.
+    if name.iter().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) {
+        out.extend_from_slice(name);
+    } else {
+        out.extend_from_slice(printable(&String::from_utf8_lossy(name)).as_bytes());
     }
 }
 
@@ -315,10 +334,10 @@ fn push_faulty_octal(out: &mut Vec<u8>, unit: u32) {
 }
 
 fn push_frame(out: &mut Vec<u8>, frame: &StackFrame) {
-    out.extend_from_slice(frame.module().unwrap_or(b"?"));
+    push_name(out, frame.module().unwrap_or(b"?"));
     if let Some(function) = frame.function() {
         out.extend_from_slice(b": ");
-        out.extend_from_slice(function);
+        push_name(out, function);
     }
     if let Some(offset) = frame.offset_bytes() {
         out.push(b'+');
@@ -326,7 +345,7 @@ fn push_frame(out: &mut Vec<u8>, frame: &StackFrame) {
     }
     if let Some(file) = frame.file() {
         out.extend_from_slice(b": ");
-        out.extend_from_slice(file);
+        push_name(out, file);
         if let Some(line) = frame.line() {
             out.push(b':');
             push_decimal(out, line);
