@@ -51,6 +51,18 @@ fn overlapping_spans_are_drawn_and_timed_in_full() {
 }
 
 #[test]
+fn a_context_does_not_hide_a_field_of_the_payload() {
+    let folder = tempdir().unwrap();
+    write(folder.path(), "1 3 move cpu_id=5");
+    timeline(folder.path(), "trace");
+    let fxt = stdout(folder.path(), "convert out.fxt --event move --to jsonl -o -");
+    let chrome = stdout(folder.path(), "convert trace --to chrome -o -");
+    for text in [fxt, chrome] {
+        assert!(text.contains(r#"{"cpu_id":5,"context_cpu_id":3}"#), "{text}");
+    }
+}
+
+#[test]
 fn stats_of_each_format() {
     let folder = tempdir().unwrap();
     insta::assert_snapshot!(stdout(folder.path(), "stats @examples/zephyr"));

@@ -8,15 +8,13 @@ use ctf_reader::{Event, Field, Value};
 use super::arguments::Arguments;
 use crate::analysis::timeline::MarkKind;
 use crate::input::Batch;
-use crate::input::formats::ctf::{
-    ContextMember, CtfEvents, context_arguments, context_member, lend,
-};
+use crate::input::formats::ctf::{ContextArgument, CtfEvents, context_arguments, lend};
 use crate::model::slot;
 use crate::model::text::{json, push_signed, push_unsigned, push_valid_text};
 
 struct Plan<K> {
     payload: Vec<Form<K>>,
-    context: Vec<(ContextMember, Form<K>)>,
+    context: Vec<(Form<K>, ContextArgument)>,
 }
 
 /// How to add a field. Each variant has the interned key of the field's name.
@@ -63,8 +61,12 @@ impl<'a, A: Arguments> FastPath<'a, A> {
                 .zip(payload.iter())
                 .for_each(|(form, field)| form.add(field, records));
         }
-        for &(member, form) in plan.context.iter().filter(|_| kind != MarkKind::End) {
-            context_member(event, member).inspect(|&field| form.add(field, records));
+        for (form, argument) in plan.context.iter().filter(|_| kind != MarkKind::End) {
+            let Some(field) = argument.of(event) else { continue };
+            match &argument.new_name {
+                None => form.add(field, records),
+                Some(name) => add_any(name, field, records),
+            }
         }
     }
 }
@@ -77,8 +79,7 @@ impl<K: Copy> Plan<K> {
         };
         let payload = event.payload().iter().flat_map(|it| it.iter()).map(&mut form).collect();
         let context = context_arguments(event.class()).into_iter();
-        let context =
-            context.filter_map(|it| Some((it, form(context_member(event, it)?)))).collect();
+        let context = context.filter_map(|it| Some((form(it.of(event)?), it))).collect();
         Box::new(Self { payload, context })
     }
 }
@@ -115,7 +116,7 @@ impl<K: Copy> Form<K> {
             Self::Other => false,
         };
         if !is_added {
-            add_any(field, records);
+            add_any(field.name(), field, records);
         }
     }
 }
@@ -144,6 +145,6 @@ fn add_integers<A: Arguments>(
 }
 
 #[inline(never)]
-fn add_any(field: Field<'_>, records: &mut impl Arguments) {
-    lend(field.name(), &field, &mut |name, value| records.add(name, value));
+fn add_any(name: &str, field: Field<'_>, records: &mut impl Arguments) {
+    lend(name, &field, &mut |name, value| records.add(name, value));
 }

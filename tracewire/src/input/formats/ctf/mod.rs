@@ -31,9 +31,7 @@ pub(crate) use merge::CtfEvents;
 use partition::{CtfPartition, Shared};
 use parts::Named;
 pub(crate) use symbols::{DEBUG_INFO, DEBUG_INFO_MEMBERS, DebugInfo, Symbols};
-pub(crate) use view::{
-    ContextMember, Ids, context_arguments, context_member, lend, shown_packet_members,
-};
+pub(crate) use view::{ContextArgument, Ids, context_arguments, lend, shown_packet_members};
 
 pub(super) const DRIVER: Driver = Driver {
     format: Format::Ctf,

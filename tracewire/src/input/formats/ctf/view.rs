@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use ctf_reader::metadata::{Base, EnvValue, Scope, TypeKind};
 use ctf_reader::{Array, Class, Field, FieldHandle, Struct};
+use foldhash::HashSet;
 
 use super::{DEBUG_INFO, Symbols};
 use crate::model::event::{Lookup, Origin};
@@ -25,7 +26,7 @@ struct Prepared {
     ids: Ids,
     packet_members: Vec<usize>,
     has_context: bool,
-    context_arguments: Vec<ContextMember>,
+    context_arguments: Vec<ContextArgument>,
 }
 
 /// The fields that say where the events of a class happen.
@@ -76,12 +77,30 @@ impl Prepared {
     }
 }
 
-/// A field of a context, as the index of its scope and its index in that scope. The scopes are the
-/// packet's, the common and the specific context.
-pub(crate) type ContextMember = (usize, usize);
+/// A field of a context that a timeline shows.
+#[derive(Debug)]
+pub(crate) struct ContextArgument {
+    /// The scopes are the packet's, the common and the specific context, in that order.
+    scope: usize,
+    place: usize,
+    /// The name to show if another argument has the field's own. Viewers keep only one of a name.
+    pub(crate) new_name: Option<String>,
+}
+
+impl ContextArgument {
+    #[inline(always)]
+    pub(crate) fn of<'a>(&self, event: &ctf_reader::Event<'a>) -> Option<Field<'a>> {
+        match self.scope {
+            0 => event.packet().context(),
+            1 => event.common_context(),
+            _ => event.specific_context(),
+        }?
+        .get(self.place)
+    }
+}
 
 /// The fields of the contexts that a timeline shows: all but those that its track stands for.
-pub(crate) fn context_arguments(class: Class<'_>) -> Vec<ContextMember> {
+pub(crate) fn context_arguments(class: Class<'_>) -> Vec<ContextArgument> {
     let (stream, packet_members) = (class.stream_class(), shown_packet_members(class));
     let scopes =
         [stream.packet_context(), stream.common_context(), class.event_class().specific_context()];
@@ -94,20 +113,16 @@ pub(crate) fn context_arguments(class: Class<'_>) -> Vec<ContextMember> {
         !matches!(name, "vpid" | "vtid" | "pid" | "tid" | "procname")
             && (scope > 0 || packet_members.contains(&at))
     };
-    members.filter(is_argument).map(|(_, scope, at)| (scope, at)).collect()
-}
-
-#[inline(always)]
-pub(crate) fn context_member<'a>(
-    event: &ctf_reader::Event<'a>,
-    (scope, place): ContextMember,
-) -> Option<Field<'a>> {
-    match scope {
-        0 => event.packet().context(),
-        1 => event.common_context(),
-        _ => event.specific_context(),
-    }?
-    .get(place)
+    let payload = class.event_class().payload().map_or(&[][..], |it| it.members());
+    let mut taken: HashSet<_> = payload.iter().map(|member| member.name().to_owned()).collect();
+    let argument = |(own_name, scope, place): (&str, usize, usize)| {
+        let mut name = own_name.to_owned();
+        while !taken.insert(name.clone()) {
+            name.insert_str(0, "context_");
+        }
+        ContextArgument { scope, place, new_name: (name != own_name).then_some(name) }
+    };
+    members.filter(is_argument).map(argument).collect()
 }
 
 impl Classes {
@@ -136,9 +151,10 @@ impl Classes {
     ) -> T {
         let prepared = self.prepared(event.class());
         let context = fields(|visit| {
-            let members =
-                prepared.context_arguments.iter().filter_map(|&it| context_member(event, it));
-            members.for_each(|field| lend(field.name(), &field, visit));
+            for argument in &prepared.context_arguments {
+                let Some(field) = argument.of(event) else { continue };
+                lend(argument.new_name.as_deref().unwrap_or(field.name()), &field, visit);
+            }
             self.lend_debug_info(event, visit);
         });
         let payload = event.payload();
