@@ -98,6 +98,8 @@ fn relative_times_count_from_the_earliest_event() {
     let bytes = fxt(late_begin);
     put(folder.path(), &[("a.fxt", &bytes)]);
     assert_eq!(count(folder.path(), "a.fxt --begin +0s"), 2);
+    let both = crate::made_up::run_in(folder.path(), "count a.fxt @examples/lttng --begin +0s");
+    assert!(both.stderr.contains("count from the start of each"), "{both:?}");
     assert_eq!(count(folder.path(), "a.fxt --end +1us --offset a.fxt=1s"), 1);
     let piped =
         crate::support::run_with_input(folder.path(), &["count", "-", "--begin", "+1us"], &bytes);

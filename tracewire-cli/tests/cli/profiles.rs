@@ -101,6 +101,21 @@ fn names_stay_text() {
 }
 
 #[test]
+fn a_function_has_one_frame_whatever_its_siblings_are_called() {
+    let events = "0 0 f_begin\n10 0 g_begin\n40 0 g_end\n100 0 f_end\n100 0 f2_begin\n110 0 f2_end";
+    let svg = stdout(trace(events).path(), "flame trace --svg");
+    assert!(svg.contains("<title>f (100 ns, "), "{svg}");
+}
+
+#[test]
+fn a_comparison_warns_of_a_run_without_a_whole_span() {
+    let folder = trace("0 0 f_begin\n9 0 f_end");
+    crate::made_up::write(&folder.path().join("hung"), "0 0 f_end\n5 0 f_begin");
+    let done = run_in(folder.path(), "diff trace hung --max-regression 0% --deny-warnings");
+    assert!(done.code == 1 && done.stderr.contains("no whole span"), "{done:?}");
+}
+
+#[test]
 fn a_trace_without_spans_says_so() {
     let folder = trace("1 0 tick");
     let outcome = run_in(folder.path(), "flame trace");

@@ -238,6 +238,12 @@ fn an_aborted_zephyr_thread_leaves_nothing_to_the_next_with_its_id() {
 }
 
 #[test]
+fn a_range_without_switches_says_so() {
+    let outcome = run_in(trace(&states()).path(), "sched trace --begin +1s");
+    assert!(outcome.stderr.contains("no thread is seen to run in this time range"), "{outcome:?}");
+}
+
+#[test]
 fn a_trace_without_switches_says_so() {
     let outcome = run_in(trace("1 0 tick").path(), "sched trace --infer-threads");
     assert!(

@@ -136,9 +136,4 @@ impl Diff {
             .map(move |row| (row.name.as_str(), growth(row)))
             .filter(move |it| it.1 > percent)
     }
-
-    /// Whether neither run has a span.
-    pub(crate) fn is_empty(&self) -> bool {
-        self.rows.is_empty()
-    }
 }

@@ -263,15 +263,17 @@ impl Traces {
     /// Compares the selected spans of this run with those of a `later` one, by their names.
     pub fn diff(self, later: Self, job: &mut Job<'_>, options: &TimelineOptions) -> Result<Diff> {
         let (options, limit) = (options.with_all_names(), job.scan.selection.limit);
-        let path = self.inputs.first_path().to_owned();
-        let first = self.stats(job, &options, Grouping::Span)?;
-        job.scan.selection.limit = limit;
-        let diff = Diff::new([first, later.stats(job, &options, Grouping::Span)?]);
-        if diff.is_empty() {
-            let what = "neither run has a span; --span names two events that make one";
-            job.report(&Notice::worded(Severity::Warning, &path, what.to_owned()));
-        }
-        Ok(diff)
+        let mut measure = |run: Self| {
+            let path = run.inputs.first_path().to_owned();
+            job.scan.selection.limit = limit;
+            let stats = run.stats(job, &options, Grouping::Span)?;
+            if stats.rows().iter().all(|row| row.spans() == 0) {
+                let what = "it has no whole span to compare; --span names two events that make one";
+                job.report(&Notice::new(Severity::Warning, &path, what));
+            }
+            Result::<_>::Ok(stats)
+        };
+        Ok(Diff::new([measure(self)?, measure(later)?]))
     }
 
     /// Writes all inputs as one timeline in Perfetto's own protobuf. `out` needs no buffer.

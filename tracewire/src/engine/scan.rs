@@ -87,7 +87,7 @@ impl Scan {
             inputs.inventory.notices.iter().for_each(&mut *report);
             return self.begin(inputs.spooled(&self.selection, report)?, report);
         }
-        let (sources, criteria) = (&inputs.sources, &mut self.selection.criteria);
+        let (sources, criteria) = (&inputs.sources, &self.selection.criteria);
         let knows_threads = self.knows_threads;
         self.knows_threads &= inputs.live.is_some();
         if !knows_threads
@@ -97,6 +97,11 @@ impl Scan {
             let what = "its events do not say which thread they are from; \
                         --infer-threads gives them `pid`, `tid` and `procname`";
             report(&Notice::new(Severity::Note, &kernel.path, what));
+        }
+        if self.selection.counts_from_start() && inputs.traces().count() > 1 {
+            let what = "its times are not merged with those of the other inputs, so relative \
+                        times count from the start of each";
+            report(&Notice::new(Severity::Note, inputs.first_path(), what));
         }
         // A live trace may declare a field later, and refusing the filter would lose all that has
         // been received.

@@ -43,7 +43,7 @@ impl Flame {
     fn draw<const N: usize>(
         &self,
         what: &str,
-        stacks: Vec<(String, [u128; N])>,
+        mut stacks: Vec<(String, [u128; N])>,
         out: &mut dyn Write,
     ) -> Result<()> {
         let sum = |side| stacks.iter().fold(0, |sum: u128, it| sum.saturating_add(it.1[side]));
@@ -60,6 +60,10 @@ impl Flame {
         let mut options = flamegraph::Options::default();
         (options.title, options.count_name) = (format!("{measure} {what}"), unit.to_owned());
         options.deterministic = true;
+        // The library sorts lines as text, which puts `f2` between `f` and `f;g`, and so splits
+        // `f` in two. For a chart, it only reverses the order that it is given.
+        options.flame_chart = true;
+        stacks.sort_by(|a, b| b.0.split(';').cmp(a.0.split(';')));
         options.text_truncate_direction = flamegraph::TextTruncateDirection::Right;
         let line = |(frames, values): (String, [u128; N])| {
             values.iter().fold(frames, |line, it| format!("{line} {it}"))

@@ -113,7 +113,7 @@ impl Test {
         })
     }
 
-    /// Rounds the literal for a single-precision field, which could otherwise never equal `0.1`.
+    /// Rounds the literal for a field that is declared with single precision, as C would.
     pub(crate) fn narrow_to_f32(&mut self) {
         if let Literal::Float(number) = &mut self.literal {
             *number = f64::from(*number as f32);
@@ -184,8 +184,8 @@ impl Test {
             }
             (Value::Signed(number), _) => self.holds_for_integer(number.into()),
             (Value::Bool(truth), _) => self.holds_for_integer(truth.into()),
-            (Value::Float(number), Literal::Float(wanted)) => {
-                self.accepts(number.partial_cmp(wanted))
+            (Value::Float(number), &Literal::Float(wanted)) => {
+                self.accepts(compare_floats(number, wanted))
             }
             (Value::Float(number), &Literal::Integer(wanted)) => {
                 self.accepts(compare_exactly(wanted, number).map(Ordering::reverse))
@@ -230,6 +230,17 @@ impl Operator {
             Self::GreaterOrEqual => order.is_ge(),
         }
     }
+}
+
+/// A value does not say whether it was widened from single precision. So one that could have been
+/// also equals the literal that is its shortest text in that precision, such as `0.1`.
+fn compare_floats(number: f64, literal: f64) -> Option<Ordering> {
+    let single = literal as f32;
+    if number != literal && number == f64::from(single) && single.to_string().parse() == Ok(literal)
+    {
+        return Some(Ordering::Equal);
+    }
+    number.partial_cmp(&literal)
 }
 
 /// Compares without rounding errors. Rounding the integer keeps the order, so only a tie needs a

@@ -7,6 +7,7 @@ fn admits(text: &str) -> bool {
         ("big", Value::Unsigned(u64::MAX)),
         ("low", Value::Signed(-3)),
         ("half", Value::Float(0.5)),
+        ("single", Value::Float(0.1f32.into())),
         ("nan", Value::Float(f64::NAN)),
         ("name", Value::Text(b"eth0")),
         ("odd name", Value::Bool(true)),
@@ -85,4 +86,10 @@ proptest! {
             Err(error) => prop_assert_eq!(error.kind(), crate::ErrorKind::Usage),
         }
     }
+}
+
+#[test]
+fn a_float_of_single_precision_equals_its_shortest_text() {
+    assert!(admits("single == 0.1") && admits("single <= 0.1") && !admits("single > 0.1"));
+    assert!(admits("half < 0.500000001") && !admits("half == 0.500000001"));
 }
