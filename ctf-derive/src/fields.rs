@@ -38,10 +38,14 @@ impl Field<'_> {
         quote!(#local)
     }
 
-    /// A reference to a copy of this field of `self`. Rust allows none into a packed struct.
-    pub(crate) fn aligned_copy(&self) -> TokenStream {
+    /// A reference to this field of `self`. Rust allows none to a misaligned field of a packed
+    /// struct, so a number is copied first. Other types may not be `Copy`.
+    pub(crate) fn reference(&self, item: &Item<'_>) -> TokenStream {
         let member = &self.member;
-        quote!(&{ self.#member })
+        match item.is_packed() && is_numeric(self.ty) {
+            true => quote!(&{ self.#member }),
+            false => quote!(&self.#member),
+        }
     }
 
     fn may_be_flattened(&self) -> bool {
@@ -65,6 +69,20 @@ impl Field<'_> {
             Fallback::Trait => quote_spanned!(self.ty.span()=> ::core::default::Default::default()),
             Fallback::Function(path) => quote!(#path()),
         })
+    }
+}
+
+/// Whether `ty` is spelled as a primitive number, or as an array of them.
+fn is_numeric(ty: &Type) -> bool {
+    const NUMBERS: [&str; 14] = [
+        "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize",
+        "f32", "f64",
+    ];
+    match ty {
+        Type::Path(it) => NUMBERS.iter().any(|number| it.path.is_ident(number)),
+        Type::Array(it) => is_numeric(&it.elem),
+        Type::Group(it) => is_numeric(&it.elem),
+        _ => false,
     }
 }
 
@@ -284,21 +302,20 @@ impl<'a> Fields<'a> {
     /// Returns the pattern that follows the struct's or variant's path, and binds each field to its
     /// local.
     pub(crate) fn pattern(&self) -> TokenStream {
-        // A skipped field is bound too, or Rust might report it as never read.
-        let all = || self.members.iter().chain(&self.context).chain(&self.skipped);
-        let (members, locals) = (all().map(|it| &it.member), all().map(Field::local));
+        let (members, locals) = (self.all().map(|it| &it.member), self.all().map(Field::local));
         quote!({ #(#members: #locals),* })
     }
 
     /// Returns the statements that bind each field of the struct `self` to its local.
     pub(crate) fn bind_self(&self, item: &Item<'_>) -> TokenStream {
-        if !item.is_packed() {
-            let pattern = self.pattern();
-            return quote!(let Self #pattern = self;);
-        }
-        let stored = || self.members.iter().chain(&self.context);
-        let (locals, copies) = (stored().map(Field::local), stored().map(Field::aligned_copy));
-        quote!(#(let #locals = #copies;)*)
+        let (locals, references) =
+            (self.all().map(Field::local), self.all().map(|it| it.reference(item)));
+        quote!(#(let #locals = #references;)*)
+    }
+
+    /// Skipped fields are bound too, or Rust might report them as never read.
+    fn all(&self) -> impl Iterator<Item = &Field<'a>> {
+        self.members.iter().chain(&self.context).chain(&self.skipped)
     }
 
     /// Returns the code that encodes the fields. `described` is their constant `Struct`.
@@ -394,8 +411,8 @@ impl<'a> Fields<'a> {
                     .ok_or_else(|| __source.invalid(__ctf::Invalid::NoDefault))?
             })
         });
-        let members = self.members.iter().chain(&self.context).chain(&self.skipped);
-        let (members, values) = (members.map(|it| &it.member), values.into_iter().chain(defaults));
+        let (members, values) =
+            (self.all().map(|it| &it.member), values.into_iter().chain(defaults));
         quote!(#path { #(#members: #values),* })
     }
 

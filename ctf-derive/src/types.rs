@@ -72,7 +72,7 @@ fn newtype(item: &Item<'_>, fields: Fields<'_>) -> Result<TokenStream> {
     let (value, pattern, local) = (only.value(), fields.pattern(), only.local());
     let decode = fields.construct(item, &quote!(#ident), [value.decode(item, &quote!(__source))]);
     let reference = match item.is_packed() {
-        true => only.aligned_copy(),
+        true => only.reference(item),
         false => quote!({ let Self #pattern = self; #local }),
     };
     let wrapper = Wrapper::new(item, value, reference);

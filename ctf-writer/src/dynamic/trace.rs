@@ -225,6 +225,21 @@ impl TraceWriter {
         Ok(())
     }
 
+    /// Makes the latest loss of [`add_loss_until`](Self::add_loss_until) end by `ticks`. Call it
+    /// with the time of the next event if that event may lie before the loss's end but belongs in
+    /// another packet, since packets must not overlap.
+    ///
+    /// # Errors
+    ///
+    /// If the version cannot express that time.
+    pub fn end_loss_by(&mut self, stream: StreamId, ticks: u64) -> Result<(), Error> {
+        let (stream, class) = self.stream(stream)?;
+        if let Some(end) = stream.loss_end {
+            stream.loss_end = Some(end.min(time(class, ticks)?).max(stream.time));
+        }
+        Ok(())
+    }
+
     /// Writes an event.
     ///
     /// # Errors

@@ -97,29 +97,42 @@ fn the_variants_of_an_enum_are_events() {
 #[test]
 fn packed_structs_are_events_and_fields() {
     #[derive(CtfType, Clone, Copy, Debug, PartialEq)]
-    #[repr(C, packed(2))]
-    struct Address(u64);
-    #[derive(CtfType, Clone, Copy, Debug, PartialEq)]
     #[repr(C, packed)]
-    struct Head {
-        kind: u8,
-        to: Address,
-    }
+    struct Address(u64);
     #[derive(CtfEvent, Clone, Copy, Debug, PartialEq)]
     #[repr(C, packed)]
     struct Frame {
-        head: Head,
+        to: Address,
         #[ctf(as = u16)]
         length: u32,
-        vlan: Option<u16>,
+        ports: [u16; 2],
     }
     #[derive(CtfStream, Debug, PartialEq)]
     enum Link {
         Frame(Frame),
     }
-    let head = Head { kind: 1, to: Address(1 << 40) };
-    let events = [Some(7), None].map(|vlan| Link::Frame(Frame { head, length: 1500, vlan }));
+    let events = [Link::Frame(Frame { to: Address(1 << 40), length: 1500, ports: [80, 443] })];
     assert_round_trip!(Link, layouts(&VERSIONS), events);
+}
+
+#[test]
+fn a_field_that_needs_no_alignment_need_not_be_copy_in_a_packed_struct() {
+    #[derive(CtfType)]
+    enum Kind {
+        Data,
+    }
+    #[derive(CtfEvent)]
+    #[repr(C, packed)]
+    struct Head {
+        kind: Kind,
+        length: u32,
+    }
+    #[derive(CtfStream)]
+    enum Link {
+        Head(Head),
+    }
+    let folder = record_one(&Options::new(), &Link::Head(Head { kind: Kind::Data, length: 9 }));
+    assert!(shown(&folder).contains("length: (9)"), "{}", shown(&folder));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::made_up::{run_in, stdout};
-use crate::packets::{METADATA, PACKET_BYTES, START, numbers, packet, put};
+use crate::packets::{HEAD_BYTES, METADATA, PACKET_BYTES, START, numbers, packet, put};
 
 const END_TIME_OFFSET: usize = 16;
 
@@ -56,6 +56,23 @@ fn a_copy_keeps_the_end_of_a_loss() {
             assert_eq!(losses(folder.path(), "copy"), expected, "{clock} {selection}");
         }
     }
+}
+
+#[test]
+fn a_loss_in_a_copy_ends_before_the_next_packet_begins() {
+    let late = ending_at(START + 900_000, packet(0, 1, 1, 4));
+    let folder = trace(METADATA, &[packet(0, 1, 0, 0), late, packet(0, 1, 2, 7)]);
+    stdout(folder.path(), "convert t --to ctf -o copy");
+    assert_eq!(losses(folder.path(), "copy"), [(4, START + 12_000), (3, START + 17_000)]);
+}
+
+#[test]
+fn a_file_that_ends_with_an_instant_packet_is_joined_to_the_next() {
+    let mut instant = ending_at(START + 6000, packet(0, 1, 1, 3));
+    instant[END_TIME_OFFSET + 8..][..4].copy_from_slice(&(8 * HEAD_BYTES as u32).to_le_bytes());
+    let folder = trace(&METADATA.replace("packet_seq_num", "n"), &[packet(0, 1, 0, 0), instant]);
+    put(folder.path(), &[("t/s1", &packet(0, 1, 1, 3))]);
+    assert_eq!(losses(folder.path(), "t"), [(3, START + 6000)]);
 }
 
 #[test]

@@ -90,6 +90,16 @@ fn a_call_is_unwound_even_if_its_catcher_is_not_chosen() {
 }
 
 #[test]
+fn an_unmatched_exit_that_is_not_chosen_unwinds_the_chosen_calls() {
+    let mut writer = Writer::new(Vec::new(), Header::fdr(5, 1_000_000_000)).unwrap();
+    let (entry, exit) = (EventKind::entry(3, &[]), EventKind::exit);
+    for (ticks, kind) in [(1000, entry), (1100, exit(2)), (5000, entry), (5100, exit(3))] {
+        writer.write(&Event::new(1, ticks, kind).with_process_id(40)).unwrap();
+    }
+    assert_eq!(pipe("xray stacks -e #3", &writer.finish().unwrap()).stdout, "thread_1;#3 200\n");
+}
+
+#[test]
 fn an_offset_leaves_the_details_in_the_summary() {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../xray-fdr/tests/fixtures");
     let text =

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use ctf_reader::metadata::{Clock, Metadata, Version};
-use ctf_reader::{Field, Packet, Recording, Struct};
+use ctf_reader::{Field, Recording, Struct};
 use ctf_writer::Options;
 use ctf_writer::dynamic::{Event, EventClassId, StreamClassId, StreamId, TraceWriter, Value};
 
@@ -128,7 +128,7 @@ impl<'a> Copies<'a> {
         let (class, packet) = (event.class(), event.packet());
         let stream = match self.packets[packet.stream_index()] {
             Some((number, stream)) if number == packet.number() => stream,
-            _ => self.enter_packet(packet, class.stream_class().id())?,
+            _ => self.enter_packet(event)?,
         };
         let scopes = [event.common_context(), event.specific_context(), event.payload()];
         let [common, specific, payload] = scopes.map(|scope| scope.map(values).unwrap_or_default());
@@ -139,11 +139,12 @@ impl<'a> Copies<'a> {
         Ok(self.traces[stream.trace].write(stream.id, &copy)?)
     }
 
-    fn enter_packet(&mut self, packet: &Packet, class_id: u64) -> Result<Stream> {
+    fn enter_packet(&mut self, first: &ctf_reader::Event<'_>) -> Result<Stream> {
+        let (packet, class_id) = (first.packet(), first.class().stream_class().id());
         let index = packet.stream_index();
         let stream = self.stream((index, class_id, packet.stream_id()))?;
         self.packets[index] = Some((packet.number(), stream));
-        self.write_losses(Some(index), stream)?;
+        self.write_losses(Some(index), stream, first.ticks())?;
         let fields = packet.context().into_iter().flat_map(|context| context.iter());
         let own = fields.filter(|field| field.ty().roles().is_empty());
         let has_schemes =
@@ -176,10 +177,21 @@ impl<'a> Copies<'a> {
         }
     }
 
-    /// Writes the losses of the reader's stream at `index` to `stream`.
-    fn write_losses(&mut self, index: Option<usize>, stream: Stream) -> Result<()> {
+    /// Writes the losses of the reader's stream at `index` to `stream`. The losses of earlier
+    /// packets end by `next_ticks`, the time of the next event, whatever those packets say.
+    fn write_losses(
+        &mut self,
+        index: Option<usize>,
+        stream: Stream,
+        next_ticks: Option<u64>,
+    ) -> Result<()> {
         let trace = &mut self.traces[stream.trace];
+        let end_earlier = |trace: &mut TraceWriter| {
+            next_ticks.map_or(Ok(()), |ticks| trace.end_loss_by(stream.id, ticks))
+        };
+        end_earlier(trace)?;
         for loss in self.losses.remove(&index).unwrap_or_default() {
+            end_earlier(trace)?;
             match loss {
                 Loss { events, packets: 0, end_time: Some(end) } => {
                     trace.add_loss_until(stream.id, events, end)?;
@@ -199,7 +211,7 @@ impl<'a> Copies<'a> {
             // A file that could not be read at all has no stream, so its loss goes to the first.
             if let Some(key) = known.or_else(|| self.streams.keys().min().copied()) {
                 let stream = self.stream(key)?;
-                self.write_losses(index, stream)?;
+                self.write_losses(index, stream, None)?;
             }
         }
         Ok(self.traces.into_iter().try_for_each(TraceWriter::finish)?)

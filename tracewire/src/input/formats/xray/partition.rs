@@ -95,6 +95,9 @@ impl XrayPartition {
             let event = match events.next() {
                 Ok(Some(read::Item::Event(event))) => event,
                 Ok(Some(read::Item::Damage(damage))) => {
+                    if let Some((calls, thread)) = self.open_calls.as_mut().zip(damage.thread()) {
+                        calls.note_damage(thread);
+                    }
                     out.damage = Some(damage);
                     break Ok(true);
                 }
