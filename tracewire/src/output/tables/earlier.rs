@@ -33,7 +33,10 @@ pub(super) fn sort(folder: &Path, new: &Path, part: Option<&str>) -> io::Result<
     if !folder.exists() {
         return Ok(sorted);
     }
-    for file in files_below(folder)? {
+    let files = files_below(folder)?;
+    let write_time = |file: &PathBuf| folder.join(file).metadata().ok()?.modified().ok();
+    let write_times = Vec::from_iter(files.iter().filter_map(write_time));
+    for file in files {
         let name = file.to_string_lossy();
         let is_list =
             |part| name == list_name(part) || (part.is_none() && name.starts_with(LIST_FILE));
@@ -55,7 +58,9 @@ pub(super) fn sort(folder: &Path, new: &Path, part: Option<&str>) -> io::Result<
                 .or_insert_with_key(|it| read_list(&folder.join(it)));
             match list {
                 Some(sizes) => sizes.get(&*name) == Some(&path.metadata()?.len()),
-                None => is_unlisted_csv(&path, &table.losses(folder), &new.join(&file)),
+                None => {
+                    is_unlisted_csv(&path, &table.losses(folder), &new.join(&file), &write_times)
+                }
             }
         };
         if is_ours { &mut sorted.ours } else { &mut sorted.others }.push(file);
@@ -149,17 +154,21 @@ fn header(path: &Path) -> Option<Vec<u8>> {
 /// its tables, and then moves them into place at once. So such a table was last written before
 /// `losses` was moved, and has not been moved since.
 ///
-/// A copy of the directory has other times, and they say nothing if `losses` was moved long after
-/// it was written. A file then counts as a table only if it has the columns of its `successor`.
-fn is_unlisted_csv(path: &Path, losses: &Path, successor: &Path) -> bool {
+/// A copy of the directory has other times, and none of the `write_times` of its files is just
+/// before that move. A file then counts as a table only if it has the columns of its `successor`.
+fn is_unlisted_csv(
+    path: &Path,
+    losses: &Path,
+    successor: &Path,
+    write_times: &[SystemTime],
+) -> bool {
     let Some(own) = header(path).filter(|_| is_losses(losses)) else { return false };
     let was_written_with_losses = || {
-        let (status, of_losses) = (path.metadata().ok()?, losses.metadata().ok()?);
-        let placed = changed(&of_losses)?;
+        let (status, placed) = (path.metadata().ok()?, changed(&losses.metadata().ok()?)?);
         let is_near = |time: SystemTime, seconds| {
             time.duration_since(placed).unwrap_or_else(|early| early.duration()).as_secs() < seconds
         };
-        let is_original = is_near(of_losses.modified().ok()?, 60);
+        let is_original = write_times.iter().any(|&time| time <= placed && is_near(time, 60));
         let has_rows = status.len() > own.len() as u64;
         Some(
             is_original
