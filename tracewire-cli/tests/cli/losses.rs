@@ -5,8 +5,10 @@ use std::path::Path;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::made_up::{run_in, stdout};
-use crate::packets::{HEAD_BYTES, METADATA, PACKET_BYTES, START, numbers, packet, put};
+use crate::made_up::{cells, run_in, stdout};
+use crate::packets::{
+    EVENT_BYTES, HEAD_BYTES, METADATA, PACKET_BYTES, START, numbers, packet, put,
+};
 
 const END_TIME_OFFSET: usize = 16;
 
@@ -109,4 +111,49 @@ fn a_ring_that_cannot_be_put_in_order_says_so() {
         trace(&metadata.replace("packet_seq_num", "c"), &[1, 0].map(|at| packet(0, 1, at, 0)));
     let warning = run_in(folder.path(), "count t --ring").stderr;
     assert!(warning.contains("in the order of the file"), "{warning}");
+}
+
+/// Gives the events of `packet` the classes that have these `ids`.
+fn with_ids(mut packet: Vec<u8>, ids: [u8; 6]) -> Vec<u8> {
+    (0..).zip(ids).for_each(|(event, id)| packet[HEAD_BYTES + EVENT_BYTES * event + 8] = id);
+    packet
+}
+
+/// The metadata, with a span's begin as class 2 and its end as class 3.
+fn with_spans() -> String {
+    METADATA.to_owned()
+        + "event { name = f_begin; id = 2; fields := struct { u32 n; }; };
+           event { name = f_end; id = 3; fields := struct { u32 n; }; };"
+}
+
+#[test]
+fn spans_are_paired_by_one_shard_alone() {
+    let packets = [0, 1, 2].map(|at| with_ids(packet(0, 1, at, 0), [3, 0, 0, 0, 0, 2]));
+    let folder = trace(&with_spans(), &packets);
+    let spans = |shard| cells(folder.path(), &format!("spans t --shard {shard}/2"), "duration");
+    assert_eq!([spans(1), spans(2)].concat(), ["1000", "1000"]);
+}
+
+#[test]
+fn no_span_lasts_into_the_next_session() {
+    let metadata = with_spans() + "env { hostname = \"h\"; };";
+    let folder = trace(&metadata, &[with_ids(packet(0, 1, 0, 0), [2, 3, 0, 0, 0, 2])]);
+    let later = with_ids(packet(0, 1, 9, 0), [3, 0, 0, 2, 0, 3]);
+    put(folder.path(), &[("u/metadata", metadata.as_bytes()), ("u/s", &later)]);
+    assert_eq!(cells(folder.path(), "spans t u", "duration"), ["1000", "2000"]);
+}
+
+#[test]
+fn a_switch_after_a_loss_does_not_say_who_ran_before_it() {
+    let metadata = METADATA.to_owned()
+        + "event { name = sched_switch; id = 2;
+           fields := struct { u8 prev_tid; u8 next_tid; u8 a; u8 b; }; };";
+    for (lost, tid) in [(0, "17"), (5, "null")] {
+        let last = with_ids(packet(0, 1, 2, lost), [0, 0, 0, 0, 0, 2]);
+        let folder = trace(&metadata, &[packet(0, 1, 0, 0), packet(0, 1, 1, lost), last]);
+        assert_eq!(
+            cells(folder.path(), "stats t --by thread --end +2us", "tid count"),
+            [format!("{tid} 3")]
+        );
+    }
 }

@@ -376,3 +376,22 @@ fn a_process_has_one_row_however_many_threads_it_has() {
     fs::write(folder.path().join("trace"), writer.finish().unwrap()).unwrap();
     assert_eq!(cells(folder.path(), "stats trace --by process", "pid count"), ["7 100010"]);
 }
+
+#[test]
+fn callbacks_of_one_name_are_numbered_by_their_registration() {
+    let folder = trace(
+        "1 0 ros2:rclcpp_callback_register callback=1 symbol=f
+         2 0 ros2:rclcpp_callback_register callback=2 symbol=f
+         10 0 ros2:callback_start callback=2
+         19 0 ros2:callback_end callback=2
+         20 0 ros2:callback_start callback=1
+         21 0 ros2:callback_end callback=1",
+    );
+    assert_eq!(cells(folder.path(), "spans trace", "name duration"), ["f #2 9", "f 1"]);
+}
+
+#[test]
+fn the_exit_of_a_call_whose_entry_is_not_traced_ends_no_other() {
+    let folder = trace("1 0 syscalls:sys_enter_openat\n900 0 syscalls:sys_exit_read");
+    assert_eq!(cells(folder.path(), "spans trace", "name"), [""; 0]);
+}

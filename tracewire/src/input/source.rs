@@ -29,6 +29,11 @@ pub(crate) trait Source: Any + Send + Sync {
         Ok(Start::default())
     }
 
+    /// The times at which a recording begins after all earlier ones have ended.
+    fn restart_times(&self) -> Vec<i128> {
+        Vec::new()
+    }
+
     /// The columns of each class in the outline.
     fn declared_columns(&self) -> Vec<Declared> {
         Vec::new()

@@ -57,6 +57,9 @@ impl Layout {
 pub(super) struct Preview {
     /// The CPUs whose first thread is known.
     settled: HashSet<(usize, u64)>,
+    /// The streams that have lost events since the start of the range. Their next switch does not
+    /// say who ran at that start.
+    pub(super) lossy_streams: HashSet<usize>,
     /// The ids that a later thread has reused. The first thread with such an id must not get the
     /// later one's name or process.
     reused: HashSet<(usize, u64)>,
@@ -237,7 +240,8 @@ impl Activity {
         let machine = role.machine;
         if role.meaning == Meaning::Switch {
             let cpu = (machine, event.cpu.unwrap_or(0));
-            if (is_past || preview.settled.insert(cpu))
+            let follows_loss = preview.lossy_streams.contains(&(event.origin.stream as usize));
+            if (is_past || preview.settled.insert(cpu) && !follows_loss)
                 && let Some(thread) = self.task_in(
                     machine,
                     event,

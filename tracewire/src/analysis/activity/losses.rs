@@ -18,15 +18,16 @@ pub(super) struct Losses {
     cuts: Vec<(u64, i128)>,
     /// By stream, how many spans had begun at its latest cut.
     latest_cuts: Vec<u64>,
-    /// The latest packet of each stream, if a shard has only some of them.
-    packets: Option<Vec<Option<u64>>>,
+    /// The times at which tracing starts again after a pause, from the latest to the earliest.
+    restarts: Vec<i128>,
     /// Losses of unknown time that came before any event.
     early: Vec<Notice>,
 }
 
 impl Losses {
-    pub(super) fn new(skips_packets: bool) -> Self {
-        Self { packets: skips_packets.then(Vec::new), ..Self::default() }
+    pub(super) fn new(mut restarts: Vec<i128>) -> Self {
+        restarts.reverse();
+        Self { restarts, ..Self::default() }
     }
 
     /// The time of the first cut since the span with this number began.
@@ -86,13 +87,18 @@ impl Activity {
             self.losses.pending.pop();
             self.cut(stream, observer);
         }
-        let origin = at.event.origin;
-        if let Some(packets) = &mut self.losses.packets
-            && slot(packets, origin.stream as usize)
-                .replace(origin.frame)
-                .is_some_and(|it| it + 1 < origin.frame)
-        {
-            self.cut(Some(origin.stream), observer);
+        while self.losses.restarts.pop_if(|&mut time| time <= at.time).is_some() {
+            self.restart(observer);
+        }
+    }
+
+    /// Ends all spans and states at the latest event, since nothing was recorded from then to now.
+    #[cold]
+    fn restart<O: Observer>(&mut self, observer: &mut O) {
+        if self.now.is_some() {
+            self.close_spans(Ending::Unended, observer);
+            self.close_intervals(observer);
+            self.scheduler = Default::default();
         }
     }
 

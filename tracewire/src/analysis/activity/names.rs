@@ -57,6 +57,10 @@ impl Names {
         self.by_text.keys().any(|name| name.starts_with('#'))
     }
 
+    pub(super) fn number_callbacks(&mut self) {
+        self.ros2.number_callbacks();
+    }
+
     /// Returns the name of a span that is a call of the function at `address`, if that has a
     /// symbol.
     fn of_function(&mut self, at: &Moment<'_>, role: &Role, address: u64) -> Option<Arc<SpanName>> {

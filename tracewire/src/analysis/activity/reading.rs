@@ -100,7 +100,7 @@ impl Activity {
     ) -> Result<Reading> {
         let (outline, mut selection) = (input.outline(), scan.selection_for(input, report)?);
         self.choice = Choice::take(&mut selection, purpose, outline);
-        self.losses = Losses::new(selection.shard.is_some() && outline.is_divisible);
+        self.losses = Losses::new(input.source.inner().unwrap_or(&*input.source).restart_times());
         self.wild_times = (purpose == Purpose::Timeline).then(|| WildTimes::viewable().into());
         let mut reading = Reading {
             request: Request {
@@ -129,8 +129,21 @@ impl Activity {
         let machines = self.add_machines(outline);
         if outline.classes.is_some() {
             let roles = self.assign_roles(input, &machines);
-            if !outline.has_pipe {
-                self.preview(input, &roles, purpose, &reading.request.selection, scan)?;
+            // A thread moves between streams, so with only some packets its events would pair
+            // wrongly.
+            let has_state = |it: &Role| it.begins.is_some() || it.meaning.is_about_threads();
+            let selection = &mut reading.request.selection;
+            if let Some(shard) = selection.shard.take_if(|_| roles.iter().any(has_state))
+                && !shard.owns(input.place)
+            {
+                let what =
+                    "spans and schedules need all of its events, so another shard reads it whole";
+                report(&Notice::new(Severity::Note, &outline.path, what));
+                selection.limit = Some(0);
+            }
+            if !outline.has_pipe && selection.limit != Some(0) {
+                self.preview(input, &roles, purpose, selection, scan)?;
+                self.names.number_callbacks();
             }
             if purpose.has_spans() {
                 choose_spans_by_name(&mut reading.request.selection.criteria, outline, &roles);
@@ -230,7 +243,8 @@ impl Activity {
         request.selection.criteria.only = Some(only);
         let mut preview = linux::Preview::default();
         for batch in scan.batches_as_asked(input, &request) {
-            batch?.for_each(|event| {
+            let batch = batch?;
+            batch.for_each(|event| {
                 let role = &roles[event.origin.class as usize];
                 let is_past = begin.is_some_and(|begin| event.time < Some(begin));
                 match role.meaning {
@@ -240,6 +254,11 @@ impl Activity {
                 }
                 Ok(())
             })?;
+            let is_in_range = |it: &&Notice| {
+                it.severity > Severity::Warning && it.end_time.is_none_or(|end| Some(end) >= begin)
+            };
+            let losses = batch.notices.iter().filter(is_in_range);
+            preview.lossy_streams.extend(losses.filter_map(|it| it.stream));
             if may_stop && preview.settled_cpus() >= input.outline().streams {
                 break;
             }

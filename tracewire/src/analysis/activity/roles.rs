@@ -122,6 +122,8 @@ pub(super) struct RoleFinder<'a> {
     /// The user's pairs, split where both halves name a class.
     pub(super) pairs: Vec<Option<(&'a str, &'a str)>>,
     has_system_calls: bool,
+    /// The system calls whose entry is declared.
+    entered_calls: HashSet<&'a str>,
 }
 
 impl<'a> RoleFinder<'a> {
@@ -139,6 +141,10 @@ impl<'a> RoleFinder<'a> {
             declared: input.source.declared_columns(),
             pairs: options.spans.iter().map(split).collect(),
             has_system_calls: has(SYSTEM_CALL_ENTRIES) && has(SYSTEM_CALL_EXITS),
+            entered_calls: names
+                .keys()
+                .filter_map(|it| system_call(it, SYSTEM_CALL_ENTRIES))
+                .collect(),
             names,
         }
     }
@@ -211,7 +217,9 @@ impl<'a> RoleFinder<'a> {
         let entry = system_call(name, SYSTEM_CALL_ENTRIES);
         let call = entry.or_else(|| system_call(name, SYSTEM_CALL_EXITS))?;
         let role = half(name, entry.is_some(), Family::SystemCall, call);
-        self.has_system_calls.then(|| Role { category: "syscall".to_owned(), ..role })
+        // If a call's entry is not traced, its exit must not end another call.
+        let can_pair = matches!(call, "" | "unknown") || self.entered_calls.contains(call);
+        (self.has_system_calls && can_pair).then(|| Role { category: "syscall".to_owned(), ..role })
     }
 
     fn of_pair(&self, name: &str) -> Option<Role> {

@@ -80,6 +80,8 @@ pub(super) struct Ros2 {
     facts: HashMap<(Fact, Address), (Option<u64>, Option<String>)>,
     /// The callbacks that have each name, so that they can be told apart.
     callbacks_by_name: HashMap<String, Vec<Address>>,
+    /// The callbacks in the order of their registration.
+    registered: Vec<Address>,
 }
 
 impl Ros2 {
@@ -92,7 +94,16 @@ impl Ros2 {
         }
         // The first releases of ROS 2 link a callback to the handle directly.
         let link = link.or_else(|| event.number("subscription_handle"));
-        self.facts.insert((fact, address), (link, fact.text(event)));
+        let is_new = self.facts.insert((fact, address), (link, fact.text(event))).is_none();
+        self.registered.extend((is_new && fact == Fact::Symbol).then_some(address));
+    }
+
+    /// Numbers the callbacks that share a name by their registration. Which of them runs first
+    /// depends on the run, and on the time range.
+    pub(super) fn number_callbacks(&mut self) {
+        for callback in std::mem::take(&mut self.registered) {
+            self.full_name(callback);
+        }
     }
 
     pub(super) fn symbol(&self, callback: Address) -> String {

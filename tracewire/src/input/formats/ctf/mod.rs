@@ -209,6 +209,26 @@ impl Source for CtfSource {
         self.parts(request, size_bytes, is_wanted)
     }
 
+    fn restart_times(&self) -> Vec<i128> {
+        if self.outline.recordings.len() < 2 {
+            return Vec::new();
+        }
+        let (index_of, mut ranges) = (recording_indexes(&self.trace), HashMap::new());
+        for stream in self.trace.streams().iter().filter(|it| it.size_bytes() != Some(0)) {
+            let Ok(range) = stream.time_range() else { return Vec::new() };
+            let all = ranges.entry(index_of(stream.recording())).or_insert((i128::MAX, i128::MIN));
+            *all = (all.0.min(*range.start()), all.1.max(*range.end()));
+        }
+        let (mut ranges, mut latest) = (Vec::from_iter(ranges.into_values()), None);
+        ranges.sort_unstable();
+        ranges.retain(|&(begin, end)| {
+            let is_restart = latest.is_some_and(|latest| latest < begin);
+            latest = latest.max(Some(end));
+            is_restart
+        });
+        ranges.into_iter().map(|(begin, _)| begin).collect()
+    }
+
     fn has_partition(&self, name: &str) -> bool {
         self.find_part(name).is_some()
     }
