@@ -273,7 +273,7 @@ impl Activity {
     /// Ends the state of every thread at the input's last event.
     pub(super) fn close_intervals<O: Observer>(&mut self, observer: &mut O) {
         let Some(now) = self.now else { return };
-        self.tally.lacks_wakeups =
+        self.tally.lacks_wakeups |=
             !self.scheduler.has_seen_wakeups && !self.scheduler.tasks.is_empty();
         for ((_, number), cpu) in std::mem::take(&mut self.scheduler.cpus).all {
             if let Some((thread, since)) = cpu.running.zip(cpu.since)
