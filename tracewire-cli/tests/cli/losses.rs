@@ -141,13 +141,49 @@ fn no_span_lasts_into_the_next_session() {
     let later = with_ids(packet(0, 1, 9, 0), [3, 0, 0, 2, 0, 3]);
     put(folder.path(), &[("u/metadata", metadata.as_bytes()), ("u/s", &later)]);
     assert_eq!(cells(folder.path(), "spans t u", "duration"), ["1000", "2000"]);
+
+    let of_one_session = metadata.replace("hostname", "trace_creation_datetime = \"1\"; hostname");
+    let metadata = of_one_session.as_bytes();
+    put(folder.path(), &[("t/metadata", metadata), ("u/metadata", metadata)]);
+    assert_eq!(cells(folder.path(), "spans t u", "duration"), ["1000", "49000", "2000"]);
+}
+
+/// The metadata, with a switch as class 2. It leaves the thread that has its event's number.
+fn with_switches() -> String {
+    METADATA.to_owned()
+        + "event { name = sched_switch; id = 2;
+           fields := struct { u8 prev_tid; u8 next_tid; u8 a; u8 b; }; };"
+}
+
+/// A packet that ends with a switch to thread 7.
+fn switching(number: u64, lost: u64) -> Vec<u8> {
+    let mut packet = with_ids(packet(0, 1, number, lost), [0, 0, 0, 0, 0, 2]);
+    packet[HEAD_BYTES + 6 * EVENT_BYTES - 3] = 7;
+    packet
+}
+
+#[test]
+fn a_switch_before_a_loss_does_not_say_who_runs_after_it() {
+    let plain = [(1, 3), (2, 3), (3, 8)].map(|(at, lost)| packet(0, 1, at, lost));
+    let folder = trace(&with_switches(), &[switching(0, 0), plain.concat(), switching(4, 8)]);
+    let stats = "stats t --by thread --begin +13us --end +14us";
+    assert_eq!(cells(folder.path(), stats, "tid count"), ["null 2"]);
+}
+
+#[test]
+fn a_run_ends_with_its_session_and_a_later_host_keeps_its_first_thread() {
+    let folder = trace(&with_switches(), &[switching(0, 0), packet(0, 1, 1, 0)]);
+    put(folder.path(), &[("u/metadata", with_switches().as_bytes()), ("u/s", &switching(9, 0))]);
+    let threads = cells(folder.path(), "stats t u --by thread --sort tid", "tid count");
+    assert!(threads.contains(&"59 6".to_owned()), "{threads:?}");
+    stdout(folder.path(), "convert t u -o out.fxt");
+    let runs = cells(folder.path(), "sched out.fxt --top 1", "running_ns");
+    assert_eq!(runs, ["6000"]);
 }
 
 #[test]
 fn a_switch_after_a_loss_does_not_say_who_ran_before_it() {
-    let metadata = METADATA.to_owned()
-        + "event { name = sched_switch; id = 2;
-           fields := struct { u8 prev_tid; u8 next_tid; u8 a; u8 b; }; };";
+    let metadata = with_switches();
     for (lost, tid) in [(0, "17"), (5, "null")] {
         let last = with_ids(packet(0, 1, 2, lost), [0, 0, 0, 0, 0, 2]);
         let folder = trace(&metadata, &[packet(0, 1, 0, 0), packet(0, 1, 1, lost), last]);

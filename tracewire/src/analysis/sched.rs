@@ -212,6 +212,8 @@ pub(crate) fn gather(
     // Every scheduling event is needed, and the filters choose among the rows instead.
     let criteria = std::mem::take(&mut job.scan.selection.criteria);
     let has_range = job.scan.selection.has_time_range();
+    // A shard may have left every input to the others.
+    let reads_all = job.scan.selection.shard.is_none();
     let outcome = activity.run(inputs, job, &mut tally, |_| Ok(()));
     let warnings = [
         (
@@ -219,11 +221,11 @@ pub(crate) fn gather(
             "--event has no effect on scheduling; --where chooses threads",
         ),
         (
-            tally.entries.is_empty() && has_range,
+            tally.entries.is_empty() && reads_all && has_range,
             "no thread is seen to run in this time range; the schedule is known only between events such as `sched_switch`",
         ),
         (
-            tally.entries.is_empty() && !has_range,
+            tally.entries.is_empty() && reads_all && !has_range,
             "no thread is seen to run; this needs `sched_switch` or another event of a context switch",
         ),
     ];

@@ -45,6 +45,7 @@ impl Selection {
     }
 
     /// Keeps one share of the events. CTF is split by stream and packet, other formats by input.
+    /// For timelines and reports, CTF that has spans or scheduling events is split by input too.
     #[must_use]
     pub fn with_shard(mut self, shard: Shard) -> Self {
         self.shard = Some(shard);

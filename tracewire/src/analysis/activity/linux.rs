@@ -1,13 +1,13 @@
 //! The events of Linux's scheduler, as LTTng and perf write them.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::roles::{Meaning, Role};
-use super::scheduler::Waker;
+use super::scheduler::{Scheduler, Waker};
 use super::threads::Liveness;
 use super::{Activity, Ending, Moment, Observer, Point, State, Switch, Wakeup};
-use crate::Event;
 use crate::model::schema::Declared;
+use crate::{Event, Notice, Severity};
 
 /// The indexes of the payload fields that describe one thread.
 #[derive(Clone, Copy, Debug, Default)]
@@ -59,7 +59,12 @@ pub(super) struct Preview {
     settled: HashSet<(usize, u64)>,
     /// The streams that have lost events since the start of the range. Their next switch does not
     /// say who ran at that start.
-    pub(super) lossy_streams: HashSet<usize>,
+    lossy_streams: HashSet<u32>,
+    /// For each stream, the end of its latest loss before the range.
+    past_losses: HashMap<u32, i128>,
+    /// The CPUs whose first thread comes from a switch before the range, with that switch's stream
+    /// and time.
+    past_switches: HashMap<(usize, u64), (u32, Option<i128>)>,
     /// The ids that a later thread has reused. The first thread with such an id must not get the
     /// later one's name or process.
     reused: HashSet<(usize, u64)>,
@@ -68,6 +73,26 @@ pub(super) struct Preview {
 impl Preview {
     pub(super) fn settled_cpus(&self) -> usize {
         self.settled.len()
+    }
+
+    /// Takes a notice of the preview. `begin` is the start of the time range.
+    pub(super) fn add_notice(&mut self, notice: &Notice, begin: Option<i128>) {
+        let Some(stream) = notice.stream.filter(|_| notice.severity > Severity::Warning) else {
+            return;
+        };
+        match notice.end_time.filter(|&end| Some(end) < begin) {
+            Some(end) => _ = self.past_losses.insert(stream as u32, end),
+            None => _ = self.lossy_streams.insert(stream as u32),
+        }
+    }
+
+    /// Forgets the first threads that a later loss has put in doubt.
+    pub(super) fn finish(self, scheduler: &mut Scheduler) {
+        for (cpu, (stream, time)) in self.past_switches {
+            if self.past_losses.get(&stream).is_some_and(|&end| time <= Some(end)) {
+                scheduler.start_unknown(cpu, stream);
+            }
+        }
     }
 }
 
@@ -240,7 +265,7 @@ impl Activity {
         let machine = role.machine;
         if role.meaning == Meaning::Switch {
             let cpu = (machine, event.cpu.unwrap_or(0));
-            let follows_loss = preview.lossy_streams.contains(&(event.origin.stream as usize));
+            let follows_loss = preview.lossy_streams.contains(&event.origin.stream);
             if (is_past || preview.settled.insert(cpu) && !follows_loss)
                 && let Some(thread) = self.task_in(
                     machine,
@@ -251,6 +276,12 @@ impl Activity {
                 // A thread that is still to be forked cannot be running.
                 if thread.is_none_or(|it| self.threads[it].life != Liveness::Foreseen) {
                     self.scheduler.start_with(cpu, event.origin.stream, thread);
+                    match is_past {
+                        true => {
+                            preview.past_switches.insert(cpu, (event.origin.stream, event.time))
+                        }
+                        false => preview.past_switches.remove(&cpu),
+                    };
                 }
             }
         } else if is_past {

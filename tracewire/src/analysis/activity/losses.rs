@@ -95,10 +95,9 @@ impl Activity {
     /// Ends all spans and states at the latest event, since nothing was recorded from then to now.
     #[cold]
     fn restart<O: Observer>(&mut self, observer: &mut O) {
-        if self.now.is_some() {
+        if let Some(now) = self.now {
             self.close_spans(Ending::Unended, observer);
-            self.close_intervals(observer);
-            self.scheduler = Default::default();
+            self.restart_scheduling(now, observer);
         }
     }
 

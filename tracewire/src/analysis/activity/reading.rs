@@ -254,15 +254,12 @@ impl Activity {
                 }
                 Ok(())
             })?;
-            let is_in_range = |it: &&Notice| {
-                it.severity > Severity::Warning && it.end_time.is_none_or(|end| Some(end) >= begin)
-            };
-            let losses = batch.notices.iter().filter(is_in_range);
-            preview.lossy_streams.extend(losses.filter_map(|it| it.stream));
+            batch.notices.iter().for_each(|notice| preview.add_notice(notice, begin));
             if may_stop && preview.settled_cpus() >= input.outline().streams {
                 break;
             }
         }
+        preview.finish(&mut self.scheduler);
         Ok(())
     }
 }

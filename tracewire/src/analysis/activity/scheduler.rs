@@ -129,6 +129,12 @@ impl Scheduler {
         thread.inspect(|&thread| self.enter(thread, State::Running, 0, key.1));
     }
 
+    /// Takes back what [`start_with`](Self::start_with) has said of a CPU.
+    pub(super) fn start_unknown(&mut self, key: (usize, u64), stream: u32) {
+        self.start_with(key, stream, None);
+        self.cpus.entry(key).is_known = false;
+    }
+
     fn enter(&mut self, thread: usize, state: State, since: i128, cpu: u64) {
         self.task(thread).current =
             Some(CurrentState { state, since, cpu, is_woken: false, gaps: self.gaps });
@@ -268,6 +274,20 @@ impl Activity {
         if self.scheduler.runs_on(thread) == Some(key.1) {
             self.scheduler.task(thread).current = None;
         }
+    }
+
+    /// Ends every run and state at `now`. A CPU that has had no event keeps its first thread.
+    pub(super) fn restart_scheduling<O: Observer>(&mut self, now: i128, observer: &mut O) {
+        let mut next = Scheduler::default();
+        for &(key, ref cpu) in self.scheduler.cpus.all.iter().filter(|(_, cpu)| cpu.is_known) {
+            match cpu.stream.filter(|_| cpu.since.is_none() && cpu.seen == 0) {
+                Some(stream) => next.start_with(key, stream, cpu.running),
+                None if cpu.running.is_some() => observer.gap(&mut self.threads, key, now),
+                None => {}
+            }
+        }
+        self.close_intervals(observer);
+        self.scheduler = next;
     }
 
     /// Ends the state of every thread at the input's last event.

@@ -216,7 +216,12 @@ impl Source for CtfSource {
         let (index_of, mut ranges) = (recording_indexes(&self.trace), HashMap::new());
         for stream in self.trace.streams().iter().filter(|it| it.size_bytes() != Some(0)) {
             let Ok(range) = stream.time_range() else { return Vec::new() };
-            let all = ranges.entry(index_of(stream.recording())).or_insert((i128::MAX, i128::MIN));
+            // The traces of one LTTng session, such as one for each process, have no pause between
+            // them.
+            let recording = stream.recording();
+            let created = recording.metadata().env("trace_creation_datetime");
+            let session = created.and_then(EnvValue::as_str).ok_or_else(|| index_of(recording));
+            let all = ranges.entry(session).or_insert((i128::MAX, i128::MIN));
             *all = (all.0.min(*range.start()), all.1.max(*range.end()));
         }
         let (mut ranges, mut latest) = (Vec::from_iter(ranges.into_values()), None);
