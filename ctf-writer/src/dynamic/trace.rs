@@ -208,7 +208,8 @@ impl TraceWriter {
 
     /// Records that `events` events were lost between here and the time `end_nanos`, counted from
     /// the origin of the stream's clock. The events up to then share one packet that ends at that
-    /// time, since readers take the time range of a loss from its packet.
+    /// time, since readers take the time range of a loss from its packet. CTF 1.6 counts only the
+    /// losses before a packet, so there the end is not used.
     ///
     /// # Errors
     ///
@@ -221,7 +222,8 @@ impl TraceWriter {
     ) -> Result<(), Error> {
         self.add_loss(stream, events, 0)?;
         let (stream, class) = self.stream(stream)?;
-        stream.loss_end = last_time_by(class, end_nanos).filter(|&end| end >= stream.time);
+        let is_usable = |&end: &u64| end >= stream.time && !class.wire.is_old();
+        stream.loss_end = last_ticks_by(class, end_nanos).filter(is_usable);
         Ok(())
     }
 
@@ -231,12 +233,10 @@ impl TraceWriter {
     ///
     /// # Errors
     ///
-    /// If the version cannot express that time.
+    /// If the stream belongs to another trace.
     pub fn end_loss_by(&mut self, stream: StreamId, ticks: u64) -> Result<(), Error> {
-        let (stream, class) = self.stream(stream)?;
-        if let Some(end) = stream.loss_end {
-            stream.loss_end = Some(end.min(time(class, ticks)?).max(stream.time));
-        }
+        let (stream, _) = self.stream(stream)?;
+        stream.loss_end = stream.loss_end.map(|end| end.min(ticks).max(stream.time));
         Ok(())
     }
 
@@ -451,10 +451,10 @@ fn time(class: &StreamPlan, ticks: u64) -> Result<u64, Error> {
     })
 }
 
-/// Returns the greatest timestamp to store whose time is at most `nanos`.
-fn last_time_by(class: &StreamPlan, nanos: i128) -> Option<u64> {
+/// Returns the greatest reading of the class's clock whose time is at most `nanos`.
+fn last_ticks_by(class: &StreamPlan, nanos: i128) -> Option<u64> {
     const SECOND: i128 = 1_000_000_000;
-    let Some(clock) = class.clock.as_ref().filter(|_| !class.wire.is_old()) else {
+    let Some(clock) = &class.clock else {
         return nanos.try_into().ok();
     };
     let next_nanos = nanos.checked_sub(i128::from(clock.offset_seconds()) * SECOND - 1)?;
