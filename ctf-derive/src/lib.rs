@@ -54,7 +54,7 @@ fn derive(input: TokenStream, front: Path, derive: Derive) -> TokenStream {
                 Err(syn::Error::new_spanned(data.union_token, "an event is a struct or an enum"))
             }
             (Derive::Type, _) => types::expand(&item),
-            (Derive::Stream, Data::Enum(data)) if stream::lists_nothing(data) => {
+            (Derive::Stream, Data::Enum(data)) if stream::declares_events(data) => {
                 event_enum::expand(&item, data)
             }
             (Derive::Stream, _) => stream::expand(&item),

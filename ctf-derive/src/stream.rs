@@ -94,7 +94,7 @@ fn held_type(variant: &syn::Variant) -> Option<&Type> {
 
 /// Whether the variants are events themselves. If only some were, the others would lose the names
 /// and levels of the events that they hold.
-pub(crate) fn lists_nothing(data: &DataEnum) -> bool {
+pub(crate) fn declares_events(data: &DataEnum) -> bool {
     !data.variants.is_empty() && data.variants.iter().all(|it| held_type(it).is_none())
 }
 

@@ -205,9 +205,10 @@ fn join(heads: &HeadReader<'_>, mut pieces: Vec<Piece>, are_packets: bool) -> Ve
 
 fn precedes(earlier: &Head, later: &Head) -> bool {
     // A packet that takes no time begins together with the next, but ends before it does.
-    (earlier.order(), earlier.end_ticks) < (later.order(), later.end_ticks)
-        && earlier.end_ticks <= later.begin_ticks
-        && (earlier.order() < later.order() || earlier.end_ticks.is_some())
+    let ends_sooner = earlier.end_ticks.is_some() && earlier.end_ticks < later.end_ticks;
+    let is_first =
+        earlier.order() < later.order() || earlier.order() == later.order() && ends_sooner;
+    is_first && earlier.end_ticks <= later.begin_ticks
 }
 
 /// Joins the pieces that follow one another in their file.

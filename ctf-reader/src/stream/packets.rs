@@ -141,8 +141,8 @@ impl PacketSource {
         number: u64,
         framer: &mut Framer,
     ) -> io::Result<bool> {
-        self.start_segment(position.0.min(self.stream.segments.len()));
-        (self.start_time, self.next_packet_bytes, self.packets_met) = (None, position.1, number);
+        self.start_at((position.0.min(self.stream.segments.len()), position.1));
+        (self.start_time, self.packets_met) = (None, number);
         let mut probe = self.current_segment().probe();
         move_to(&mut probe, position.1)?;
         let Ok(head) = self.stream.heads().read(&mut probe, framer)? else { return Ok(false) };

@@ -100,7 +100,12 @@ fn a_kill_under_load_costs_at_most_the_last_interval() {
         let files = fs::read_dir(run).unwrap().filter_map(|it| fs::read(it.unwrap().path()).ok());
         files.into_iter().any(|it| it.windows(5).take(4096).any(|it| it == b"idle\0"))
     };
-    (0..30).inspect(|_| thread::sleep(Duration::from_secs(1))).any(|_| has_note());
+    for _ in 0..30 {
+        thread::sleep(Duration::from_secs(1));
+        if has_note() {
+            break;
+        }
+    }
     child.kill().unwrap();
     child.wait().unwrap();
 

@@ -101,6 +101,10 @@ impl Source for InferringSource {
         self.inner.start()
     }
 
+    fn restart_times(&self) -> Vec<i128> {
+        self.inner.restart_times()
+    }
+
     fn declared_columns(&self) -> Vec<Declared> {
         let mut classes = self.inner.declared_columns();
         for (class, additions) in classes.iter_mut().zip(&*self.additions) {

@@ -212,20 +212,20 @@ pub(crate) fn gather(
     // Every scheduling event is needed, and the filters choose among the rows instead.
     let criteria = std::mem::take(&mut job.scan.selection.criteria);
     let has_range = job.scan.selection.has_time_range();
-    // A shard may have left every input to the others.
-    let reads_all = job.scan.selection.shard.is_none();
     let outcome = activity.run(inputs, job, &mut tally, |_| Ok(()));
+    // A shard may have left every input to the others, so it need not have seen any run.
+    let lacks_runs = tally.entries.is_empty() && job.scan.selection.shard.is_none();
     let warnings = [
         (
             !criteria.names.is_empty(),
             "--event has no effect on scheduling; --where chooses threads",
         ),
         (
-            tally.entries.is_empty() && reads_all && has_range,
+            lacks_runs && has_range,
             "no thread is seen to run in this time range; the schedule is known only between events such as `sched_switch`",
         ),
         (
-            tally.entries.is_empty() && reads_all && !has_range,
+            lacks_runs && !has_range,
             "no thread is seen to run; this needs `sched_switch` or another event of a context switch",
         ),
     ];

@@ -75,7 +75,7 @@ pub(crate) struct Origin {
     /// The index of the event's class in the input's outline.
     pub(crate) class: u32,
     pub(crate) stream: u32,
-    /// The number of its frame in apitrace, or of its packet in CTF.
+    /// The number of its frame in apitrace.
     pub(crate) frame: u64,
 }
 

@@ -100,7 +100,7 @@ impl Activity {
     ) -> Result<Reading> {
         let (outline, mut selection) = (input.outline(), scan.selection_for(input, report)?);
         self.choice = Choice::take(&mut selection, purpose, outline);
-        self.losses = Losses::new(input.source.inner().unwrap_or(&*input.source).restart_times());
+        self.losses = Losses::new(input.source.restart_times());
         self.wild_times = (purpose == Purpose::Timeline).then(|| WildTimes::viewable().into());
         let mut reading = Reading {
             request: Request {

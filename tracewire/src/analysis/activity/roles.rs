@@ -134,17 +134,16 @@ impl<'a> RoleFinder<'a> {
             let mut splits = pair.match_indices(':').map(|(at, _)| (&pair[..at], &pair[at + 1..]));
             splits.find(|(begin, end)| exists(begin) && exists(end))
         };
-        let has = |prefixes| names.keys().any(|name| system_call(name, prefixes).is_some());
+        let calls = |prefixes| names.keys().filter_map(move |name| system_call(name, prefixes));
+        let entered_calls: HashSet<_> = calls(SYSTEM_CALL_ENTRIES).collect();
         Self {
             options,
             classes: input.outline().classes.as_deref().unwrap_or_default(),
             declared: input.source.declared_columns(),
             pairs: options.spans.iter().map(split).collect(),
-            has_system_calls: has(SYSTEM_CALL_ENTRIES) && has(SYSTEM_CALL_EXITS),
-            entered_calls: names
-                .keys()
-                .filter_map(|it| system_call(it, SYSTEM_CALL_ENTRIES))
-                .collect(),
+            has_system_calls: !entered_calls.is_empty()
+                && calls(SYSTEM_CALL_EXITS).next().is_some(),
+            entered_calls,
             names,
         }
     }

@@ -86,7 +86,7 @@ pub(crate) fn write(
 }
 
 fn hashes(batch: &Batch, dump: Dump) -> Vec<u64> {
-    let (dump, mut text) = (dump.for_comparing(), Vec::new());
+    let (dump, mut text) = (dump.for_hashing(), Vec::new());
     let calls = batch.events_of().into_iter().flat_map(ApitraceEvents::iter);
     Vec::from_iter(calls.map(|(call, _)| {
         text.clear();

@@ -154,8 +154,9 @@ fn header(path: &Path) -> Option<Vec<u8>> {
 /// its tables, and then moves them into place at once. So such a table was last written before
 /// `losses` was moved, and has not been moved since.
 ///
-/// A copy of the directory has other times, and none of the `write_times` of its files is just
-/// before that move. A file then counts as a table only if it has the columns of its `successor`.
+/// `write_times` has the time at which each file of the directory was last written. If none is just
+/// before that move, the directory is a copy that kept those times, and the move says nothing. A
+/// file then counts as a table only if it has the columns of its `successor`.
 fn is_unlisted_csv(
     path: &Path,
     losses: &Path,

@@ -212,7 +212,7 @@ impl Classes {
             origin: Origin {
                 class: class.index() as u32,
                 stream: event.packet().stream_index() as u32,
-                frame: event.packet().number(),
+                frame: 0,
             },
             lookup: Some(&payload),
             ..Event::default()

@@ -60,9 +60,7 @@ struct XrayPartition {
 impl XrayPartition {
     fn new(events: read::Events<'static>, shared: &Arc<Shared>) -> Self {
         let Request { selection, need, cost, .. } = &shared.request;
-        let takes_all =
-            selection.criteria.filters.is_empty() && selection.criteria.names.is_empty();
-        let pairs_calls = *need == Need::Calls && !takes_all;
+        let pairs_calls = *need == Need::Calls && !selection.criteria.takes_all();
         Self {
             events: Some(events),
             shared: shared.clone(),

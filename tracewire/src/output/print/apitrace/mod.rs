@@ -80,27 +80,27 @@ impl PrintOptions {
 pub(crate) struct Dump {
     options: DumpOptions,
     color: bool,
-    is_for_comparing: bool,
+    is_for_hashing: bool,
 }
 
 impl Dump {
     pub(super) fn new(options: &PrintOptions) -> Self {
-        Self { options: options.apitrace, color: options.color, is_for_comparing: false }
+        Self { options: options.apitrace, color: options.color, is_for_hashing: false }
     }
 
     /// A plain line for each call, without its number.
     pub(crate) fn for_diff(options: &PrintOptions) -> Self {
         let options = DumpOptions { single_line: true, no_call_numbers: true, ..options.apitrace };
-        Self { options, color: false, is_for_comparing: false }
+        Self { options, color: false, is_for_hashing: false }
     }
 
     /// Also hides the values of pointers and the names of arguments, to leave only what two runs
     /// can be expected to share. Floats and strings are written exactly, since their usual text is
     /// the same for some that differ.
-    pub(crate) fn for_comparing(self) -> Self {
+    pub(crate) fn for_hashing(self) -> Self {
         Self {
             options: DumpOptions { no_argument_names: true, ..self.options },
-            is_for_comparing: true,
+            is_for_hashing: true,
             ..self
         }
     }
@@ -188,15 +188,15 @@ impl Dump {
             Value::Bool(value) => self.word(out, LITERAL, if value { "true" } else { "false" }),
             Value::Signed(number) => self.paint(out, LITERAL, |out| push_decimal(out, number)),
             Value::Unsigned(number) => self.paint(out, LITERAL, |out| push_decimal(out, number)),
-            Value::Float(number) if self.is_for_comparing => out.extend(number.to_le_bytes()),
-            Value::Double(number) if self.is_for_comparing => out.extend(number.to_le_bytes()),
+            Value::Float(number) if self.is_for_hashing => out.extend(number.to_le_bytes()),
+            Value::Double(number) if self.is_for_hashing => out.extend(number.to_le_bytes()),
             Value::Float(number) => {
                 self.paint(out, LITERAL, |out| push_general(out, widen(number), 7))
             }
             Value::Double(number) => self.paint(out, LITERAL, |out| push_general(out, number, 16)),
             Value::String(text) => self.string(out, b"\"", text.iter().map(|&byte| byte.into())),
             Value::WideString(text) => self.string(out, b"L\"", text.iter().copied()),
-            Value::Pointer(1..) if self.is_for_comparing => out.extend_from_slice(b"0x"),
+            Value::Pointer(1..) if self.is_for_hashing => out.extend_from_slice(b"0x"),
             Value::Pointer(address) => self.paint(out, POINTER, |out| push_hex(out, address)),
             Value::Blob(bytes) => self.paint(out, POINTER, |out| {
                 out.extend_from_slice(b"blob(");
@@ -274,7 +274,7 @@ impl Dump {
             for unit in text.take_while(|&unit| unit != 0) {
                 match u8::try_from(unit) {
                     Ok(byte @ (b'"' | b'\\')) => out.extend_from_slice(&[b'\\', byte]),
-                    Ok(b'\r') | Ok(0x7f..) | Err(_) if self.is_for_comparing => {
+                    Ok(b'\r') | Ok(0x7f..) | Err(_) if self.is_for_hashing => {
                         push_hex(out, unit.into())
                     }
                     Ok(b'\r') => {}
