@@ -61,13 +61,17 @@ impl Matcher {
     }
 
     fn top_members(&mut self, class: Class<'_>, scopes: &[Scope], wanted: Struct) -> Vec<Plan> {
-        let find = |name| {
-            scopes
-                .iter()
-                .find_map(|&scope| Some((scope, member(class.scope(scope)?, name, wanted)?)))
+        let find = |field: Field| {
+            // An event that has gained a field `packet_size` must not get the size of CTF's packet.
+            let may_be_new = field.format.has_default && scopes.contains(&Scope::Payload);
+            scopes.iter().find_map(|&scope| {
+                let node = member(class.scope(scope)?, field.format.name, wanted)?;
+                let is_framing = scope == Scope::PacketContext && !node.ty.roles().is_empty();
+                (!(may_be_new && is_framing)).then_some((scope, node))
+            })
         };
         let plans = wanted.members.iter().map(|wanted| {
-            let (scope, node) = find(wanted.field.format.name).unzip();
+            let (scope, node) = find(wanted.field).unzip();
             let mut plan = self.member(wanted.field, node);
             if scope == Some(Scope::PacketContext) {
                 plan.move_to_packet();

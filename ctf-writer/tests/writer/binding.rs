@@ -146,6 +146,23 @@ fn a_wrong_struct_gets_every_mismatch() {
 }
 
 #[test]
+fn a_new_field_gets_its_default_even_if_the_packet_has_one_of_its_name() {
+    #[derive(CtfEvent)]
+    #[ctf(name = "sched:switch")]
+    struct Newer {
+        #[ctf(default)]
+        packet_size: u64,
+        content_size: u64,
+    }
+    for version in [Version::V1_8, Version::V2] {
+        let (_folder, trace) = switches(version);
+        let (binding, mut events) = (trace.bind::<Newer>().unwrap(), trace.events());
+        let event = binding.decode(&events.next().unwrap().unwrap()).unwrap().unwrap();
+        assert!(event.packet_size == 0 && event.content_size > 0, "{version:?}");
+    }
+}
+
+#[test]
 fn labels_are_compared_in_any_case() {
     #[derive(CtfType)]
     #[ctf(rename_all = "SCREAMING_SNAKE_CASE")]
