@@ -1,4 +1,5 @@
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::slice;
 use std::vec::Vec;
@@ -52,6 +53,7 @@ pub struct TraceWriter {
     packet_bytes: usize,
     classes: Vec<StreamPlan>,
     streams: Vec<Stream>,
+    stream_ids: HashSet<(StreamClassId, u64)>,
 }
 
 #[derive(Debug)]
@@ -93,6 +95,7 @@ impl TraceWriter {
             packet_bytes: options.packet_bytes.clamp(MIN_PACKET_BYTES, MAX_PACKET_BYTES),
             classes: Vec::new(),
             streams: Vec::new(),
+            stream_ids: HashSet::new(),
         })
     }
 
@@ -153,16 +156,23 @@ impl TraceWriter {
         Ok(EventClassId(stream_class, stream.push(event)))
     }
 
-    /// Adds a stream. Its `id` must be unique in its class; by default, streams are numbered.
+    /// Adds a stream. Its `id` must be unique in its class. By default, streams are numbered, and a
+    /// number that an earlier stream has taken is passed over.
     ///
     /// # Errors
     ///
     /// If its file cannot be created.
     pub fn add_stream(&mut self, class: StreamClassId, id: Option<u64>) -> Result<StreamId, Error> {
         let (plan, number) = (self.classes.get(class.0).ok_or_else(foreign)?, self.streams.len());
+        let mut free_id = number as u64;
+        while self.stream_ids.contains(&(class, free_id)) {
+            free_id += 1;
+        }
+        let id = id.unwrap_or(free_id);
+        self.stream_ids.insert((class, id));
         self.streams.push(Stream {
             class,
-            framer: Framer::new(plan.wire.clone(), id.unwrap_or(number as u64)),
+            framer: Framer::new(plan.wire.clone(), id),
             buffer: Vec::new(),
             file: StreamFile::create(&self.directory, number as u64)?.without_descriptor(),
             registers: Vec::new(),

@@ -54,6 +54,22 @@ fn classes_come_on_the_way_and_the_metadata_keeps_up() {
     }
 }
 
+#[test]
+fn a_numbered_stream_does_not_take_the_id_of_another() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut trace = TraceWriter::create(&folder, &Options::new()).unwrap();
+    let stream_class = StreamClass::default().with_events([class(8, "e", "u8 n;")]);
+    let stream_class = trace.add_stream_class(&stream_class, Some(&Clock::new("c"))).unwrap();
+    for id in [Some(1), None, None] {
+        let stream = trace.add_stream(stream_class, id).unwrap();
+        let event = Event::new(stream_class.event_class(0), 5);
+        trace.write(stream, &event.with_payload(&[Value::Unsigned(7)])).unwrap();
+    }
+    trace.finish().unwrap();
+    let ids: Vec<_> = Trace::open(&folder).unwrap().streams().iter().map(|it| it.id()).collect();
+    assert_eq!(ids, [Some(1), Some(2), Some(3)]);
+}
+
 /// The one event of a stream without a clock, or the error.
 fn written(
     version: Version,
