@@ -113,6 +113,10 @@ fn a_comparison_warns_of_a_run_without_a_whole_span() {
     crate::made_up::write(&folder.path().join("hung"), "0 0 f_end\n5 0 f_begin");
     let done = run_in(folder.path(), "diff trace hung --max-regression 0% --deny-warnings");
     assert!(done.code == 1 && done.stderr.contains("no whole span"), "{done:?}");
+    for shard in ["1/2", "2/2"] {
+        let done = run_in(folder.path(), &format!("diff trace trace --shard {shard}"));
+        assert!(done.code == 0 && !done.stderr.contains("no whole span"), "{done:?}");
+    }
 }
 
 #[test]
