@@ -9,6 +9,7 @@ use ctf_tracing::set_filter;
 fn what_is_off_is_not_evaluated_and_can_be_switched_on() {
     let (folder, evaluated) = (tempfile::tempdir().unwrap(), Cell::new(0));
     let recording = ctf_tracing::init(&folder).unwrap();
+    assert!(log::set_logger(log::logger()).is_ok(), "the program can still choose its logger");
     let count = || evaluated.replace(evaluated.get() + 1);
     let mut found = Vec::new();
     for filter in ["info", "debug", "off"] {

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from datetime import datetime, timedelta, timezone
 
+import numpy
 import pandas
 import pyarrow as pa
 import pytest
@@ -29,6 +30,15 @@ def test_paths_of_any_kind(tmp_path):
         assert trace.table("work")["source"][:2].to_pylist() == [str(one), str(two)]
     odd = write_ctf(tmp_path / os.fsdecode(b"\xff"), 1)
     assert len(numbers(odd)) == 100
+
+
+def test_a_clock_offset_from_numpy_does_not_overflow(tmp_path):
+    trace = write_ctf(tmp_path / "trace", 1)
+
+    def first_time(**keywords):
+        return tracewire.open(trace, **keywords).table("work")["time"].cast("int64")[0].as_py()
+
+    assert first_time(clock_offset=numpy.int32(5)) - first_time() == 5 * SECOND
 
 
 @pytest.mark.parametrize("packing", ["gztar", "zip"])

@@ -45,6 +45,19 @@ fn a_debug_file_is_found_by_build_id() {
 }
 
 #[test]
+fn a_damaged_debug_file_does_not_keep_a_binary_from_opening() {
+    let (path, folder) = (fixture("root/opt/app"), tempfile::tempdir().unwrap());
+    let name = ".build-id/55/b7c6873a315ed4a427dc21516f6d1ead0bec47.debug";
+    let (whole, cut) =
+        (fs::read(fixture("root/debug").join(name)).unwrap(), folder.path().join(name));
+    fs::create_dir_all(cut.parent().unwrap()).unwrap();
+    fs::write(cut, &whole[..whole.len() / 2]).unwrap();
+    let binary = Binary::open_with(&path, &DebugDirectory::new(folder.path())).unwrap();
+    assert_eq!(binary.code_range(), Binary::open(&path).unwrap().code_range());
+    assert_eq!(line_of(&binary, "work("), None);
+}
+
+#[test]
 fn a_debug_link_counts_only_if_its_checksum_is_right() {
     let folder = tempfile::tempdir().unwrap();
     let (path, link) = (folder.path().join("lib.so"), folder.path().join(".debug/libplugin.debug"));

@@ -18,8 +18,8 @@ pub(super) fn run(builder: &Builder<'_>, path: &Path) -> Result<(), Error> {
         let line = warning.position().map(|(line, _)| format!(":{line}")).unwrap_or_default();
         tell_cargo("warning", &format!("{file}{line}: {}", warning.message()));
     }
-    let front =
-        builder.crate_path.clone().or_else(dependency).unwrap_or(builder.default_crate().into());
+    let named = || dependency(&fs::read_to_string(env::var_os("CARGO_MANIFEST_PATH")?).ok()?);
+    let front = builder.crate_path.clone().or_else(named).unwrap_or(builder.default_crate().into());
     let source =
         builder.source(compiled.metadata(), &front).map_err(|it| located(&it, &file, &content))?;
 
@@ -44,9 +44,8 @@ fn failed(path: &Path, cause: impl Display) -> Error {
     Error::new(&[Fault::placeless(cause).kind(ErrorKind::Io)], &path.display().to_string(), "")
 }
 
-/// The path of the reader or the writer, as the package being built has named it.
-fn dependency() -> Option<String> {
-    let manifest = fs::read_to_string(env::var_os("CARGO_MANIFEST_PATH")?).ok()?;
+/// The path of the reader or the writer, as the package with this manifest has named it.
+fn dependency(manifest: &str) -> Option<String> {
     let manifest: toml::Table = manifest.parse().ok()?;
     let mut fronts = Vec::new();
     for (rank, table) in ["dependencies", "dev-dependencies"].into_iter().enumerate() {
@@ -98,4 +97,25 @@ fn find_word(text: &str, start: usize, word: &str) -> Option<Span> {
         !before.ends_with(|c: char| c.is_alphanumeric() || c == '_')
             && text[span.end..].trim_start().starts_with([';', '[', ',', ':', '"'])
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::dependency;
+
+    #[test]
+    fn the_front_crate_is_found_under_any_name_and_for_any_target() {
+        for (manifest, expected) in [
+            ("[dependencies]\nctf-reader = '0.1'", Some("::ctf_reader")),
+            ("[dependencies]\nmy-ctf = { package = 'ctf-writer' }", Some("::my_ctf")),
+            ("[target.'cfg(unix)'.dependencies]\nctf-writer = '0.1'", Some("::ctf_writer")),
+            (
+                "dev-dependencies.ctf-reader = '0.1'\ndependencies.ctf-writer = '0.1'",
+                Some("::ctf_writer"),
+            ),
+            ("[build-dependencies]\nctf-reader = '0.1'", None),
+        ] {
+            assert_eq!(dependency(manifest).as_deref(), expected, "{manifest}");
+        }
+    }
 }
