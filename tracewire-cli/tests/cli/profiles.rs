@@ -4,6 +4,7 @@ use std::fs;
 
 use fuchsia_trace::EventKind::{DurationBegin, DurationEnd};
 use tempfile::TempDir;
+use tracewire::{Job, OpenOptions, Selection, TimelineOptions, Traces};
 
 use crate::made_up::{cells, code_with_closed_output, fxt, run_in, stdout, trace, write};
 
@@ -113,10 +114,20 @@ fn a_comparison_warns_of_a_run_without_a_whole_span() {
     crate::made_up::write(&folder.path().join("hung"), "0 0 f_end\n5 0 f_begin");
     let done = run_in(folder.path(), "diff trace hung --max-regression 0% --deny-warnings");
     assert!(done.code == 1 && done.stderr.contains("no whole span"), "{done:?}");
+}
+
+#[test]
+fn a_comparison_of_a_shard_without_spans_says_only_that_another_has_them() {
+    let folder = trace("0 0 f_begin\n9 0 f_end");
+    let open = || Traces::open(&[folder.path().join("trace")], &OpenOptions::new()).unwrap();
+    let mut notices = Vec::new();
     for shard in ["1/2", "2/2"] {
-        let done = run_in(folder.path(), &format!("diff trace trace --shard {shard}"));
-        assert!(done.code == 0 && !done.stderr.contains("no whole span"), "{done:?}");
+        let selection = Selection::new().with_shard(shard.parse().unwrap());
+        let mut job = Job::new(|it| notices.push(it.to_string())).with_selection(selection);
+        open().diff(open(), &mut job, &TimelineOptions::new()).unwrap();
     }
+    assert_eq!(notices.len(), 2, "{notices:?}");
+    assert!(notices.iter().all(|it| it.contains("another shard reads it whole")), "{notices:?}");
 }
 
 #[test]
