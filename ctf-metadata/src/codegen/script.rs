@@ -18,8 +18,10 @@ pub(super) fn run(builder: &Builder<'_>, path: &Path) -> Result<(), Error> {
         let line = warning.position().map(|(line, _)| format!(":{line}")).unwrap_or_default();
         tell_cargo("warning", &format!("{file}{line}: {}", warning.message()));
     }
-    let named = || dependency(&fs::read_to_string(env::var_os("CARGO_MANIFEST_PATH")?).ok()?);
-    let front = builder.crate_path.clone().or_else(named).unwrap_or(builder.default_crate().into());
+    let from_manifest =
+        || dependency(&fs::read_to_string(env::var_os("CARGO_MANIFEST_PATH")?).ok()?);
+    let front =
+        builder.crate_path.clone().or_else(from_manifest).unwrap_or(builder.default_crate().into());
     let source =
         builder.source(compiled.metadata(), &front).map_err(|it| located(&it, &file, &content))?;
 

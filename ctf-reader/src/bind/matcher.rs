@@ -62,12 +62,13 @@ impl Matcher {
 
     fn top_members(&mut self, class: Class<'_>, scopes: &[Scope], wanted: Struct) -> Vec<Plan> {
         let find = |field: Field| {
-            // An event that has gained a field `packet_size` must not get the size of CTF's packet.
-            let may_be_new = field.format.has_default && scopes.contains(&Scope::Payload);
+            // An older trace may lack an event's field `packet_size`. The field must then get its
+            // default, and not the size of the CTF packet.
+            let prefers_default = field.format.has_default && scopes.contains(&Scope::Payload);
             scopes.iter().find_map(|&scope| {
                 let node = member(class.scope(scope)?, field.format.name, wanted)?;
                 let is_framing = scope == Scope::PacketContext && !node.ty.roles().is_empty();
-                (!(may_be_new && is_framing)).then_some((scope, node))
+                (!(prefers_default && is_framing)).then_some((scope, node))
             })
         };
         let plans = wanted.members.iter().map(|wanted| {

@@ -164,11 +164,7 @@ impl TraceWriter {
     /// If its file cannot be created.
     pub fn add_stream(&mut self, class: StreamClassId, id: Option<u64>) -> Result<StreamId, Error> {
         let (plan, number) = (self.classes.get(class.0).ok_or_else(foreign)?, self.streams.len());
-        let mut free_id = number as u64;
-        while self.stream_ids.contains(&(class, free_id)) {
-            free_id += 1;
-        }
-        let id = id.unwrap_or(free_id);
+        let id = id.unwrap_or_else(|| self.first_free_id(class, number as u64));
         self.stream_ids.insert((class, id));
         self.streams.push(Stream {
             class,
@@ -183,6 +179,13 @@ impl TraceWriter {
             has_packets: false,
         });
         Ok(StreamId(number))
+    }
+
+    fn first_free_id(&self, class: StreamClassId, mut id: u64) -> u64 {
+        while self.stream_ids.contains(&(class, id)) {
+            id += 1;
+        }
+        id
     }
 
     /// Sets the packet context for the events that follow. Pass one value for each member that has

@@ -213,27 +213,20 @@ pub(crate) fn gather(
     let criteria = std::mem::take(&mut job.scan.selection.criteria);
     let has_range = job.scan.selection.has_time_range();
     let outcome = activity.run(inputs, job, &mut tally, |_| Ok(()));
-    // A shard may have left every input to the others, so it need not have seen any run.
-    let lacks_runs = tally.entries.is_empty() && job.scan.selection.shard.is_none();
-    let warnings = [
-        (
-            !criteria.names.is_empty(),
-            "--event has no effect on scheduling; --where chooses threads",
-        ),
-        (
-            lacks_runs && has_range,
-            "no thread is seen to run in this time range; the schedule is known only between events such as `sched_switch`",
-        ),
-        (
-            lacks_runs && !has_range,
-            "no thread is seen to run; this needs `sched_switch` or another event of a context switch",
-        ),
-    ];
+    let has_names = !criteria.names.is_empty();
     job.scan.selection.criteria = Criteria { misses: Default::default(), ..criteria };
     outcome?;
     if let Some(input) = inputs.first() {
-        for (_, what) in warnings.into_iter().filter(|(applies, _)| *applies) {
-            job.report(&Notice::worded(Severity::Warning, &input.outline().path, what.to_owned()));
+        let warning =
+            |what: &str| Notice::worded(Severity::Warning, &input.outline().path, what.to_owned());
+        if has_names {
+            job.report(&warning("--event has no effect on scheduling; --where chooses threads"));
+        }
+        if tally.entries.is_empty() {
+            job.report_empty_result(&warning(match has_range {
+                true => "no thread is seen to run in this time range; the schedule is known only between events such as `sched_switch`",
+                false => "no thread is seen to run; this needs `sched_switch` or another event of a context switch",
+            }));
         }
     }
 

@@ -267,10 +267,9 @@ impl Traces {
             let path = run.inputs.first_path().to_owned();
             job.scan.selection.limit = limit;
             let stats = run.stats(job, &options, Grouping::Span)?;
-            // A shard may have left every input to the others.
-            if job.scan.selection.shard.is_none() && stats.rows().iter().all(|it| it.spans() == 0) {
+            if stats.rows().iter().all(|row| row.spans() == 0) {
                 let what = "it has no whole span to compare; --span names two events that make one";
-                job.report(&Notice::new(Severity::Warning, &path, what));
+                job.report_empty_result(&Notice::new(Severity::Warning, &path, what));
             }
             Result::<_>::Ok(stats)
         };

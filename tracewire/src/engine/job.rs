@@ -48,6 +48,14 @@ impl<'a> Job<'a> {
         (self.report)(notice);
     }
 
+    /// Reports a notice that the result is empty. A shard does not, because it may have left every
+    /// input to the others.
+    pub(crate) fn report_empty_result(&mut self, notice: &Notice) {
+        if self.scan.selection.shard.is_none() {
+            self.report(notice);
+        }
+    }
+
     /// Reports a note about the input at `path` for each of `counts` that is not zero.
     pub(crate) fn note_counts(&mut self, path: &Path, counts: &[(u64, &str)]) {
         for (count, what) in counts.iter().filter(|(count, _)| *count > 0) {

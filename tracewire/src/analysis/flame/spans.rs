@@ -73,10 +73,9 @@ impl Stacks {
             path,
             &[(flame.tree.too_deep, "frames nested too deep, which count as their callers")],
         );
-        // A shard may have left every input to the others.
-        if !flame.tree.has_values() && job.scan.selection.shard.is_none() {
+        if !flame.tree.has_values() {
             let what = "it has no spans and no samples; --span names two events that make a span";
-            job.report(&Notice::new(Severity::Warning, path, what));
+            job.report_empty_result(&Notice::new(Severity::Warning, path, what));
         }
         Ok(flame)
     }

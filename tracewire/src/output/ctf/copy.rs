@@ -203,7 +203,7 @@ impl<'a> Copies<'a> {
     }
 
     fn finish(mut self) -> Result<()> {
-        // In reverse, the losses without a stream come last, when the others have added theirs.
+        // Losses without a stream sort first, but need a stream that the other losses may add.
         for index in Vec::from_iter(self.losses.keys().rev().copied()) {
             let known = index.and_then(|index| {
                 let original = &self.source.trace.streams()[index];
